@@ -1,0 +1,1 @@
+"""What leaves the instructor's machine: the stubs, the handout and the Gradescope zip."""

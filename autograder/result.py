@@ -1,0 +1,84 @@
+"""The record of one graded submission. Every report is a rendering of it."""
+
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+FORMAT = 1
+
+Status = Literal["passed", "failed", "todo", "blocked", "error"]
+
+
+@dataclass
+class CheckResult:
+    """One claim about the student's code, and how it fared. All its text is plain text.
+
+    Attributes:
+        message: the evidence, then the hint of each named mistake. Empty for a pass.
+        mistakes: a one-line summary by id, for each mistake that the numbers match.
+        notes: remarks that cost nothing.
+    """
+
+    id: str
+    part: str
+    title: str
+    status: Status
+    score: float
+    max_score: float
+    message: str = ""
+    mistakes: dict[str, str] = field(default_factory=dict)
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def mistake(self) -> str | None:
+        return next(iter(self.mistakes), None)
+
+
+@dataclass
+class Result:
+    """A student's checks. One who needs attention has a reason, and no score.
+
+    Attributes:
+        files: where each graded file was in what the student handed in.
+        about: what the course system said of the student, such as a name or lateness.
+    """
+
+    student: str
+    max_score: float
+    checks: list[CheckResult] = field(default_factory=list)
+    attention: str | None = None
+    files: dict[str, str] = field(default_factory=dict)
+    about: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def score(self) -> float | None:
+        return None if self.attention else points(sum(check.score for check in self.checks))
+
+    @property
+    def passed(self) -> bool:
+        return not self.attention and all(check.status == "passed" for check in self.checks)
+
+    def by_part(self) -> dict[str, list[CheckResult]]:
+        parts: dict[str, list[CheckResult]] = {}
+        for check in self.checks:
+            parts.setdefault(check.part, []).append(check)
+        return parts
+
+    def to_json(self) -> dict[str, Any]:
+        head = {"format": FORMAT, "student": self.student, "score": self.score}
+        checks = [vars(check) | {"mistake": check.mistake} for check in self.checks]
+        return head | vars(self) | {"checks": checks}
+
+    @classmethod
+    def from_json(cls, record: dict[str, Any]) -> "Result":
+        checks = [CheckResult(**_fields(CheckResult, check)) for check in record["checks"]]
+        return cls(**_fields(cls, record) | {"checks": checks})
+
+
+def points(value: float) -> float:
+    """Round to hundredths, and write a whole number without its `.0`."""
+    rounded = round(value, 2)
+    return int(rounded) if rounded == int(rounded) else rounded
+
+
+def _fields(kind: Any, record: dict[str, Any]) -> dict[str, Any]:
+    return {name: record[name] for name in kind.__dataclass_fields__ if name in record}
