@@ -1,8 +1,23 @@
 """What an instructor chooses: parts, points and limits."""
 
-from dataclasses import dataclass, field
+import json
+import math
+from collections.abc import Collection, Sequence
+from dataclasses import asdict, dataclass, field, replace
+from pathlib import Path
+from typing import Any
 
+from . import kit
+from .errors import UserError
 from .parts import PARTS
+
+FORMAT = 1
+FILE_NAME = "course.toml"
+# A handout or Gradescope zip carries its course as JSON, which needs no library on Python 3.10.
+RELEASED = kit.PACKAGE / "course.json"
+
+# Under the lower ends, right code fails.
+LIMIT_RANGES = {"seconds": (2, 600), "memory_mb": (64, 65536)}
 
 
 @dataclass(frozen=True)
@@ -27,3 +42,97 @@ class Course:
     )
     questions: dict[str, float] = field(default_factory=dict)
     limits: Limits = Limits()
+
+    def only(self, names: Sequence[str]) -> "Course":
+        """The same course with just these parts, or "all". No names leaves it as it is."""
+        for name in names:
+            _known(name, [*PARTS, "all"], "part")
+        parts = {
+            name: self.parts.get(name, part.points)
+            for name, part in PARTS.items()
+            if name in names or "all" in names
+        }
+        return replace(self, parts=parts) if names else self
+
+    def dumps(self) -> str:
+        return json.dumps({"format": FORMAT} | asdict(self), indent=1)
+
+    @classmethod
+    def loads(cls, text: str) -> "Course":
+        record = json.loads(text)
+        return cls(record["parts"], record["questions"], Limits(**record["limits"]))
+
+
+def default_file(folder: Path) -> Path | None:
+    """The course file in a folder, if it has one."""
+    return folder / FILE_NAME if (folder / FILE_NAME).exists() else None
+
+
+def load(path: Path | None) -> Course:
+    """The course that a TOML file describes. In a handout, the one that it was released with."""
+    if RELEASED.exists():
+        return Course.loads(RELEASED.read_text(encoding="utf-8"))
+    if path is None:
+        return Course()
+    import tomli
+
+    try:
+        return _course(tomli.loads(path.read_text(encoding="utf-8-sig")))
+    except UnicodeDecodeError:
+        raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
+    except tomli.TOMLDecodeError as error:
+        line = error.doc.split("\n")[error.lineno - 1].strip()
+        raise UserError(f"{path} is not valid TOML: {error}\n    {line}") from None
+    except UserError as error:
+        raise UserError(f"{path}: {error}") from None
+
+
+def _course(settings: dict[str, Any]) -> Course:
+    for name, table in settings.items():
+        _known(name, ["parts", "questions", "limits"], "section")
+        if not isinstance(table, dict):
+            raise UserError(f"write [{name}] as a heading, with `name = number` lines under it.")
+    course = Course(limits=_limits(settings.get("limits", {})))
+    if "parts" in settings:
+        parts = _points(settings["parts"], PARTS, "part")
+        if not any(parts.values()):
+            raise UserError("[parts] gives no points. Leave it out to grade the core parts.")
+        course = replace(course, parts=parts)
+    if settings.get("questions"):
+        from .classroom.answers import questions
+
+        course = replace(course, questions=_points(settings["questions"], questions(), "question"))
+    return course
+
+
+def _points(table: dict[str, Any], valid: Collection[str], kind: str) -> dict[str, float]:
+    """A table's points, in the order of the lessons."""
+    for name, value in table.items():
+        _known(name, valid, kind)
+        _number(name, value, 0, math.inf)
+    return {name: table[name] for name in valid if name in table}
+
+
+def _limits(table: dict[str, Any]) -> Limits:
+    for name, value in table.items():
+        _known(name, LIMIT_RANGES, "limit")
+        _number(name, value, *LIMIT_RANGES[name])
+    limits = Limits(**table)
+    return replace(limits, memory_mb=int(limits.memory_mb))
+
+
+def _number(name: str, value: Any, low: float, high: float) -> None:
+    if type(value) not in (int, float) or not math.isfinite(value) or not low <= value <= high:
+        span = f"from {low} to {high}" if math.isfinite(high) else f"of {low} or more"
+        raise UserError(f"{name} must be a number {span}, without quotes. It is {value!r}.")
+
+
+def _known(name: str, valid: Collection[str], kind: str) -> None:
+    if name not in valid:
+        from difflib import get_close_matches
+
+        nearest = "".join(get_close_matches(name.lower(), valid, n=1, cutoff=0))
+        raise UserError(
+            f"there is no {kind} called {name!r}. The nearest is {nearest!r}.\n"
+            f"The {kind}s are: {', '.join(valid)}."
+        )

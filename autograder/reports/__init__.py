@@ -1,0 +1,1 @@
+"""Renderings of a Result: for the terminal, for notebooks and pages, and for Gradescope."""
