@@ -1,0 +1,1 @@
+"""What the notebooks call, so that their cells stay short."""
