@@ -1,0 +1,167 @@
+"""Whose files are whose, from the names that each course system gives them."""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any
+
+from ..errors import UserError
+from . import tree
+from .tree import MB, Folder, Item
+
+CANVAS = re.compile(
+    r"(?:(?P<anonymous>(?:LATE_)?anon_[A-Za-z0-9]{5})|(?P<name>[^ ]*?)(?P<late>_LATE)?_(?P<id>\d+))"
+    r"_(?:\d+_(?P<file>.+)|(?P<page>text|link)\.html)",
+    re.DOTALL,
+)
+MOODLE = re.compile(
+    r"(?P<name>.+?)(?:_(?P<id>\d+))?_+assignsubmission_[a-z]+(?:_(?P<file>.*))?", re.DOTALL
+)
+BLACKBOARD = re.compile(
+    r"(?P<who>.+?)_attempt_(?P<time>\d{4}(?:-\d\d){5})(?:_(?P<file>.+)|\.txt)", re.DOTALL
+)
+GRADESCOPE_INDEX = "submission_metadata.yml"
+EXTENSION = re.compile(r"(?<=.)(\.tar)?\.[A-Za-z0-9]{1,5}$")
+# Files that an instructor keeps beside the submissions.
+PAPERWORK = (".csv", ".html", ".json", ".log", ".md", ".toml", ".tsv", ".txt", ".xlsx", ".yml")
+
+
+@dataclass
+class Owner:
+    """A student or a group. `name` is the id that they get unless another has it too."""
+
+    name: str
+    about: dict[str, Any]
+    files: Folder = field(default_factory=dict)
+    claimed: list[str] = field(default_factory=list)
+
+    def add(self, entry: str, name: str | None, item: Item) -> None:
+        """Take an entry of the download, under the name that the student gave it."""
+        self.claimed.append(entry)
+        if name and name not in self.files:
+            self.files |= tree.build([(name, item)])
+        else:
+            self.files[entry] = {name: item} if name else item
+
+
+Owners = dict[str, Owner]
+
+
+def canvas(download: Folder) -> Owners:
+    owners: Owners = {}
+    for entry, item in download.items():
+        if match := CANVAS.fullmatch(entry):
+            if anonymous := match["anonymous"]:
+                key, late = anonymous.removeprefix("LATE_"), anonymous.startswith("LATE_")
+                about = {"anonymous_id": key.removeprefix("anon_")}
+            else:
+                key, late = f"{match['name']}_{match['id']}", bool(match["late"])
+                about = {"name": match["name"], "id": match["id"]}
+            owner = owners.setdefault(key, Owner(key, {"system": "canvas", **about, "late": late}))
+            owner.add(entry, match["file"], item)
+    # ada_2026_03_hw.zip and bob_2026_03_hw.zip only look like Canvas: user ids do not repeat.
+    ids = {owner.about.get("id", key) for key, owner in owners.items()}
+    has_files = any(not isinstance(download[o.claimed[0]], dict | str) for o in owners.values())
+    return owners if has_files and 2 * len(ids) > len(owners) else {}
+
+
+def moodle(download: Folder) -> Owners:
+    owners: Owners = {}
+    for entry, item in download.items():
+        if match := MOODLE.fullmatch(entry):
+            key = "_".join(filter(None, match.group("name", "id")))
+            about = {"system": "moodle", "name": match["name"], "id": match["id"]}
+            owners.setdefault(key, Owner(key, about)).add(entry, match["file"], item)
+    return owners
+
+
+def blackboard(download: Folder) -> Owners:
+    """The last attempt counts."""
+    owners: Owners = {}
+    matches = filter(None, map(BLACKBOARD.fullmatch, download))
+    for match in sorted(matches, key=lambda match: match["time"], reverse=True):
+        entry, who = match[0], match["who"]
+        if who not in owners:
+            receipt = _text(download, f"{who}_attempt_{match['time']}.txt", MB)
+            said = re.match(r"Name: (.*) \((.+)\)\s", receipt)
+            login = said[2] if said and who.endswith(said[2]) else who.rpartition("_")[2]
+            about = {"system": "blackboard", "login": login, "submitted": match["time"]}
+            owners[who] = Owner(login, about | ({"name": said[1]} if said else {}))
+        if match["file"] and match["time"] == owners[who].about["submitted"]:
+            owners[who].add(entry, match["file"], download[entry])
+        else:
+            owners[who].claimed.append(entry)
+    return owners
+
+
+def gradescope(download: Folder) -> Owners:
+    """A submission's number changes with each upload, so the id comes from who made it."""
+    owners: Owners = {}
+    for entry, record in _gradescope_index(_text(download, GRADESCOPE_INDEX, 1024 * MB)).items():
+        people = [
+            {key: str(person.get(f":{key}", "")) for key in ("name", "sid", "email")}
+            for person in record.get(":submitters") or []
+            if isinstance(person, dict)
+        ]
+        about = {
+            "system": "gradescope",
+            "id": entry.removeprefix("submission_"),
+            "name": ", ".join(person["name"] for person in people),
+            "submitted": record.get(":created_at"),
+            "members": people,
+        }
+        name = "+".join(sorted(person["sid"] or person["email"] for person in people))
+        owner = owners[entry] = Owner(name or entry, about)
+        if entry in download:
+            owner.add(entry, record.get(":original_filename"), download[entry])
+    return owners
+
+
+def _gradescope_index(text: str) -> dict[str, dict[str, Any]]:
+    if not text:
+        return {}
+    import yaml
+
+    # Test results and history make up nearly all of the file, and YAML is slow to parse.
+    text = re.sub(r"(?m)^  :(results|history):.*\n(?:(?:  [- ].*|\r)?\n)*", "", text)
+    try:
+        index = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
+        return {entry: dict(record) for entry, record in index.items()}
+    except (yaml.YAMLError, AttributeError, TypeError, ValueError) as error:
+        raise UserError(f"{GRADESCOPE_INDEX} is damaged. Export the submissions again.") from error
+
+
+def _text(download: Folder, name: str, limit: int) -> str:
+    file = download.get(name)
+    if file is None or isinstance(file, dict | str):
+        return ""
+    return tree.read(name, file, limit).decode("utf-8-sig", errors="replace")
+
+
+def plain(download: Folder) -> Owners:
+    """One folder, zip or other file for each student."""
+    owners: Owners = {}
+    for entry, item in download.items():
+        if isinstance(item, dict | str):
+            owners[entry] = Owner(entry, {}, {"": item})
+        elif not entry.lower().endswith(PAPERWORK) or entry.lower().endswith(".py.txt"):
+            owners[entry] = Owner(EXTENSION.sub("", entry), {}, {entry: item})
+    return owners
+
+
+SYSTEMS: tuple[Callable[[Folder], Owners], ...] = (gradescope, moodle, blackboard, canvas)
+
+
+def recognise(download: Folder) -> Owners:
+    """Everyone in a course system's download, or nobody if it is not one.
+
+    What the system did not name, such as a folder added for a latecomer, is a student too.
+    """
+    for system in SYSTEMS:
+        owners = system(download)
+        claimed = {entry for owner in owners.values() for entry in owner.claimed}
+        others = plain({entry: item for entry, item in download.items() if entry not in claimed})
+        # Only Canvas's names are ordinary enough to come about by chance.
+        if owners and (system is not canvas or len(claimed) >= len(others)):
+            return owners | {f"{entry}/": owner for entry, owner in others.items()}
+    return {}

@@ -1,0 +1,179 @@
+"""Folders on disk and in zips, seen as one kind of tree. No link is ever followed."""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO, NamedTuple, Protocol, Union
+
+from ..errors import UserError
+
+MB = 2**20
+MAX_DEPTH = 40
+
+CLUTTER = re.compile(
+    r"\.(?!\.$).*|__MACOSX|__pycache__|site-packages|node_modules|python\d\.\d+"
+    r"|Thumbs\.db|desktop\.ini",
+    re.DOTALL,
+)
+# One of these beside assignment/ marks a handout or a checkout, whose other folders are ours.
+KIT_FOLDERS = {"normlab", "autograder", "solutions"}
+
+
+class Unreadable(Exception):
+    """Why a file cannot be read, worded to follow its name."""
+
+
+class File(Protocol):
+    def size(self) -> int: ...
+
+    def stamp(self) -> str:
+        """Cheap to get, and different whenever the content is."""
+
+    def open(self) -> IO[bytes]: ...
+
+
+class OnDisk(NamedTuple):
+    path: str
+
+    def size(self) -> int:
+        return os.stat(self.path).st_size
+
+    def stamp(self) -> str:
+        try:
+            status = os.stat(self.path)
+        except OSError as error:
+            return str(error)
+        return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+
+    def open(self) -> IO[bytes]:
+        return open(self.path, "rb")
+
+
+class Refused(NamedTuple):
+    """Something that is never opened. A fatal one spoils its whole submission."""
+
+    reason: str
+    fatal: bool = False
+
+    def size(self) -> int:
+        return 0
+
+    def stamp(self) -> str:
+        return self.reason
+
+    def open(self) -> IO[bytes]:
+        raise Unreadable(self.reason)
+
+
+LINK = Refused("is a link, and links are not followed. Put the real thing in its place")
+ESCAPE = Refused("points outside its folder, so the submission was refused", fatal=True)
+TWICE = Refused("is there twice, with different content")
+
+# A folder is its content by name or, until someone looks inside, its path on disk.
+Folder = dict[str, Union[File, "Folder", str]]
+Item = File | Folder | str
+
+
+def open_path(path: Path) -> Folder:
+    """The content of a folder that the user named, or a folder that holds just their file."""
+    try:
+        if path.is_dir():
+            return listing(str(path))
+        path.stat()
+    except OSError as error:
+        raise UserError(f"Cannot read {path}: {error.strerror}.") from error
+    return build([(path.name, OnDisk(str(path)))])
+
+
+def listing(folder: Folder | str) -> Folder:
+    if isinstance(folder, dict):
+        return folder
+    with os.scandir(folder) as entries:
+        return build((entry.name, _item(entry)) for entry in entries)
+
+
+def _item(entry: os.DirEntry[str]) -> Item:
+    if entry.is_file(follow_symlinks=False):
+        return OnDisk(entry.path)
+    if entry.is_dir(follow_symlinks=False):
+        return entry.path
+    return LINK if entry.is_symlink() else Refused("is not an ordinary file")
+
+
+def build(items: Iterable[tuple[str, Item]]) -> Folder:
+    """Arrange items by their paths, which may have either kind of slash. Clutter is left out."""
+    root: Folder = {}
+    for path, item in items:
+        if not path.isascii():
+            path = unicodedata.normalize("NFC", path.encode(errors="replace").decode())
+        path = path.replace("\\", "/")
+        parts = [part for part in path.split("/") if part not in ("", ".")]
+        if ".." in parts:
+            parts, item = parts[: parts.index("..") + 1], ESCAPE
+        elif parts and (path[0] == "/" or path[1:3] == ":/"):
+            parts, item = [path], ESCAPE
+        if parts and not any(map(CLUTTER.fullmatch, parts)):
+            _insert(root, parts[: MAX_DEPTH + 1], item)
+    return root
+
+
+def _insert(folder: Folder, parts: list[str], item: Item) -> None:
+    for part in parts[:-1]:
+        inner = folder.setdefault(part, {})
+        if not isinstance(inner, dict):
+            folder[part] = TWICE
+            return
+        folder = inner
+    earlier = folder.setdefault(parts[-1], item)
+    if earlier is not item and _identity(earlier) != _identity(item):
+        folder[parts[-1]] = TWICE
+
+
+def _identity(item: Item) -> str | None:
+    return None if isinstance(item, dict) else item if isinstance(item, str) else item.stamp()
+
+
+def walk(folder: Folder, prefix: str = "") -> Iterator[tuple[str, File]]:
+    """Every file that may be a student's, with its path, in a fixed order.
+
+    A sub-folder with an empty name adds nothing to the paths.
+    """
+    in_kit = is_kit(folder)
+    for name in sorted(folder):
+        item, path = folder[name], prefix + name
+        if not isinstance(item, dict | str):
+            if not (in_kit and is_zip(name)):
+                yield path, item
+        elif path.count("/") >= MAX_DEPTH - 1:
+            yield path, Refused(f"is past the limit of {MAX_DEPTH} folders deep", fatal=True)
+        elif not in_kit or name in ("assignment", "notebooks"):
+            try:
+                yield from walk(listing(item), path and path + "/")
+            except OSError as error:
+                yield path or "The folder", Refused(f"cannot be read: {error.strerror}", fatal=True)
+
+
+def is_kit(folder: Folder) -> bool:
+    return "assignment" in folder and not KIT_FOLDERS.isdisjoint(folder)
+
+
+def is_zip(name: str) -> bool:
+    return name[-4:].lower() == ".zip"
+
+
+def read(path: str, file: File, limit: int) -> bytes:
+    """A file's content, if it is no longer than `limit` bytes."""
+    try:
+        if (size := file.size()) > limit:
+            raise Unreadable(f"is past the limit of {limit // MB} MB")
+        with file.open() as stream:
+            return stream.read(size + 1)
+    except (Unreadable, OSError) as error:
+        raise failure(path, error) from error
+
+
+def failure(path: str, error: Exception) -> UserError:
+    cause = f"cannot be read: {error.strerror}" if isinstance(error, OSError) else error
+    return UserError(f"{path} {cause}.")
