@@ -1,0 +1,146 @@
+"""CSV files, as spreadsheets save them and open them."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+
+from ..errors import UserError
+from ..files import write_atomic
+
+MAX_BYTES = 64 * 2**20
+MAX_TITLE_ROWS = 20
+
+FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+# The last mark is the decimal one, since nobody gives thousands of points.
+NUMBER = re.compile(r"([+-]?) ?(\d{1,3}(?:[., ]\d{3})+(?=[.,])|\d{0,9})(?:[.,](\d*))?", re.ASCII)
+
+Cell = str | float | None
+
+
+@dataclass
+class Sheet:
+    """A table whose rows are as wide as its header.
+
+    Attributes:
+        rows: by the number that a spreadsheet shows beside each. Blank ones are left out.
+        titles: the rows above the header.
+    """
+
+    path: Path
+    header: list[str]
+    rows: dict[int, list[str]]
+    titles: list[list[str]]
+    delimiter: str
+
+    def column(self, *names: str) -> int | None:
+        """Where the column is that has one of these names."""
+        wanted = {heading(name) for name in names}
+        found = [i for i, name in enumerate(self.header) if heading(name) in wanted]
+        if len(found) > 1:
+            raise UserError(f"{self.path} has two {self.header[found[0]]!r} columns. Keep one.")
+        return found[0] if found else None
+
+    def error(self, row: int, problem: str) -> UserError:
+        return UserError(f"{self.path}, row {row}: {problem}")
+
+
+def read(path: Path, is_header: Callable[[set[str]], bool], expected: str) -> Sheet:
+    """Read the table under the first row whose headings satisfy `is_header`."""
+    text = _text(path)
+    for delimiter in ",;\t|":
+        for count, row in enumerate(islice(_parse(text, delimiter, path), MAX_TITLE_ROWS)):
+            if is_header(set(map(heading, row))):
+                rows = list(_parse(text, delimiter, path, strict=True))
+                header = [name.strip() for name in row]
+                return _filled(Sheet(path, header, {}, rows[:count], delimiter), rows)
+    raise UserError(f"{path} has no header row with {expected}.")
+
+
+def _text(path: Path) -> str:
+    try:
+        if path.stat().st_size > MAX_BYTES:
+            raise UserError(f"{path} is past the limit of {MAX_BYTES // 2**20} MB for a table.")
+        text = path.read_bytes().decode("utf-8-sig", errors="replace")
+    except OSError as error:
+        raise UserError(f"cannot read {path}: {error.strerror}.") from error
+    if "\0" in text or "\ufffd" in text:
+        raise UserError(f'{path} is not UTF-8 text. Save it again as "CSV UTF-8".')
+    return text
+
+
+def _parse(text: str, delimiter: str, path: Path, strict: bool = False) -> Iterator[list[str]]:
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, strict=strict)
+    line = 1
+    try:
+        for row in reader:
+            yield row
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise UserError(f"{path}, line {line}: a quote is not closed properly ({error}).") from None
+
+
+def _filled(sheet: Sheet, rows: list[list[str]]) -> Sheet:
+    width, first = len(sheet.header), len(sheet.titles) + 1
+    for row_number, row in enumerate(rows[first:], first + 1):
+        if not "".join(row).strip() or [cell.strip() for cell in row] == sheet.header:
+            continue
+        if len(row) > width:
+            raise sheet.error(
+                row_number,
+                f"there are {len(row)} cells under {width} headings. "
+                f'Put "quotes" around any cell with {sheet.delimiter!r} in it.',
+            )
+        sheet.rows[row_number] = row + [""] * (width - len(row))
+    return sheet
+
+
+def heading(name: str) -> str:
+    """A column's name, without regard to case, spaces and underscores."""
+    return re.sub(r"[\s_-]+", " ", plain(name).casefold())
+
+
+def plain(cell: str) -> str:
+    """A cell's text, without padding or the apostrophe that keeps it from being a formula."""
+    text = unicodedata.normalize("NFC", cell).strip()
+    guarded = text.startswith("'") and (text[1:2].isdigit() or FORMULA.match(text, 1))
+    return text[1:] if guarded else text
+
+
+def loose(id: str) -> str:
+    """An id, without what a spreadsheet or a typist may change: case and leading zeros."""
+    return re.sub(r"^0*(\d+)(\.0+)?$", r"\1", " ".join(plain(id).casefold().split()))
+
+
+def number(cell: str) -> float | None:
+    """The value of `7.5`, `7,5` or `-2`. None for anything that is not a number."""
+    text = unicodedata.normalize("NFKC", plain(cell)).replace("−", "-").replace("–", "-")
+    match = NUMBER.fullmatch(text)
+    if not match or not (match[2] or match[3]):
+        return None
+    return float(f"{match[1]}0{re.sub('[., ]', '', match[2])}.{match[3] or 0}")
+
+
+def dumps(rows: Iterable[Sequence[Cell]], delimiter: str = ",") -> str:
+    text = io.StringIO()
+    csv.writer(text, delimiter=delimiter).writerows(map(_inert, row) for row in rows)
+    return text.getvalue()
+
+
+def _inert(cell: Cell) -> Cell:
+    if not isinstance(cell, str):
+        return cell
+    if FORMULA.match(cell) and cell.strip() != "-" and number(cell) is None:
+        cell = f"'{cell}"
+    # A spreadsheet set up for semicolons starts a new cell at each one.
+    return re.sub(r"(?<=[;\t])(?=[ \"]*[=+\-@])", "'", cell.replace("\0", ""))
+
+
+def write(path: Path, rows: Iterable[Sequence[Cell]]) -> None:
+    """Write a table in which no text is a formula. Excel needs a BOM to see more than ASCII."""
+    text = dumps(rows)
+    write_atomic(path, text.encode("ascii" if text.isascii() else "utf-8-sig", errors="replace"))
