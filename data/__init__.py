@@ -1,0 +1,1 @@
+"""Images for the experiments. Start with datasets.load."""
