@@ -64,7 +64,8 @@ class Net:
 
     @property
     def name(self) -> str:
-        return f"net-{self.normalization}-{self.keep}"
+        options = [self.normalization] * bool(self.normalization) + ["dropout"] * (self.keep != 1)
+        return " and ".join(map(str, options)) or "plain"
 
 
 @dataclass(frozen=True)
@@ -170,7 +171,7 @@ _PARTS = (
     ),
     Part("layernorm", "Layer norm", LAYERNORM, _PLAIN),
     Part("fc_net_layernorm", "The network with layer norm", Net("layernorm"), ("network",)),
-    Part("dropout", "Dropout", DROPOUT, ("dropout",)),
+    Part("dropout", "Dropout", DROPOUT, ("dropout", "dropout backward")),
     Part("fc_net_dropout", "The network with dropout", Net(keep=0.7), ("network dropout",)),
     Part("spatial_batchnorm", "Spatial batch norm", SPATIAL_BATCHNORM, _STATEFUL),
     Part("groupnorm", "Group norm", GROUPNORM, _PLAIN),

@@ -1,0 +1,229 @@
+"""Checks on dropout, by its properties and never by one particular mask."""
+
+import math
+
+import numpy as np
+
+from ..judge.compare import close, describe
+from ..judge.student import Pass
+from ..judge.trial import Trial
+from ..judge.verdicts import Blocked, Crashed, Failed, fail_on
+from .backward import require_forward
+from .forward import expect_unchanged
+from .registry import check
+
+Array = np.ndarray
+
+# Hoeffding's bound on the chance that right code misses one threshold. There are under 100.
+RISK = 1e-9
+RATES = (0.8, 0.3)
+TABLE = (100, 80)
+
+
+def margin(samples: float) -> float:
+    """How far the mean of this many independent values in [0, 1] can stray, but for RISK."""
+    return math.sqrt(math.log(2 / RISK) / (2 * samples))
+
+
+@check("dropout", weight=2)
+def keep_rate(t: Trial) -> None:
+    """training keeps a fraction p of the entries"""
+    rates = _rates(t)
+    if _near(rates, RATES):
+        return
+    normal = [(1 + math.erf(p / math.sqrt(2))) / 2 for p in RATES]
+    known = {
+        "dropout-drops-nothing": [1.0, 1.0],
+        "dropout-p-read-as-drop": [1 - p for p in RATES],
+        "dropout-normal-draw": normal,
+    }
+    mistakes = [id for id, predicted in known.items() if _near(rates, predicted)]
+    if _near(rates, [1 - rate for rate in normal]):
+        mistakes = ["dropout-normal-draw", "dropout-p-read-as-drop"]
+    kept = " and ".join(f"{rate:.1%} at p = {p}" for (rate, _), p in zip(rates, RATES, strict=True))
+    raise Failed(f"Of an array of shape {TABLE}, yours kept {kept}.", *mistakes)
+
+
+@check("dropout", weight=2)
+def survivors(t: Trial) -> None:
+    """a survivor, of either sign, is scaled so that each entry keeps its expected value"""
+    _require_dropping(t)
+    factors = [_factor(_trained(t, p)) for p in RATES]
+    x = -t.draw.uniform((20, 20), 1, 2)
+    negative = _multiplier(t.student.forward(t.subject, {"x": x}, _training(RATES[0])), x)
+    faults = []
+    if not negative.any():
+        faults.append(Failed("No negative entry survives.", "dropout-applies-relu"))
+    elif not close(_factor(negative), factors[0]):
+        faults.append(Failed("Negative entries are not scaled as positive ones are."))
+
+    kept, dropped = np.array(RATES), 1 - np.array(RATES)
+    # Taking p for the drop probability throughout is one mistake, and keep_rate has it.
+    actual = dropped if _near(_rates(t), dropped) else kept
+    if not any(close(np.array(factors) * rate, np.ones(2)) for rate in (kept, actual)):
+        mistakes = []
+        if close(np.array(factors), np.ones(2)):
+            late = not close(_tested(t)[0], np.ones(1))
+            mistakes = ["dropout-not-inverted" if late else "dropout-never-rescales"]
+        elif any(close(np.array(factors), wrong) for wrong in (kept, dropped, 1 / dropped)):
+            mistakes = ["dropout-wrong-scale"]
+        mean = factors[0] * RATES[0]
+        message = (
+            f"At p = {RATES[0]} a survivor is {factors[0]:.6g} times its input, so on average an"
+            f" entry becomes {mean:.6g} times what it was."
+        )
+        faults.append(Failed(message, *mistakes))
+    fail_on(faults)
+
+
+@check("dropout", weight=1)
+def independence(t: Trial) -> None:
+    """each entry is dropped on its own, and each call draws afresh"""
+    _require_dropping(t)
+    kept = _trained(t, RATES[1]) != 0
+    _expect_independent(kept)
+    x = np.ones(TABLE)
+    again = [t.student.forward(t.subject, {"x": x}, _training(RATES[1])).out for _ in range(2)]
+    if np.array_equal(*again):
+        raise Failed("With no seed, two calls dropped the same entries.", "dropout-fixed-mask")
+
+
+@check("dropout", weight=1)
+def any_shape(t: Trial) -> None:
+    """it works on arrays of any shape"""
+    _require_dropping(t)
+    flat = _shared_axes(_trained(t, RATES[1]) != 0)
+    for shape in ((300,), (12, 14, 16), (8, 6, 10, 12)):
+        x = t.draw.uniform(shape, 1, 2)
+        try:
+            done = t.student.forward(t.subject, {"x": x}, _training(RATES[1]))
+        except Crashed as crash:
+            raise Crashed(crash.message, "dropout-2d-only") from None
+        kept = _multiplier(done, x) != 0
+        if not flat:  # or independence has it
+            _expect_independent(kept)
+
+
+@check("dropout", weight=1)
+def seeded(t: Trial) -> None:
+    """the same seed gives the same mask"""
+    _require_dropping(t)
+    for seed in (0, t.draw.integer()):
+        options = _training(RATES[1]) | {"seed": seed}
+        first, second = (t.student.forward(t.subject, {"x": np.ones((20, 20))}, options) for _ in "12")
+        if not np.array_equal(first.out, second.out):
+            message = f"Two calls dropped different entries.\nTried: {first.tried}"
+            raise Failed(message, "dropout-ignores-seed")
+
+
+@check("dropout", weight=1)
+def test_identity(t: Trial) -> None:
+    """test mode returns its input, and neither mode changes it"""
+    factors, x, done = _tested(t)
+    _require_dropping(t)
+    trained = t.student.forward(t.subject, {"x": x}, _training(RATES[0]))
+    expect_unchanged(done.changed + trained.changed, t.subject.forward)
+    if not close(done.out, x):
+        late = close(factors, np.array(RATES[:1])) and close(_factor(_trained(t, RATES[0])), np.ones(()))
+        mistakes = ["dropout-not-inverted"] * late + ["dropout-in-test-mode"] * (
+            0 in factors and bool(done.out[x < 0].any())
+        )
+        raise Failed(f"{describe('out', done.out, x)}\nTried: {done.tried}", *mistakes)
+
+
+@check("dropout backward", weight=2)
+def same_mask_backward(t: Trial) -> None:
+    """the backward pass uses the mask and the scale of its own forward pass"""
+    require_forward(t, lambda: _trained(t, RATES[0]))
+    _require_dropping(t)
+    layer, shape = t.subject, (20, 15)
+    x, dout = t.draw.uniform(shape, 1, 2), t.draw.uniform(shape)
+    modes = (_training(RATES[0]), _training(RATES[1]), {"mode": "test", "p": RATES[0]})
+    passes = [t.student.forward(layer, {"x": x}, options) for options in modes]
+    for options, done in zip(modes, passes, strict=True):
+        result = t.student.backward(layer, dout, done.cache)
+        expect_unchanged(result.changed, layer.backward)
+        dx, multiplier = result.values["dx"], _multiplier(done, x)
+        if close(dx, dout * multiplier) or (options["mode"] == "test" and close(dx, dout)):
+            continue
+        mistakes = []
+        if dx.shape == shape and options["mode"] == "train":
+            same_entries = np.array_equal(dx != 0, multiplier != 0)
+            mistakes = ["dropout-backward-scale" if same_entries else "dropout-backward-mask"]
+        evidence = describe("dx", dx, dout * multiplier, "the slope of your forward pass gives")
+        raise Failed(f"{evidence}\nTried: {done.tried}", *mistakes * bool(dx.any()))
+
+
+def _training(p: float) -> dict:
+    return {"mode": "train", "p": p}
+
+
+def _multiplier(done: Pass, x: Array) -> Array:
+    """What each entry of x was multiplied by."""
+    if done.out.shape != x.shape or not np.isfinite(done.out).all():
+        raise Failed(f"{describe('out', done.out, x)}\nTried: {done.tried}")
+    return done.out / x
+
+
+def _trained(t: Trial, p: float) -> Array:
+    """The multipliers of one large positive array."""
+
+    def run() -> Array:
+        x = t.draw.uniform(TABLE, 1, 2)
+        return _multiplier(t.student.forward(t.subject, {"x": x}, _training(p)), x)
+
+    return t.once(("dropout", p), run)
+
+
+def _tested(t: Trial) -> tuple[Array, Array, Pass]:
+    """The distinct multipliers in test mode, with the input and the pass."""
+    x = t.draw.alternating(400).reshape(20, 20)
+    done = t.student.forward(t.subject, {"x": x}, {"mode": "test", "p": RATES[0]})
+    return np.unique(_multiplier(done, x)[x > 0].round(6)), x, done
+
+
+def _factor(multiplier: Array) -> Array:
+    """The one number that all survivors were multiplied by."""
+    factors = multiplier[multiplier != 0]
+    if not factors.size:
+        raise Failed("No entry survives.")
+    if not close(factors, np.full_like(factors, factors[0])):
+        low, high = factors.min(), factors.max()
+        raise Failed(f"Survivors are scaled by anything from {low:.4g} to {high:.4g}, not alike.")
+    return factors[0]
+
+
+def _rates(t: Trial) -> list[tuple[float, float]]:
+    """For each of RATES, the fraction kept, and its margin given how the mask is shared."""
+    masks = [_trained(t, p) != 0 for p in RATES]
+    free = [m.size / math.prod(m.shape[axis] for axis in _shared_axes(m)) for m in masks]
+    exact = [m.all() or not m.any() for m in masks]
+    return [(m.mean(), 0.0 if e else margin(n)) for m, n, e in zip(masks, free, exact, strict=True)]
+
+
+def _near(rates: list[tuple[float, float]], predicted: Array | tuple | list) -> bool:
+    return all(abs(rate - p) <= slack for (rate, slack), p in zip(rates, predicted, strict=True))
+
+
+def _shared_axes(kept: Array) -> list[int]:
+    return [axis for axis in range(kept.ndim) if (kept == kept.take([0], axis)).all()]
+
+
+def _expect_independent(kept: Array) -> None:
+    if shared := _shared_axes(kept):
+        message = f"On shape {kept.shape}, the mask is the same all along axis {shared[0]}."
+        raise Failed(message, "dropout-shared-mask")
+    rate = kept.mean()
+    for axis, side in enumerate(kept.shape):
+        pairs = kept.take(range(0, side, 2), axis) == kept.take(range(1, side, 2), axis)
+        by_chance = rate**2 + (1 - rate) ** 2
+        if abs(pairs.mean() - by_chance) > margin(pairs.size) + 2 * margin(kept.size):
+            raise Failed(
+                f"On shape {kept.shape}, neighbours along axis {axis} share their fate"
+                f" {pairs.mean():.0%} of the time. By chance it would be {by_chance:.0%}."
+            )
+
+
+def _require_dropping(t: Trial) -> None:
+    if not 0 < np.count_nonzero(_trained(t, RATES[1])) < math.prod(TABLE):
+        raise Blocked("This waits for dropout_forward to drop some entries and keep others.")

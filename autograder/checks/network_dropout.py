@@ -1,0 +1,120 @@
+"""Checks on a network with dropout, whatever masks it draws.
+
+The gradients give the masks away. A unit that is dropped for a whole batch leaves a row of zeros
+in the next layer's dW, and a column of zeros in its own.
+"""
+
+import numpy as np
+
+from ..judge.compare import close, describe
+from ..judge.trial import Trial
+from ..judge.verdicts import Failed
+from ..parts import Net
+from .network import expect_own_slope, naming_crashes, require_option
+from .network_probes import batch, build, kind, start_statistics
+from .registry import check
+
+# A unit is dropped for all three examples about half the time. So with 40 of them in a layer,
+# right code shows both fates all but once in 1e11 tries.
+KEEP = 0.2
+SIZES = (40, 42, 44, 40)
+LABELS = np.arange(3)
+
+
+@check("network dropout", weight=4)
+@naming_crashes
+def drops_hidden_units(t: Trial) -> None:
+    """training drops units after every hidden layer, at the keep ratio, and nowhere else"""
+    require_option(t, Failed)
+    _expect_dropping(t, None)
+
+
+@check("network dropout", weight=3)
+@naming_crashes
+def dropout_modes(t: Trial) -> None:
+    """testing drops nothing, and training drops again afterwards"""
+    require_option(t)
+    _expect_switching(t, None)
+
+
+@check("network dropout", weight=5)
+@naming_crashes
+def dropout_grads(t: Trial) -> None:
+    """with a seed, grads agrees with the slope of the loss"""
+    require_option(t)
+    _expect_gradients(t, None)
+
+
+@check("network dropout", weight=5)
+@naming_crashes
+def with_batchnorm(t: Trial) -> None:
+    """all of that holds together with batch norm"""
+    require_option(t)
+    _expect_dropping(t, "batchnorm")
+    _expect_switching(t, "batchnorm")
+    _expect_gradients(t, "batchnorm")
+
+
+def _zeros(t: Trial, normalization: str | None) -> tuple[list, list, object]:
+    """For each W, which rows and which columns of its gradient are zero, with every ReLU open."""
+    model, params = build(t.student, t.draw, Net(normalization, KEEP), SIZES)
+    opened = {"W": lambda w: np.abs(w) / 50, "beta": lambda beta: beta + 5, "b": np.abs}
+    model.set({k: opened[kind(k)](v) for k, v in params.items() if kind(k) in opened})
+    grads = model.loss(t.draw.uniform((3, SIZES[0]), 1, 2), LABELS)[1]
+    used = [model.gradient(grads, k, v) != 0 for k, v in params.items() if kind(k) == "W"]
+    return [~dw.any(axis=1) for dw in used], [~dw.any(axis=0) for dw in used], model.tried
+
+
+def _expect_dropping(t: Trial, normalization: str | None) -> None:
+    rows, columns, tried = _zeros(t, normalization)
+    for place, zeros in (("input", rows[0]), ("scores", columns[-1])):
+        if zeros.any() and not zeros.all():
+            raise Failed(f"Dropout acts on the {place}.\nTried: {tried}", "layer-order")
+    if spared := [i for i in range(1, len(rows)) if not rows[i].any()]:
+        message = f"Nothing is dropped between hidden layer {spared[0]} and the next affine step."
+        if columns[spared[0] - 1].any() or len(spared) < len(rows) - 1:
+            raise Failed(f"{message}\nTried: {tried}", "layer-order")
+        mistake = "dropout-skipped-with-batchnorm" if normalization else "option-ignored"
+        raise Failed(f"{message}\nTried: {tried}", mistake)
+
+    (thinned, tried), (whole, _) = (_hidden_units(t, Net(normalization, p)) for p in (KEEP, 1))
+    kept = np.abs(thinned) > 1e-9
+    if not (kept.any() and close(thinned * KEEP, whole * kept)):
+        evidence = describe("h", thinned, whole * kept / KEEP)
+        raise Failed(f"A hidden layer h is not what dropout should make of it. {evidence}\nTried: {tried}")
+
+
+def _hidden_units(t: Trial, net: Net) -> tuple[np.ndarray, object]:
+    """What reaches the last layer. With its W at zero, its gradient spells that out."""
+    sizes, draw = (6, 100, 4), t.draw.named("hidden units")
+    model, params = build(t.student, draw, net, sizes)
+    model.set({"W2": np.zeros_like(params["W2"]), "b2": np.ones(4)})
+    dw = model.gradient(model.loss(draw.uniform((3, 6)), LABELS)[1], "W2", params["W2"])
+    return (dw[:, 3] - dw[:, :3].T) * len(LABELS), model.tried
+
+
+def _expect_switching(t: Trial, normalization: str | None) -> None:
+    nets = (Net(normalization, keep) for keep in (t.subject.keep, 1))
+    model, without = (build(t.student, t.draw, net).model for net in nets)
+    x, y = batch(t.draw)
+    for step in ("Before training", "After training"):
+        for each in (model, without) if normalization else ():
+            start_statistics(each, t.draw.named("statistics"))
+        yours, expected = model.scores(x), without.scores(x)
+        if not close(yours, expected):
+            evidence = describe("scores", yours, expected, "without dropout")
+            random = ["stays-in-train-mode"] * (not close(model.scores(x), yours))
+            raise Failed(f"{step}, dropout alters the scores. {evidence}\nTried: {model.tried}", *random)
+        if close(model.loss(x, y)[0], without.loss(x, y)[0]):
+            message = f"After testing, training drops nothing.\nTried: {model.tried}"
+            raise Failed(message, "stays-in-test-mode")
+
+
+def _expect_gradients(t: Trial, normalization: str | None) -> None:
+    try:
+        expect_own_slope(t, Net(normalization, t.subject.keep), seed=t.draw.integer())
+    except Failed as fault:
+        rows, columns, _ = _zeros(t, normalization)
+        if type(fault) is Failed and rows[-1].any() and not columns[-2].any():
+            raise Failed(fault.message, "dropout-missing-in-backward") from None
+        raise

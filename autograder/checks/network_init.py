@@ -1,0 +1,81 @@
+"""What a new FullyConnectedNet should hold. Random weights are judged by their statistics."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from ..judge.student import Network, Student, listed, numbers
+from ..judge.verdicts import Failed
+from ..parts import Net
+from .network_probes import construct, kind, shapes
+
+SIZES = (50, 44, 48, 42)
+SCALE = 0.37
+SIGMAS = 6.5  # how far a statistic may stray; right code does so about once in 1e9 tries
+
+
+def faults(student: Student, net: Net) -> dict[str, Failed]:
+    """At most one fault on each topic, by topic."""
+    trials = [(construct(student, net, SIZES, weight_scale=SCALE, dtype="float64"), SIZES, SCALE, "f8")]
+    # With every default: 3072 inputs, 10 classes, a scale of 0.01 and float32.
+    trials.append((student.network(net, [2]), (3072, 2, 10), 0.01, "f4"))
+    found: dict[str, Failed] = {}
+    for model, sizes, scale, dtype in trials:
+        for topic, message, *mistakes in _inspect(student, model, shapes(net, sizes), scale, dtype):
+            found.setdefault(topic, Failed(f"{message}\nTried: {model.tried}", *mistakes))
+    model, hidden = trials[0][0], len(SIZES) - 2
+    if net.normalization == "batchnorm" and model.states == 1:
+        message = f"bn_params has one dict for {hidden} hidden layers."
+        found["states"] = Failed(message, "shared-bn-param")
+    return found
+
+
+def _inspect(
+    student: Student, model: Network, wanted: dict[str, tuple[int, ...]], scale: float, dtype: str
+) -> Iterator[tuple[str, ...]]:
+    """Yield a topic, a message and any mistakes for each thing that is wrong."""
+    if model.changed:
+        yield "dims", "The constructor changed the caller's hidden_dims.", "changes-hidden-dims"
+    yield from _names(set(model.initial), list(wanted))
+    for name in (name for name in wanted if name in model.initial):
+        raw, shape, group = model.initial[name], wanted[name], kind(name)
+        value = student.vector(raw, name) if len(shape) == 1 else numbers(raw, name)
+        if value.shape != shape:
+            scalar = ["gamma-beta-misplaced"] * (group in ("gamma", "beta"))
+            yield group, f"{name} has shape {value.shape}, but should have {shape}.", *scalar
+            continue
+        if (actual := np.asarray(raw).dtype) != dtype:
+            yield "dtype", f"{name} is {actual}, but should be {np.dtype(dtype)}.", "skips-dtype-cast"
+        start = 1 if group == "gamma" else 0
+        if group != "W" and (value != start).any():
+            message = f"{name} should start at {start}, but holds {value[value != start][0]:.4g}."
+            yield group, message, "initial-values"
+        elif group == "W" and value.size > 1000 and (message := _spread(name, value, scale)):
+            yield group, message, "initial-values"
+
+
+def _names(present: set[str], wanted: list[str]) -> Iterator[tuple[str, ...]]:
+    missing, extra = [n for n in wanted if n not in present], sorted(present - set(wanted))
+    norms = {name for name in (*missing, *extra) if kind(name) in ("gamma", "beta")}
+    message = f"params should hold {listed(wanted)}, but holds {listed(sorted(present))}."
+    if set(missing) - norms == set(wanted[-2:]) and not set(extra) - norms:
+        yield "layers", message, "no-output-layer"
+    elif {*missing, *extra} - norms:
+        yield "layers", f"{message} The solver and the grader go by these names, counted from 1."
+    if norms and not any(kind(name) == "gamma" for name in present) and not extra:
+        yield "norms", message, "option-ignored"
+    elif norms:
+        renamed = set(extra) - norms or "gamma0" in extra
+        yield "norms", message, *["gamma-beta-misplaced"] * (not renamed)
+
+
+def _spread(name: str, weights: np.ndarray, scale: float) -> str | None:
+    stray = SIGMAS / math.sqrt(weights.size)
+    mean, std = weights.mean(), weights.std()
+    if not (abs(mean) <= stray * scale and abs(std / scale - 1) <= stray / math.sqrt(2)):
+        return f"{name} has mean {mean:.3g} and std {std:.3g}, but should have 0 and {scale}."
+    # A normal draw puts 4.6% of its values beyond two stds. A uniform one puts none there.
+    if not (np.abs(weights) > 2 * scale).any():
+        return f"{name} has the right std, but no tails: it is not drawn from a normal distribution."
+    return None

@@ -1,0 +1,100 @@
+"""When two arrays count as equal, and how to put a difference into words."""
+
+from functools import lru_cache
+
+import numpy as np
+
+Array = np.ndarray
+
+# Relative to the largest expected entry. docs/accuracy.md has the gap in which it lies.
+TOLERANCE = 1e-6
+# For arrays that should be zero, such as the gradient of a bias that feeds batch norm.
+FLOOR = 1e-11
+
+
+def allowance(expected: Array) -> float:
+    return TOLERANCE * float(np.abs(expected).max()) + FLOOR
+
+
+def close(yours: Array, expected: Array) -> bool:
+    return yours.shape == expected.shape and np.abs(yours - expected).max() <= allowance(expected)
+
+
+def fingerprint(arrays: list[Array]) -> Array:
+    """Five numbers for each array: enough to recognise it by, and too few to rebuild it from."""
+    rows = []
+    for array in arrays:
+        flat = array.ravel()
+        finite = np.isfinite(flat)
+        flat = np.where(finite, flat, 0)
+        form = sum(side * 100**axis for axis, side in enumerate(array.shape[:6]))
+        rows.append([form, finite.sum(), np.sqrt(flat @ flat), *_weights(flat.size) @ flat])
+    return np.array(rows, dtype=float)
+
+
+def same_fingerprint(yours: Array, known: Array | None) -> bool:
+    if known is None or yours.shape != known.shape or (yours[:, :2] != known[:, :2]).any():
+        return False
+    return bool((np.abs(yours - known)[:, 2:] <= TOLERANCE * known[:, 2:3] + 10 * FLOOR).all())
+
+
+@lru_cache(maxsize=256)
+def _weights(size: int) -> Array:
+    steps = np.arange(1.0, size + 1)
+    return np.array([np.sin(steps**1.5), np.cos(steps**1.5)])
+
+
+def describe(label: str, yours: Array, expected: Array, word: str = "expected") -> str:
+    """What differs, and any pattern in the difference. It says what is there, and not why."""
+    if yours.shape != expected.shape:
+        flipped = yours.ndim == 2 and close(yours.T, expected)
+        ending = " It is the transpose of the right array." if flipped else ""
+        return f"{label} has shape {yours.shape}, but should have {expected.shape}.{ending}"
+
+    broken = ~np.isfinite(yours)
+    error = np.abs(yours - expected)
+    wrong = broken | (error > allowance(expected))
+    worst = np.unravel_index(np.argmax(broken if broken.any() else error), yours.shape)
+    entry = f"{label}{list(map(int, worst))}" if yours.ndim else label
+    digits = 6 if error[worst] > 1e-4 * abs(expected[worst]) else 9
+    values = f"yours {yours[worst]:.{digits}g}, {word} {expected[worst]:.{digits}g}"
+    if not yours.ndim:
+        return f"{label}: {values}."
+    if broken.any():
+        return f"{broken.sum()} of {yours.size} entries are not finite. First is {entry}: {values}."
+    pattern = _pattern(yours, expected, wrong)
+    return f"{wrong.sum()} of {yours.size} entries differ. Worst is {entry}: {values}.{pattern}"
+
+
+def _pattern(yours: Array, expected: Array, wrong: Array) -> str:
+    if not yours.any():
+        return " Yours is all zeros."
+    if close(-yours, expected):
+        return " Only the sign is wrong."
+    if close(yours.T, expected):
+        return " Yours is the transpose."
+    if wrong.sum() == 1 or np.abs(expected).max() < FLOOR:
+        return ""
+    factor = (yours * expected).sum() / (expected**2).sum()
+    if close(yours, factor * expected):
+        return f" Every entry is {factor:.6g} times what it should be."
+    if close(yours - (shift := (yours - expected).mean()), expected):
+        return f" Every entry is off by the same {shift:.6g}."
+    if close(np.sort(yours, axis=None), np.sort(expected, axis=None)):
+        return " The values are right, but in the wrong places."
+    if yours.ndim < 2:
+        return ""
+    names = ("row", "column") if yours.ndim == 2 else ("example", "channel")
+    for axis, name in enumerate(names):
+        others = tuple(i for i in range(yours.ndim) if i != axis)
+        affected = np.flatnonzero(wrong.any(axis=others))
+        if len(affected) == 1 < yours.shape[axis]:
+            return f" Only {name} {affected[0]} is wrong."
+        if yours.size < 3 * yours.shape[axis]:
+            continue
+        fit = (yours * expected).sum(others, keepdims=True) / (expected**2).sum(others, keepdims=True)
+        if close(yours, fit * expected):
+            return f" Each {name} is off by a factor of its own."
+        if close(yours - (yours - expected).mean(others, keepdims=True), expected):
+            return f" Each {name} is off by an amount of its own."
+    return ""

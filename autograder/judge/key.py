@@ -1,0 +1,73 @@
+"""The numbers that the judge compares against, without the code that made them."""
+
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+
+import numpy as np
+
+from ..worker import wire
+from .draw import PUBLIC_SEED
+from .probe import Probe
+
+if TYPE_CHECKING:
+    from zipfile import ZipFile
+
+Prints = dict[str, np.ndarray]  # a fingerprint for each quantity
+
+
+class Variant(NamedTuple):
+    """The reference with one change: a mistake, or something different that is just as right."""
+
+    name: str
+    id: str
+    right: bool
+
+
+class Key(Protocol):
+    def expected(self, probe: Probe, seed: str) -> dict[str, list[np.ndarray]]:
+        """What the probe reads from the reference."""
+
+    def variants(self, probe: Probe) -> list[Variant]:
+        """The changes that might alter what the probe reads."""
+
+    def prints(self, probe: Probe, seed: str, *variants: str) -> Prints:
+        """What the probe reads from the reference with these changes made."""
+
+    def wording(self, id: str) -> tuple[str, str]:
+        """The summary and the hint of a mistake, or of an alternative."""
+
+    def lender(self) -> Callable[[str, list[Any], dict[str, Any]], dict[str, Any]] | None:
+        """Something that runs the reference's layers, where there is a reference."""
+
+
+class StoredKey:
+    """A handout's key: a zip with one message for each probe, for the public seed only."""
+
+    def __init__(self, path: Path) -> None:
+        import zipfile
+
+        self._archive: ZipFile = zipfile.ZipFile(path)
+        self._read = cache(self._read_entry)
+
+    def expected(self, probe: Probe, seed: str) -> dict[str, list[np.ndarray]]:
+        if seed != PUBLIC_SEED:
+            raise ValueError("a handout's key is for the public seed only")
+        return self._read(f"{probe.name}/expected")
+
+    def variants(self, probe: Probe) -> list[Variant]:
+        return [Variant(*fields) for fields in self._read(f"{probe.name}/changes")["variants"]]
+
+    def prints(self, probe: Probe, seed: str, *variants: str) -> Prints:
+        return self._read(f"{probe.name}/changes")["prints"].get("+".join(variants), {})
+
+    def wording(self, id: str) -> tuple[str, str]:
+        return self._read("wording")[id]
+
+    def lender(self) -> None:
+        return None
+
+    def _read_entry(self, name: str) -> Any:
+        with self._archive.open(name) as entry:
+            return wire.decode(entry.read)

@@ -1,0 +1,172 @@
+"""Import a submission from its sources, whichever layout its import lines assume.
+
+Student code gets its own files, numpy and the standard library. Importing anything else costs
+nothing until it is used, and a top-level statement that fails does not stop those after it.
+"""
+
+import builtins
+import posixpath
+import sys
+from collections.abc import Callable, Sequence
+from types import CodeType, ModuleType
+from typing import Any, NoReturn
+
+from .repair import compile_leniently, is_guarded, statements_after
+
+# Names for the folder that holds the code, as import lines spell them.
+ROOT_PACKAGES = ("assignment", "cs231n", "solutions")
+
+
+class Unavailable:
+    """Stands for something that could not be imported, and raises when it is put to work."""
+
+    def __init__(self, error: Exception) -> None:
+        self._error = error
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "__all__":
+            return []
+        if name.startswith("__") and name != "__version__":
+            raise AttributeError(name)
+        return self
+
+    def _refuse(self, *args: Any, **kwargs: Any) -> NoReturn:
+        raise self._error.with_traceback(None)
+
+    __call__ = __getitem__ = __mro_entries__ = __float__ = __array__ = _refuse
+    __add__ = __radd__ = __mul__ = __rmul__ = _refuse
+
+
+class Package:
+    """The modules of one submission, each run when it is first needed.
+
+    Args:
+        sources: text by relative path.
+        amend: called with each module's namespace once the module has run.
+        fallbacks: what a name means where no file defines it.
+    """
+
+    def __init__(
+        self,
+        sources: dict[str, str],
+        amend: Callable[[dict[str, Any]], None] = lambda namespace: None,
+        fallbacks: dict[str, Any] | None = None,
+    ) -> None:
+        self.sources = sources
+        self.skipped: list[BaseException] = []  # the errors of top-level statements
+        self._amend = amend
+        self._builtins = vars(builtins) | {"__import__": self._import} | (fallbacks or {})
+        self._modules: dict[str, ModuleType] = {}
+        self._paths = {_dotted(path): path for path in sources}
+        self._names = set(self._paths)
+        for name in self._paths:
+            while name := name.rpartition(".")[0]:
+                self._names.add(name)
+
+    def file(self, filename: str) -> ModuleType | None:
+        """The module of the file with this name, in whichever folder it is."""
+        name = self._find(_dotted(filename))
+        return None if name is None else self._module(name)
+
+    def _find(self, dotted: str) -> str | None:
+        """The least nested module or folder whose name ends like this."""
+        matches = [name for name in self._names if f".{name}".endswith(f".{dotted}")]
+        return min(matches, key=lambda name: (name.count("."), name), default=None)
+
+    def _resolve(self, dotted: str) -> str | None:
+        """The module that an import means, after any number of leading package names."""
+        parts = dotted.split(".")
+        if parts[-1] in ("", *ROOT_PACKAGES) and dotted not in self._names:
+            return ""
+        tails = (self._find(".".join(parts[start:])) for start in range(len(parts)))
+        return next((name for name in tails if name is not None), None)
+
+    def _module(self, name: str) -> ModuleType:
+        if name not in self._modules:
+            module = self._modules[name] = ModuleType(f"submission.{name}")
+            sys.modules[module.__name__] = module  # where dataclasses looks for it
+            if path := self._paths.get(name):
+                vars(module).update(__file__=path, __builtins__=self._builtins)
+                self._run(path, vars(module))
+                self._amend(vars(module))
+        return self._modules[name]
+
+    def _run(self, path: str, namespace: dict[str, Any]) -> None:
+        code: CodeType | None
+        code, source, syntax_errors = compile_leniently(self.sources[path], path)
+        self.skipped += syntax_errors
+        while code:
+            try:
+                exec(code, namespace)
+                code = None
+            except BaseException as error:
+                self.skipped.append(error)
+                statement = error.__traceback__ and error.__traceback__.tb_next
+                code = statements_after(source, path, statement.tb_lineno) if statement else None
+
+    def _import(
+        self,
+        name: str,
+        globals: dict[str, Any] | None = None,
+        locals: Any = None,
+        fromlist: Sequence[str] | None = (),
+        level: int = 0,
+    ) -> Any:
+        """Student code's __import__."""
+        path = (globals or {}).get("__file__", "")
+        top = name.partition(".")[0]
+        try:
+            if level == 0 and (top == "numpy" or top in sys.stdlib_module_names):
+                module = builtins.__import__(name, None, None, fromlist or ())
+            else:
+                module = self._import_own(name, path, fromlist or (), level)
+        except ImportError as error:
+            if self._expects_failure(path):
+                raise
+            return Unavailable(error)
+
+        absent = [item for item in fromlist or () if item != "*" and not hasattr(module, item)]
+        if not absent or self._expects_failure(path):
+            return module
+        stand_in = ModuleType(name)
+        for item in fromlist or ():
+            missing = Unavailable(ImportError(f"cannot import name {item!r} from {name!r}"))
+            setattr(stand_in, item, self._builtins.get(item, missing))
+            if item not in absent:
+                setattr(stand_in, item, getattr(module, item))
+        return stand_in
+
+    def _import_own(self, name: str, importer: str, fromlist: Sequence[str], level: int) -> Any:
+        folder = posixpath.dirname(importer).split("/")
+        beside = ".".join(filter(None, [*folder[: len(folder) - max(level - 1, 0)], name]))
+        found = beside if beside in self._names else self._resolve(name)
+        if found is None:
+            raise ModuleNotFoundError(
+                f"{name} is not available: graded code may use numpy, the standard library"
+                " and its own files"
+            )
+        module = self._module(found)
+        for item in fromlist:
+            if not hasattr(module, item) and (child := self._find(f"{found}.{item}".lstrip("."))):
+                setattr(module, item, self._module(child))
+        if fromlist:
+            return module
+        # `import a.b.c` binds a, from which c has to be reachable.
+        parents = name.split(".")
+        while len(parents) > 1:
+            attribute = parents.pop()
+            parent = self._module(self._resolve(".".join(parents)) or "")
+            setattr(parent, attribute, module)
+            module = parent
+        return module
+
+    def _expects_failure(self, path: str) -> bool:
+        """Whether the import line being run has a try around it, and so a plan B."""
+        if path not in self.sources:
+            return False
+        source = compile_leniently(self.sources[path], path)[1]
+        return is_guarded(source, sys._getframe(2).f_lineno)
+
+
+def _dotted(path: str) -> str:
+    return path.removesuffix(".py").removesuffix("/__init__").replace("/", ".")

@@ -1,0 +1,63 @@
+"""A warm process that forks one worker at a time. It never sees a submission, a seed or a key.
+
+The judge sends it a socket to have a worker serve there, and one bare byte to have that worker
+ended. When the judge goes away, for whatever reason, the worker and the scratch folder go too.
+"""
+
+import contextlib
+import gc
+import os
+import shutil
+import signal
+import socket
+import tempfile
+
+from .confine import Confinement
+from .serve import serve
+
+
+def run(level: str, seconds: float, memory_mb: int) -> None:
+    control = socket.socket(fileno=os.dup(0))
+    scratch = tempfile.mkdtemp(prefix="normlab-")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        os.chdir(scratch)
+        os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = scratch
+        try:
+            confinement = Confinement(level, scratch, seconds, memory_mb)
+        except Exception as error:
+            control.sendall(f"{error}".replace("\n", " ").encode() + b"\n")
+            return
+        control.sendall(os.fsencode(scratch) + b"\n")
+        gc.freeze()  # so that a worker's collector leaves the shared pages alone
+        with contextlib.suppress(OSError, KeyboardInterrupt):
+            while channels := socket.recv_fds(control, 1, 1)[1]:
+                _tend(control, channels[0], confinement)
+                for name in os.listdir(scratch):
+                    _remove(name)
+    finally:
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _tend(control: socket.socket, channel: int, confinement: Confinement) -> None:
+    """See one worker through its life, telling the judge its pid and then its exit code."""
+    pid = os.fork()
+    if pid == 0:
+        try:
+            control.close()
+            confinement.apply()
+            serve(channel, channel)
+        finally:
+            os._exit(1)
+    try:
+        os.close(channel)
+        control.sendall(b"%d\n" % pid)
+        control.recv(1)
+    finally:
+        os.kill(pid, signal.SIGKILL)
+        status = os.waitpid(pid, 0)[1]
+    control.sendall(b"%d\n" % os.waitstatus_to_exitcode(status))
+
+
+def _remove(path: str) -> None:
+    (shutil.rmtree if os.path.isdir(path) and not os.path.islink(path) else os.unlink)(path)
