@@ -10,6 +10,7 @@ from typing import Any
 from . import kit
 from .errors import UserError
 from .parts import PARTS
+from .result import points
 
 FORMAT = 1
 FILE_NAME = "course.toml"
@@ -42,6 +43,11 @@ class Course:
     )
     questions: dict[str, float] = field(default_factory=dict)
     limits: Limits = Limits()
+
+    @property
+    def max_score(self) -> float:
+        """The points for code."""
+        return points(sum(self.parts.values()))
 
     def only(self, names: Sequence[str]) -> "Course":
         """The same course with just these parts, or "all". No names leaves it as it is."""

@@ -1,5 +1,6 @@
 """Writing files so that a kill or a full disk never leaves half of one."""
 
+import io
 import os
 from pathlib import Path
 
@@ -17,3 +18,28 @@ def write_atomic(path: Path, data: bytes) -> None:
         raise OSError(error.errno, error.strerror, str(path)) from error
     finally:
         draft.unlink(missing_ok=True)
+
+
+def write_zip(path: Path, files: dict[str, bytes]) -> None:
+    """Write a zip of these files by name. Those that start with #! are marked as executable."""
+    import time
+    import zipfile
+
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name, data in sorted(files.items()):
+            entry = zipfile.ZipInfo(name, time.localtime()[:6])
+            entry.create_system = 3  # Unix, whose modes these are
+            entry.external_attr = (0o100755 if data.startswith(b"#!") else 0o100644) << 16
+            archive.writestr(entry, data, zipfile.ZIP_DEFLATED)
+    write_atomic(path, buffer.getvalue())
+
+
+def read_folder(folder: Path, prefix: str, *patterns: str) -> dict[str, bytes]:
+    """The files that match, by their path under `prefix`. Hidden ones are left out."""
+    found = (path.relative_to(folder) for pattern in patterns for path in folder.glob(pattern))
+    return {
+        f"{prefix}/{path.as_posix()}": (folder / path).read_bytes()
+        for path in sorted(found)
+        if not any(name.startswith(".") for name in path.parts)
+    }

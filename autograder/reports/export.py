@@ -5,10 +5,7 @@ from html import escape
 from typing import Any
 
 import nbformat
-from jinja2 import pass_context
-from latex2mathml.converter import convert
 from nbconvert import HTMLExporter
-from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 from pygments.formatters import HtmlFormatter
 
 PAGE = """<!DOCTYPE html>
@@ -25,7 +22,6 @@ img {{ max-width: 100%; height: auto; }}
 pre {{ overflow-x: auto; font-size: 14px; }}
 table {{ border-collapse: collapse; margin: 1em 0; }}
 th, td {{ padding: 0.3em 0.6em; border-bottom: 1px solid #ddd; text-align: left; }}
-math[display=block] {{ margin: 1em 0; overflow: auto hidden; padding: 2px; }}
 .highlight {{ padding: 0.1em 0.8em; margin: 0.8em 0; }}
 .prompt {{ display: none; }}
 {code_style}
@@ -35,27 +31,9 @@ math[display=block] {{ margin: 1em 0; overflow: auto hidden; padding: 2px; }}
 """
 
 
-class _Renderer(IPythonRenderer):
-    """Formulas become MathML, which browsers draw themselves, in place of MathJax from the web."""
-
-    def inline_math(self, body: str) -> str:
-        return convert(body)
-
-    def block_math(self, body: str) -> str:
-        return convert(body, display="block")
-
-
-class _Exporter(HTMLExporter):
-    @pass_context
-    def markdown2html(self, context: Any, source: str) -> str:
-        attachments = context.get("cell", {}).get("attachments", {})
-        renderer = _Renderer(escape=False, attachments=attachments, exclude_anchor_links=True)
-        return MarkdownWithMath(renderer=renderer).render(source)
-
-
 @cache
 def _exporter() -> HTMLExporter:
-    return _Exporter(template_name="basic")
+    return HTMLExporter(template_name="basic", exclude_anchor_links=True)
 
 
 def to_html(notebook: dict[str, Any]) -> str:

@@ -1,0 +1,133 @@
+"""Grade a class: find out who is due, share them among processes, and write what comes back."""
+
+import importlib.util
+import secrets
+import zlib
+from contextlib import closing
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from .. import kit
+from ..course import default_file, load
+from ..errors import UserError
+from ..intake import roster
+from . import overview
+from .marker import Marker, Outcome, Setup, Task, Work, receive
+from .store import STATE, Receipt, Store, fingerprint, opened
+
+CRASHED = "The grader stopped while it had this submission. Grade again."
+
+
+@dataclass(frozen=True)
+class Options:
+    """What the command line chose. The folder remembers the course file, the seed and html."""
+
+    course_file: Path | None = None
+    parts: tuple[str, ...] = ()
+    jobs: int = 1
+    seed: int | None = None
+    html: bool = False
+    confinement: str = "landlock"
+
+
+def grade(submissions: Path, out: Path, options: Options) -> bool:
+    """Bring `out` up to date and print a summary. False if the grader failed on anyone."""
+    if submissions.resolve() in (out.resolve(), *out.resolve().parent.parents):
+        raise UserError(
+            f"{out} would get mixed up with students' work. Put it outside {submissions}."
+        )
+    entries = {entry.student: entry for entry in roster.scan(submissions)}
+    with opened(out) as store:
+        earlier = store.settings()
+        course_file = options.course_file or _remembered(earlier) or default_file(Path())
+        course = load(course_file).only(options.parts)
+        secret = (
+            earlier.get("secret", secrets.randbits(128)) if options.seed is None else options.seed
+        )
+        html = options.html or earlier.get("html", False)
+        setup = Setup(course, secret, options.confinement, html, _grader())
+        print(overview.plan(course, course_file), flush=True)
+
+        store.remember(finished=False, secret=secret, html=html, course=course.dumps())
+        store.remember(course_file=course_file and str(course_file.resolve()))
+        if not earlier.get("finished"):
+            store.sweep()
+        absent = [student for student in store.students() if student not in entries]
+        marker = Marker(setup, [submissions, out / STATE, kit.SOLUTIONS / "layers.py"])
+        graded, faults = _catch_up(store, marker, entries | dict.fromkeys(absent), options.jobs)
+
+        students = store.students()
+        same = earlier.get("finished") == fingerprint(students) and not graded
+        overview.write_pages(store, course, html, only_missing=same)
+        store.remember(finished=fingerprint(students))
+        print(overview.summary(out, overview.write_grades(store, course), graded, absent))
+    return not faults
+
+
+def _remembered(settings: dict[str, Any]) -> Path | None:
+    if not (name := settings.get("course_file")):
+        return None
+    if not Path(name).exists():
+        raise UserError(f"this folder was graded under {name}, which is gone. Give --course.")
+    return Path(name)
+
+
+def _grader() -> str:
+    """Changes with the kit's code, its lessons, or numpy's version."""
+    numpy = importlib.util.find_spec("numpy")
+    files = {
+        *kit.PACKAGE.rglob("*.py"),
+        *kit.SOLUTIONS.glob("*.py"),
+        *kit.ASSIGNMENT.glob("*.py"),
+        *kit.NOTEBOOKS.glob("*.ipynb"),
+        Path(str(numpy and numpy.origin)).with_name("version.py"),
+    }
+    return fingerprint([zlib.crc32(path.read_bytes()) for path in sorted(files)])
+
+
+def _catch_up(store: Store, marker: Marker, entries: dict[str, Any], jobs: int) -> tuple[int, int]:
+    """Grade whoever is out of date. Return how many were graded, and how many met a fault.
+
+    A student whose entry is None is absent from the download, and graded from the stored copy.
+    """
+    stamps = {
+        student: fingerprint(marker.setup, entry and entry.stamp)
+        for student, entry in entries.items()
+    }
+    due = [student for student in entries if store.receipt(student).stamp != stamps[student]]
+    if not due:
+        return 0, 0
+    from tqdm import tqdm
+
+    from . import pool
+
+    def task(student: str) -> Task:
+        entry = entries[student]
+        read = partial(receive, entry) if entry else partial(Work, **store.work(student))
+        return Task(student, read, store.receipt(student).content)
+
+    def crashed(task: Task) -> Outcome:
+        entry = entries[task.student]
+        work = Work(entry.about, attention=CRASHED) if entry else task.read()
+        return Outcome(work, "", marker.unscored(task.student, replace(work, attention=CRASHED)))
+
+    graded = faults = 0
+    with closing(
+        pool.run(Marker(marker.setup, marker.private).service, map(task, due), jobs)
+    ) as turns:
+        for done, answer in tqdm(turns, total=len(due), unit="student", leave=False, disable=None):
+            student, outcome = done.student, answer or crashed(done)
+            # With a blank stamp, whoever has no score is looked at again on every run.
+            scored = outcome.content and not outcome.work.attention
+            receipt = Receipt(stamps[student] if scored else "", outcome.content)
+            if outcome.files:
+                store.save(
+                    student, receipt, outcome.files, outcome.work.answers, vars(outcome.work)
+                )
+            else:
+                store.restamp(student, receipt)
+            graded += bool(outcome.files)
+            faults += not outcome.content
+    return graded, faults

@@ -1,0 +1,132 @@
+"""One student's turn in a class: read their work, judge it, and render the result.
+
+This runs in the pool's processes. It writes nothing, so it can be ended at any moment.
+"""
+
+import json
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ..course import Course
+from ..errors import UserError
+from ..result import Result
+from ..submission import Submission
+from .store import RESULT, fingerprint
+
+if TYPE_CHECKING:
+    from ..judge import Judge
+    from ..reports.notebook import Template
+
+
+@dataclass(frozen=True)
+class Setup:
+    """Everything but the submission that decides what is written for a student.
+
+    Attributes:
+        grader: a fingerprint of the kit's code and lessons.
+    """
+
+    course: Course
+    secret: int
+    confinement: str
+    html: bool
+    grader: str
+
+
+@dataclass(frozen=True)
+class Work:
+    """What a student handed in, or the reason why it cannot be graded."""
+
+    about: dict[str, Any]
+    sources: dict[str, str] = field(default_factory=dict)
+    origins: dict[str, str] = field(default_factory=dict)
+    answers: dict[str, str] = field(default_factory=dict)
+    attention: str | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    """A student to grade, unless their content has the fingerprint `earlier`.
+
+    Attributes:
+        read: gives their work.
+    """
+
+    student: str
+    read: Callable[[], Work]
+    earlier: str = ""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """A student's files by name, or none if the earlier ones stand.
+
+    Attributes:
+        content: the fingerprint of what the files were made from. Blank after a grader's fault.
+    """
+
+    work: Work
+    content: str
+    files: dict[str, bytes] = field(default_factory=dict)
+
+
+def receive(entry: Any) -> Work:
+    """Read an entry of the roster."""
+    try:
+        received = entry.read()
+    except UserError as error:
+        return Work(entry.about, attention=str(error))
+    code = received.submission
+    return Work(entry.about, code.sources, code.origins, received.answers)
+
+
+class Marker:
+    """The judge and the report template are made on first need, since a rerun may have none."""
+
+    def __init__(self, setup: Setup, private: list[Path]) -> None:
+        self.setup, self.private = setup, private
+        self._cleanup = ExitStack()
+
+    @contextmanager
+    def service(self) -> Iterator[Callable[[Task], Outcome]]:
+        with self._cleanup:
+            yield self.mark
+
+    def mark(self, task: Task) -> Outcome:
+        work = task.read()
+        code = Submission(work.sources, work.origins)
+        content = fingerprint(self.setup, code.digest(), vars(work) | {"sources": None})
+        if content == task.earlier:
+            return Outcome(work, content)
+        if work.attention:
+            return Outcome(work, content, self.unscored(task.student, work))
+        result = self._judge.grade(code, task.student, self.setup.secret)
+        result.about = work.about
+        return Outcome(work, "" if result.attention else content, self._files(result))
+
+    def unscored(self, student: str, work: Work) -> dict[str, bytes]:
+        possible = self.setup.course.max_score
+        return self._files(Result(student, possible, attention=work.attention, about=work.about))
+
+    def _files(self, result: Result) -> dict[str, bytes]:
+        record = json.dumps(result.to_json()).encode() + b"\n"
+        return {RESULT: record} | self._template.files(result, self.setup.html)
+
+    @cached_property
+    def _judge(self) -> "Judge":
+        from ..judge import Judge
+
+        judge = self._cleanup.enter_context(Judge(self.setup.course, self.setup.confinement))
+        if self.setup.confinement == "landlock":
+            judge.prove_confinement(self.private)
+        return judge
+
+    @cached_property
+    def _template(self) -> "Template":
+        from ..reports.notebook import Template
+
+        return Template(self.setup.course)

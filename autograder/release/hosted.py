@@ -1,0 +1,26 @@
+"""What run_autograder starts on Gradescope, as root, in /autograder."""
+
+import json
+from pathlib import Path
+
+from ..course import load
+from ..files import write_atomic
+from ..judge import Judge
+from ..reports.gradescope import results
+from ..selfcheck import judge_path
+
+SECRET = "secret.json"
+
+
+def main(root: Path) -> None:
+    course, secret_file = load(None), root / "source" / SECRET
+    target = root / "results" / "results.json"
+    with Judge(course, "user") as judge:
+        judge.prove_confinement([secret_file, target])
+        secret = json.loads(secret_file.read_bytes())["secret"]
+        result = judge_path(judge, course, root / "submission", secret)
+    write_atomic(target, json.dumps(results(result)).encode())
+
+
+if __name__ == "__main__":
+    main(Path.cwd())

@@ -1,0 +1,53 @@
+"""Checking one's own work on the public seed, and packing it to hand in."""
+
+import os
+import sys
+from pathlib import Path
+
+from .course import Course
+from .errors import UserError
+from .files import read_folder, write_zip
+from .judge import Judge
+from .reports import text
+from .result import Result
+
+
+def judge_path(judge: Judge, course: Course, path: Path, secret: int | None = None) -> Result:
+    """Grade what is at a path. If that cannot be read, the result says why."""
+    from .intake import load
+
+    student = path.resolve().name.removesuffix(".zip")
+    try:
+        submission = load(path)
+    except UserError as error:
+        return Result(student, course.max_score, attention=str(error))
+    return judge.grade(submission, student, secret)
+
+
+def run(path: Path, course: Course) -> Result:
+    if not path.exists():
+        raise UserError(f"there is no file or folder called {path}.")
+    with Judge(course) as judge:
+        return judge_path(judge, course, path)
+
+
+def show(result: Result, command: str) -> None:
+    # Windows' old console would print the codes themselves.
+    capable = os.environ.get("TERM", "dumb") != "dumb" or "WT_SESSION" in os.environ
+    in_colour = capable and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
+    print(text.report(result, command, text.coloured if in_colour else text.plain))
+
+
+def pack(root: Path, target: Path, course: Course, command: str) -> bool:
+    """Zip the work, then check the zip itself. Unfinished work is packed all the same."""
+    if not (root / "assignment").is_dir():
+        raise UserError(f"{root.resolve()} has no assignment/ in it. Run this where that is.")
+    if target.suffix.lower() != ".zip":
+        raise UserError(f"--out must end in .zip, and {target} does not.")
+    code = read_folder(root / "assignment", "assignment", "**/*.py")
+    write_zip(target, code | read_folder(root / "notebooks", "notebooks", "*.ipynb"))
+    result = run(target, course)
+    show(result, command)
+    if not result.attention:
+        print(f"\nHand in {target.resolve()}\nIt holds your code and notebooks as last saved.")
+    return not result.attention
