@@ -4,10 +4,9 @@ from collections.abc import Iterator, Mapping
 from html import escape
 from pathlib import Path
 
-from .. import kit
 from ..course import Course
 from ..files import write_atomic
-from ..intake import written
+from ..intake.written import UNREAD, questions
 
 PAGE = """<!DOCTYPE html>
 <html lang="en">
@@ -28,16 +27,6 @@ details { margin: 0.6em 1em; }
 </style>
 <h1>Written answers</h1>
 """
-
-
-def questions() -> dict[str, str]:
-    """The text of each question in the kit's notebooks, by id."""
-    return {
-        tags["question"]: written.QUESTION.sub("", text, count=1).strip()
-        for path in sorted(kit.NOTEBOOKS.glob("*.ipynb"))
-        for text, tags, _ in written.cells(path.name, path.read_bytes())
-        if "question" in tags
-    }
 
 
 def write_page(path: Path, course: Course, answers: Mapping[str, Mapping[str, str]]) -> None:
@@ -62,10 +51,10 @@ def _page(course: Course, answers: Mapping[str, Mapping[str, str]]) -> Iterator[
         yield f'<li><a href="#{escape(id)}">{escape(id)}</a>: {count} of {len(answers)} answered'
     yield "</ul>" if shown else "</ul><p>No student's notebook has an answer.</p>"
 
-    if written.UNREAD in answered:
+    if UNREAD in answered:
         yield "<section><header><h2>Notebooks that could not be read</h2>"
         yield "Answers in these are missing below.</header>"
-        yield from _answers(written.UNREAD, answers)
+        yield from _answers(UNREAD, answers)
         yield "</section>"
     for id in shown:
         worth = f"out of {course.questions[id]}" if id in course.questions else "no points"

@@ -52,7 +52,7 @@ def total(result: Result, manual: Manual) -> float | None:
 
 def possible(course: Course) -> float:
     """Full marks for the code and the written questions."""
-    return points(sum(course.parts.values()) + sum(course.questions.values()))
+    return points(course.max_score + sum(course.questions.values()))
 
 
 def sync(out: Path, students: Sequence[str], course: Course) -> dict[str, Manual]:
@@ -138,7 +138,7 @@ def _manual(sheet: Sheet, row: int, values: dict[str, str], course: Course) -> M
         points={name: mark for name, mark in marks.items() if mark is not None},
         unmarked=tuple(name for name in marks if marks[name] is None and course.questions[name]),
         adjustment=number("adjustment", -most, most) or 0,
-        override=number("override", 0, points(sum(course.parts.values()))),
+        override=number("override", 0, course.max_score),
         comment=values["comment"].replace("\r\n", "\n"),
         gradebook_ids=tuple(re.findall(r"[^\s,;]+", values["gradebook_ids"])),
     )

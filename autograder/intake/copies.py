@@ -4,7 +4,7 @@ A copy is passed over only on evidence. Dates are none: zips, Drive and git all 
 """
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from functools import cached_property
 
 from ..errors import UserError
@@ -68,9 +68,11 @@ def choose(copies: list[Copy], abandoned: Collection[str]) -> Copy:
     """The copy to grade. `abandoned` are folders whose other graded files were passed over."""
     if len(copies) == 1:
         return copies[0]
-    # CS231n's third assignment comes with its staff's batch norm.
-    copies = _prefer(copies, lambda copy: bool(names.SECOND_ASSIGNMENT.search(copy.path)))
-    copies = _prefer(copies, lambda copy: copy.folder not in abandoned)
+    # Of CS231n's assignments, ours is the second. The third comes with its staff's batch norm.
+    numbers = {copy: names.cs231n_assignment(copy.path) for copy in copies}
+    others = ("1", "3") if "2" in numbers.values() else ("3",)
+    copies = [copy for copy in copies if numbers[copy] not in others] or copies
+    copies = [copy for copy in copies if copy.work and copy.folder not in abandoned] or copies
     copies = [copy for copy in copies if not any(_replaces(other, copy) for other in copies)]
     copies.sort(key=lambda copy: (_standing(copy), copy.path.count("/"), len(copy.path)))
     if not any(copy.work for copy in copies):
@@ -82,10 +84,6 @@ def choose(copies: list[Copy], abandoned: Collection[str]) -> Copy:
                 f"{rival.file} to grade. Remove one of them."
             )
     return copies[0]
-
-
-def _prefer(copies: list[Copy], better: Callable[[Copy], bool]) -> list[Copy]:
-    return list(filter(better, copies)) or copies
 
 
 def _replaces(copy: Copy, other: Copy) -> bool:

@@ -3,7 +3,7 @@
 from contextlib import ExitStack
 
 from ..errors import UserError
-from ..parts import GRADED_FILES, NET_FILE
+from ..parts import BATCHNORM, GRADED_FILES, NET_FILE
 from ..submission import Submission
 from . import names, tree
 from .copies import Copy, choose, defines
@@ -12,13 +12,15 @@ from .tree import MB, File, Folder, Refused, Unreadable
 MAX_SOURCE = 1 * MB
 MAX_SOURCES = 16 * MB
 MAX_MODULES = 1000
+MAX_FILES = 200_000
 MAX_COPIES = 20
 MAX_ZIPS = 20
 MAX_ZIP_DEPTH = 4
 MAX_ZIP_DIRECTORY = 8 * MB
 MAX_INNER_ZIPS = 1024 * MB
 
-OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".gz", ".tgz", ".xz", ".bz2")
+# The files of the core parts.
+ESSENTIAL = (BATCHNORM.file, NET_FILE)
 
 
 class Handin(ExitStack):
@@ -28,7 +30,7 @@ class Handin(ExitStack):
         super().__init__()
         self.folder = folder
         self.files: dict[str, File] = {}
-        self.unopened: list[UserError] = []
+        self.unopened: dict[str, UserError] = {}
         self.texts: dict[str, str] = {}
         self.zips = self.zip_bytes = self.source_bytes = 0
 
@@ -37,9 +39,10 @@ class Handin(ExitStack):
         modules = {path: stem for path in self.files if (stem := names.module(path))}
         chosen, abandoned = self._graded(modules)
         # What could not be opened may hold the work, unless the work has turned up elsewhere.
-        essential = (chosen.get(file) for file in (GRADED_FILES[0], NET_FILE))
-        if self.unopened and not all(copy and copy.work for copy in essential):
-            raise self.unopened[0]
+        for path, error in self.unopened.items():
+            complete = all(file in chosen and chosen[file].work for file in ESSENTIAL)
+            if not chosen or not (complete or names.BAGGAGE.search(path)):
+                raise error
         if not chosen:
             raise UserError(self._nothing_to_grade())
 
@@ -55,17 +58,16 @@ class Handin(ExitStack):
         for path, file in tree.walk(folder, prefix):
             if isinstance(file, Refused) and file.fatal:
                 raise UserError(f"{path} {file.reason}.")
-            if tree.is_zip(path):
-                try:
+            if len(self.files) >= MAX_FILES:
+                raise UserError(f"There are over {MAX_FILES:,} files. Leave out the data sets.")
+            try:
+                if tree.is_zip(path):
                     self._add(self._unzip(file, depth), path + "/", depth + 1)
-                except (Unreadable, OSError) as error:
-                    self.unopened.append(tree.failure(path, error))
-                continue
-            self.files[path] = file
-            if isinstance(file, Refused) and "." not in path.rpartition("/")[2]:
-                self.unopened.append(UserError(f"{path} {file.reason}."))  # perhaps a folder
-            elif path.lower().endswith(OTHER_ARCHIVES) and "data" not in path.lower():
-                self.unopened.append(UserError(f"{path} is not a zip. Unpack it, or zip it."))
+                else:
+                    self.files[path] = file
+                    _expect_no_code(path, file)
+            except (Unreadable, OSError) as error:
+                self.unopened[path] = tree.failure(path, error)
 
     def _unzip(self, file: File, depth: int) -> Folder:
         from . import zips
@@ -93,12 +95,12 @@ class Handin(ExitStack):
 
     def _graded(self, modules: dict[str, str]) -> tuple[dict[str, Copy], set[str]]:
         """The copy to grade of each file, and the folders of the copies passed over."""
-        found = {file: self._copies(file, modules) for file in GRADED_FILES}
-        if not any(found.values()):
-            found = {file: self._defining(file, list(modules)) for file in GRADED_FILES}
         chosen: dict[str, Copy] = {}
         abandoned: set[str] = set()
-        for file, copies in found.items():
+        for file in GRADED_FILES:
+            copies = self._copies(file, modules)
+            if not copies and file in ESSENTIAL:
+                copies = self._defining(file, list(modules))
             if len(copies) > MAX_COPIES:
                 raise UserError(f"There are over {MAX_COPIES} copies of {file}. Keep only one.")
             if copies:
@@ -144,10 +146,18 @@ class Handin(ExitStack):
 
     def _nothing_to_grade(self) -> str:
         wanted = f"There is no {', '.join(GRADED_FILES[:-1])} or {GRADED_FILES[-1]}"
-        for path in self.files:
-            if path.lower().endswith(".gdoc"):
-                return f"{wanted}: {path} is a Google Docs shortcut, without the code."
         if not self.files:
             return f"{wanted}: the submission is empty."
         more = f" and {len(self.files) - 3} more" if len(self.files) > 3 else ""
         return f"{wanted}, only {', '.join(list(self.files)[:3])}{more}."
+
+
+def _expect_no_code(path: str, file: File) -> None:
+    """Raise Unreadable for what may be, or hold, code that we cannot get at."""
+    name = path.rpartition("/")[2].lower()
+    if isinstance(file, Refused) and "." not in name:  # perhaps in place of a folder
+        raise Unreadable(file.reason)
+    if name.endswith(names.OTHER_ARCHIVES):
+        raise Unreadable("is an archive, but not a zip. Unpack it first")
+    if name.endswith(".py.gdoc"):
+        raise Unreadable("is a Google Docs shortcut, without the code")

@@ -4,23 +4,25 @@ import re
 
 from ..parts import GRADED_FILES
 
-PYTHON = re.compile(r"(.+?)(\.py)+(\.txt)?", re.IGNORECASE | re.DOTALL)
+PYTHON = re.compile(r"(\.py)+(\.txt)?\Z", re.IGNORECASE)
 # layers (1), layers-2, layers-<UUID>: a second file of that name came, perhaps the newer one.
 REPEAT = re.compile(r"( ?\(\d+\)|[- ]\d+|-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})$", re.I)
 BACKUP = re.compile(
     r"(?<![a-z])(old(er)?|backups?|bak|copy|orig(inal)?|prev(ious)?|archived?|checkpoint)(?![a-z])",
     re.IGNORECASE,
 )
-SECOND_ASSIGNMENT = re.compile(r"(?<![a-z])(assignment|a)[ _-]?2(?!\d).*/cs231n/", re.IGNORECASE)
+CS231N_ASSIGNMENT = re.compile(r"(?i)(?<![a-z])(?:assignment|a)[ _-]?(\d)(?!\d)[^/]*/cs231n/")
+# Where an archive or a link is no sign of missing work.
+BAGGAGE = re.compile(r"(?i)(?<![a-z])(data(sets?)?|cifar|mnist|coco|imagenet|v?env)(?![a-z])")
+OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".gz", ".tgz", ".xz", ".bz2")
 
 
 def module(path: str) -> str | None:
     """The name that a Python file had before it was repeated: `layers` for `a/layers (1).py`."""
-    match = PYTHON.fullmatch(path.rpartition("/")[2][-255:])
-    if not match:
+    stem, is_python = PYTHON.subn("", path.rpartition("/")[2])
+    if not is_python:
         return None
-    stem = match[1]
-    while (shorter := REPEAT.sub("", stem)) not in (stem, ""):
+    while not stem.isidentifier() and (shorter := REPEAT.sub("", stem)) != stem:
         stem = shorter
     return stem
 
@@ -34,6 +36,12 @@ def graded_name(stem: str) -> str | None:
 def code_folder(path: str) -> str:
     """The folder that a graded file's imports start from: empty, or ending in a slash."""
     return re.sub(r"(?i)(?:^|(?<=/))(classifiers/)?[^/]*$", "", path, count=1)
+
+
+def cs231n_assignment(path: str) -> str | None:
+    """The number of the CS231n assignment that a file is in, if its folder says."""
+    match = CS231N_ASSIGNMENT.search(path)
+    return match[1] if match else None
 
 
 def is_notebook(path: str) -> bool:

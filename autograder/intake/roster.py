@@ -2,19 +2,18 @@
 
 import hashlib
 import json
-import os
 import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from ..errors import UserError
-from ..parts import GRADED_FILES
 from ..submission import Submission
 from . import names, systems, tree, written, zips
-from .handin import Handin
+from .handin import MAX_FILES, Handin
 from .systems import Owners
 from .tree import MB, Folder, OnDisk, Refused, Unreadable
 
@@ -23,7 +22,6 @@ MAX_ID_BYTES = 100
 
 UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*]|^[. ]|[. ]$')
 WINDOWS_DEVICE = re.compile(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))")
-# What one student's folder has in it, and a class's does not.
 OWN_FOLDER = re.compile(r"(?i)(assignment|hw|homework)[ _-]?\d*|cs231n|classifiers|notebooks")
 
 
@@ -63,7 +61,7 @@ def scan(path: Path) -> list[Entry]:
         raise tree.failure(str(path), error) from error
     ids = unique_ids({key: owner.name for key, owner in owners.items()})
     entries = [
-        Entry(ids[key], owner.about, _stamp(owner), owner.files) for key, owner in owners.items()
+        Entry(ids[key], owner.about, _stamp(owner), owner.folder()) for key, owner in owners.items()
     ]
     return sorted(entries, key=lambda entry: entry.student)
 
@@ -84,7 +82,7 @@ def _wrapped(folder: Folder, name: str, zipped: bool) -> Owners:
     with suppress(Unreadable, OSError):  # then it is one student, who will hear why
         if isinstance(item, OnDisk) and tree.is_zip(inner_name):
             return systems.recognise(_unzip(item))
-        if isinstance(item, dict | str):
+        if tree.is_folder(item):
             inner = tree.listing(item)
             if owners := _wrapped(inner, inner_name, zipped):
                 return owners
@@ -98,25 +96,24 @@ def _wrapped(folder: Folder, name: str, zipped: bool) -> Owners:
 
 
 def _is_one_submission(folder: Folder) -> bool:
-    own = [n for n in folder if OWN_FOLDER.fullmatch(n) or names.graded_name(names.module(n) or "")]
-    return bool(own) and len(folder) - len(own) <= 12
+    """Whether this is mostly what one student's folder has in it."""
+    entries = systems.plain(folder)
+    code = [name for name in entries if names.module(name) or names.is_notebook(name)]
+    own = [name for name in entries if OWN_FOLDER.fullmatch(name)]
+    telling = own or any(names.graded_name(names.module(name) or "") for name in code)
+    whole_kit = tree.is_kit(folder) and "notebooks" in folder
+    return whole_kit or (bool(telling) and 2 * len(code + own) > len(entries))
 
 
 def _students(folder: Folder, path: Path) -> Owners:
-    owners = {key: o for key, o in systems.plain(folder).items() if not _is_output(folder[key])}
-    if not owners:
-        raise UserError(f"{path} holds no submissions. Give each student a folder or a zip in it.")
-    if not folder.keys().isdisjoint({*GRADED_FILES, "cs231n"}) or tree.is_kit(folder):
+    if _is_one_submission(folder):
         raise UserError(
             f"{path} looks like one student's work. Use `normlab check` on it, "
             "or give the folder that has one folder or zip for each student."
         )
+    if not (owners := systems.plain(folder)):
+        raise UserError(f"{path} holds no submissions. Give each student a folder or a zip in it.")
     return owners
-
-
-def _is_output(item: tree.Item) -> bool:
-    """Whether an earlier run wrote this folder among the submissions."""
-    return isinstance(item, str) and os.path.exists(f"{item}/state.db")
 
 
 def unique_ids(wanted: dict[str, str]) -> dict[str, str]:
@@ -142,7 +139,7 @@ def _safe(name: str) -> str:
 def _stamp(owner: systems.Owner) -> str:
     stamps = [
         (path, file.stamp() if isinstance(file, Refused) or _is_read(path) else "")
-        for path, file in tree.walk(owner.files)
+        for path, file in islice(tree.walk(owner.folder()), MAX_FILES + 1)
     ]
     return _digest(json.dumps([owner.about, stamps]))
 

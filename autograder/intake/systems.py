@@ -1,7 +1,7 @@
 """Whose files are whose, from the names that each course system gives them."""
 
 import re
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -10,7 +10,8 @@ from . import tree
 from .tree import MB, Folder, Item
 
 CANVAS = re.compile(
-    r"(?:(?P<anonymous>(?:LATE_)?anon_[A-Za-z0-9]{5})|(?P<name>[^ ]*?)(?P<late>_LATE)?_(?P<id>\d+))"
+    r"(?:(?P<anonymous>(?:LATE_)?anon_[A-Za-z0-9]{5})"
+    r"|(?P<name>[^ ]*?)(?P<late>_LATE|_late)?_(?P<id>\d+))"
     r"_(?:\d+_(?P<file>.+)|(?P<page>text|link)\.html)",
     re.DOTALL,
 )
@@ -43,6 +44,12 @@ class Owner:
         else:
             self.files[entry] = {name: item} if name else item
 
+    def folder(self) -> Folder:
+        """Their files, without the name of a folder that only says whose they are."""
+        if len(self.files) == 1 and tree.is_folder(only := self.files.get(self.claimed[0])):
+            return {"": only}
+        return self.files
+
 
 Owners = dict[str, Owner]
 
@@ -61,7 +68,7 @@ def canvas(download: Folder) -> Owners:
             owner.add(entry, match["file"], item)
     # ada_2026_03_hw.zip and bob_2026_03_hw.zip only look like Canvas: user ids do not repeat.
     ids = {owner.about.get("id", key) for key, owner in owners.items()}
-    has_files = any(not isinstance(download[o.claimed[0]], dict | str) for o in owners.values())
+    has_files = any(not tree.is_folder(download[o.claimed[0]]) for o in owners.values())
     return owners if has_files and 2 * len(ids) > len(owners) else {}
 
 
@@ -82,8 +89,7 @@ def blackboard(download: Folder) -> Owners:
     for match in sorted(matches, key=lambda match: match["time"], reverse=True):
         entry, who = match[0], match["who"]
         if who not in owners:
-            receipt = _text(download, f"{who}_attempt_{match['time']}.txt", MB)
-            said = re.match(r"Name: (.*) \((.+)\)\s", receipt)
+            said = _receipt(download, f"{who}_attempt_{match['time']}.txt")
             login = said[2] if said and who.endswith(said[2]) else who.rpartition("_")[2]
             about = {"system": "blackboard", "login": login, "submitted": match["time"]}
             owners[who] = Owner(login, about | ({"name": said[1]} if said else {}))
@@ -92,6 +98,13 @@ def blackboard(download: Folder) -> Owners:
         else:
             owners[who].claimed.append(entry)
     return owners
+
+
+def _receipt(download: Folder, name: str) -> re.Match[str] | None:
+    """The name and the login, which the file names alone cannot tell from the title."""
+    with suppress(UserError):
+        return re.match(r"Name: (.{,200}) \((.{1,200})\)\s", _text(download, name, MB))
+    return None
 
 
 def gradescope(download: Folder) -> Owners:
@@ -142,14 +155,11 @@ def plain(download: Folder) -> Owners:
     """One folder, zip or other file for each student."""
     owners: Owners = {}
     for entry, item in download.items():
-        if isinstance(item, dict | str):
-            owners[entry] = Owner(entry, {}, {"": item})
+        if tree.is_folder(item):
+            owners[entry] = Owner(entry, {}, {entry: item}, [entry])
         elif not entry.lower().endswith(PAPERWORK) or entry.lower().endswith(".py.txt"):
-            owners[entry] = Owner(EXTENSION.sub("", entry), {}, {entry: item})
+            owners[entry] = Owner(EXTENSION.sub("", entry), {}, {entry: item}, [entry])
     return owners
-
-
-SYSTEMS: tuple[Callable[[Folder], Owners], ...] = (gradescope, moodle, blackboard, canvas)
 
 
 def recognise(download: Folder) -> Owners:
@@ -157,11 +167,16 @@ def recognise(download: Folder) -> Owners:
 
     What the system did not name, such as a folder added for a latecomer, is a student too.
     """
-    for system in SYSTEMS:
-        owners = system(download)
-        claimed = {entry for owner in owners.values() for entry in owner.claimed}
-        others = plain({entry: item for entry, item in download.items() if entry not in claimed})
-        # Only Canvas's names are ordinary enough to come about by chance.
-        if owners and (system is not canvas or len(claimed) >= len(others)):
-            return owners | {f"{entry}/": owner for entry, owner in others.items()}
-    return {}
+    # The system that explains the most names wins, whatever one student calls their file.
+    readings = [system(download) for system in (gradescope, moodle, blackboard, canvas)]
+    owners = max(readings, key=lambda owners: len(_claimed(owners)))
+    claimed = _claimed(owners)
+    others = plain({entry: item for entry, item in download.items() if entry not in claimed})
+    # Only Canvas's names are ordinary enough to come about by chance.
+    if not owners or (owners is readings[-1] and len(claimed) < len(others)):
+        return {}
+    return owners | {f"{entry}/": owner for entry, owner in others.items()}
+
+
+def _claimed(owners: Owners) -> set[str]:
+    return {entry for owner in owners.values() for entry in owner.claimed}

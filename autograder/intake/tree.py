@@ -5,18 +5,20 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, NamedTuple, Protocol, Union
+from typing import IO, NamedTuple, Protocol, TypeGuard, Union
 
 from ..errors import UserError
 
 MB = 2**20
 MAX_DEPTH = 40
+MAX_PATH = 1000
 
 CLUTTER = re.compile(
     r"\.(?!\.$).*|__MACOSX|__pycache__|site-packages|node_modules|python\d\.\d+"
     r"|Thumbs\.db|desktop\.ini",
     re.DOTALL,
 )
+ORDINARY = re.compile(rf"(?!(?:{CLUTTER.pattern})\Z)\w[\w .-]{{,250}}", re.ASCII)
 # One of these beside assignment/ marks a handout or a checkout, whose other folders are ours.
 KIT_FOLDERS = {"normlab", "autograder", "solutions"}
 
@@ -69,6 +71,7 @@ class Refused(NamedTuple):
 
 LINK = Refused("is a link, and links are not followed. Put the real thing in its place")
 ESCAPE = Refused("points outside its folder, so the submission was refused", fatal=True)
+TOO_LONG = Refused(f"is past the limit of {MAX_PATH} characters for a path", fatal=True)
 TWICE = Refused("is there twice, with different content")
 
 # A folder is its content by name or, until someone looks inside, its path on disk.
@@ -106,8 +109,13 @@ def build(items: Iterable[tuple[str, Item]]) -> Folder:
     """Arrange items by their paths, which may have either kind of slash. Clutter is left out."""
     root: Folder = {}
     for path, item in items:
+        if ORDINARY.fullmatch(path) and path not in root:  # the common case, made quick
+            root[path] = item
+            continue
         if not path.isascii():
             path = unicodedata.normalize("NFC", path.encode(errors="replace").decode())
+        if len(path) > MAX_PATH:
+            path, item = f"{path[:200]}…", TOO_LONG
         path = path.replace("\\", "/")
         parts = [part for part in path.split("/") if part not in ("", ".")]
         if ".." in parts:
@@ -153,6 +161,10 @@ def walk(folder: Folder, prefix: str = "") -> Iterator[tuple[str, File]]:
                 yield from walk(listing(item), path and path + "/")
             except OSError as error:
                 yield path or "The folder", Refused(f"cannot be read: {error.strerror}", fatal=True)
+
+
+def is_folder(item: Item | None) -> TypeGuard[Folder | str]:
+    return isinstance(item, dict | str)
 
 
 def is_kit(folder: Folder) -> bool:

@@ -97,7 +97,7 @@ def _headline(tally: Tally, course: Course) -> str:
         return counts
     median, mean = statistics.median(tally.scores), statistics.fmean(tally.scores)
     return (
-        f"{counts} The median is **{points(median)}** out of {points(sum(course.parts.values()))} "
+        f"{counts} The median is **{points(median)}** out of {course.max_score} "
         f"and the mean {points(mean)}, for the code alone, before anything in `manual.csv`."
     )
 
@@ -136,7 +136,7 @@ def _parts(tally: Tally) -> Iterator[Cell]:
 
 
 def _distribution(tally: Tally, course: Course) -> Iterator[Cell]:
-    full = points(sum(course.parts.values()))
+    full = course.max_score
     bands = Counter(int(round(10 * score / full, 6)) if full else 10 for score in tally.scores)
     labels = [f"{points(full * n / 10)} to under {points(full * (n + 1) / 10)}" for n in range(10)]
     rows = [
