@@ -16,6 +16,7 @@ from ..judge.trial import Trial
 from ..judge.verdicts import Blocked, Failed, Unwritten, Verdict, fail_on
 from .forward import expect_unchanged, require_normalising
 from .layer_probes import cases, gradients, output, setup
+from .paths import misweighted
 from .registry import check
 from .slopes import disagreement
 
@@ -86,7 +87,8 @@ def _name(t: Trial) -> str:
 
 
 def _probes(t: Trial, regime: str, mode: str) -> tuple[Probe, Probe]:
-    return output(t.subject, regime, mode), gradients(t.subject, regime, mode, _name(t))
+    forward = output(t.subject, regime, mode)
+    return forward, gradients(t.subject, regime, mode, _name(t), builds_on=forward)
 
 
 def expect_gradients(t: Trial, mode: str) -> None:
@@ -145,10 +147,14 @@ def _judge(t: Trial, regime: str, name: str, mode: str) -> Failed | None:
         evidence = _own_slope(t, regime, name, mode) if t.numerical else None
         return Failed(evidence) if evidence else None
     if not t.difference(forward, "out"):
-        return t.fault(probe, name)
+        fault = t.fault(probe, name)
+        if fault and not fault.mistakes and name == "dx":
+            fault.mistakes = tuple(misweighted(t, probe))
+        return fault
     require_normalising(t)
     evidence = _own_slope(t, regime, name, mode)
-    return Failed(evidence, *t.diagnose(probe, name, t.suspects(forward, "out"))) if evidence else None
+    causes = t.suspects(forward, "out") if regime == "wide" else []
+    return Failed(evidence, *t.diagnose(probe, name, causes)) if evidence else None
 
 
 def _own_slope(t: Trial, regime: str, name: str, mode: str) -> str | None:

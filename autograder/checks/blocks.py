@@ -39,7 +39,10 @@ def faulty_blocks(t: Trial) -> list[str]:
     """The test is far stricter than any check, since standing in for a block harms no one."""
     faulty = []
     for name, functions in BLOCKS.items():
-        yours, expected = t.readings(block(Net(), name)).arrays(), t.key.expected(block(Net(), name), t.seed)
+        yours, expected = (
+            t.readings(block(Net(), name)).arrays(),
+            t.key.expected(block(Net(), name), t.seed),
+        )
         for function in functions:
             got, right = yours.get(function, []), expected[function]
             if len(got) != len(right) or not all(map(_exact, got, right)):

@@ -110,7 +110,9 @@ def seeded(t: Trial) -> None:
     _require_dropping(t)
     for seed in (0, t.draw.integer()):
         options = _training(RATES[1]) | {"seed": seed}
-        first, second = (t.student.forward(t.subject, {"x": np.ones((20, 20))}, options) for _ in "12")
+        first, second = (
+            t.student.forward(t.subject, {"x": np.ones((20, 20))}, options) for _ in "12"
+        )
         if not np.array_equal(first.out, second.out):
             message = f"Two calls dropped different entries.\nTried: {first.tried}"
             raise Failed(message, "dropout-ignores-seed")
@@ -124,7 +126,9 @@ def test_identity(t: Trial) -> None:
     trained = t.student.forward(t.subject, {"x": x}, _training(RATES[0]))
     expect_unchanged(done.changed + trained.changed, t.subject.forward)
     if not close(done.out, x):
-        late = close(factors, np.array(RATES[:1])) and close(_factor(_trained(t, RATES[0])), np.ones(()))
+        late = close(factors, np.array(RATES[:1])) and close(
+            _factor(_trained(t, RATES[0])), np.ones(())
+        )
         mistakes = ["dropout-not-inverted"] * late + ["dropout-in-test-mode"] * (
             0 in factors and bool(done.out[x < 0].any())
         )

@@ -68,7 +68,7 @@ def expect_unchanged(changed: list[str], function: str) -> None:
         raise Failed(f"{function} changed the caller's {names}.", "changes-its-input")
 
 
-def expect_value_error(t: Trial, inputs: dict, options: dict) -> None:
+def expect_value_error(t: Trial, inputs: dict, options: dict, *mistakes: str) -> None:
     try:
         tried = t.student.forward(t.subject, inputs, options).tried
     except Crashed as crash:
@@ -79,7 +79,7 @@ def expect_value_error(t: Trial, inputs: dict, options: dict) -> None:
     except Verdict as verdict:
         raise Failed(f"Expected a ValueError. {verdict.message}") from None
     else:
-        raise Failed(f"Expected a ValueError, but got a result.\nTried: {tried}")
+        raise Failed(f"Expected a ValueError, but got a result.\nTried: {tried}", *mistakes)
 
 
 def require_normalising(t: Trial) -> None:
@@ -98,7 +98,9 @@ def require_normalising(t: Trial) -> None:
         """Which outputs these changes move by more than a thousandth."""
         out = t.student.forward(layer, inputs | changes, options).out
         same_shape = out.shape == base.shape
-        return ~(np.abs(out - base) <= 1e-3 * np.abs(base).max()) if same_shape else np.ones(1, bool)
+        return (
+            ~(np.abs(out - base) <= 1e-3 * np.abs(base).max()) if same_shape else np.ones(1, bool)
+        )
 
     nudged = x.copy()
     nudged.flat[0] += 3 * x.max()
@@ -122,7 +124,9 @@ def prepare(t: Trial) -> None:
 
     def merit(shape: tuple[int, ...]) -> tuple[int, int]:
         t.student.gamma_shapes[layer] = shape
-        pairs = list(zip(usual.run(t.student, t.seed).arrays().get("out", []), expected, strict=False))
+        pairs = list(
+            zip(usual.run(t.student, t.seed).arrays().get("out", []), expected, strict=False)
+        )
         return sum(close(*pair) for pair in pairs), sum(a.shape == b.shape for a, b in pairs)
 
     t.student.gamma_shapes[layer] = max(layer.gamma_shapes, key=merit)

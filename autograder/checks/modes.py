@@ -5,7 +5,7 @@ import numpy as np
 from ..judge.compare import close, describe
 from ..judge.student import numbers
 from ..judge.trial import Trial
-from ..judge.verdicts import Blocked, Failed
+from ..judge.verdicts import Blocked, Failed, fail_on
 from .forward import expect_eps, expect_unchanged
 from .layer_probes import STATISTICS, output, setup, training_steps
 from .registry import check
@@ -26,7 +26,13 @@ def running_var(t: Trial) -> None:
 @check("running", weight=2)
 def running_defaults(t: Trial) -> None:
     """the statistics start, and move, as the defaults say"""
-    t.expect(training_steps(t.subject, "default"), *STATISTICS)
+    given, default = (training_steps(t.subject, start) for start in ("given", "default"))
+    faults = []
+    for name in STATISTICS:
+        if evidence := t.difference(default, name):
+            # A fault that shows with given settings too is named there.
+            faults.append(Failed(evidence, *["wrong-default"] * (not t.difference(given, name))))
+    fail_on(faults)
 
 
 @check("test", weight=4)

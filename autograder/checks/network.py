@@ -67,8 +67,8 @@ def loss(t: Trial) -> None:
     """with labels, it returns the right loss, and leaves its inputs and params alone"""
     require_option(t, Failed)
     t.expect(passes(t.subject), "loss")
-    changed = t.readings(passes(t.subject)).arrays()["changed"]
-    expect_unchanged([str(name) for names in changed for name in names], "loss")
+    changed = t.readings(passes(t.subject)).by_quantity.get("changed", [])
+    expect_unchanged([reading.label for reading in changed], "loss")
 
 
 @check("network", weight=5)
@@ -145,7 +145,9 @@ def _own_slope(t: Trial, net: Net, kwargs: dict[str, int]) -> str | None:
         return float(model.loss(x, y)[0])
 
     evidence = disagreement(total, params, claimed, 1e-6, draw)
-    idle = [k for k, g in zip(params, claimed.values(), strict=True) if kind(k) != "b" and not g.any()]
+    idle = [
+        k for k, g in zip(params, claimed.values(), strict=True) if kind(k) != "b" and not g.any()
+    ]
     if idle and not evidence:
         evidence = f"The loss does not depend on {idle[0]}."
     return evidence and f"{evidence}\nTried: {model.tried}"

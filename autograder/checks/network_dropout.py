@@ -81,7 +81,9 @@ def _expect_dropping(t: Trial, normalization: str | None) -> None:
     kept = np.abs(thinned) > 1e-9
     if not (kept.any() and close(thinned * KEEP, whole * kept)):
         evidence = describe("h", thinned, whole * kept / KEEP)
-        raise Failed(f"A hidden layer h is not what dropout should make of it. {evidence}\nTried: {tried}")
+        raise Failed(
+            f"A hidden layer h is not what dropout should make of it. {evidence}\nTried: {tried}"
+        )
 
 
 def _hidden_units(t: Trial, net: Net) -> tuple[np.ndarray, object]:
@@ -104,7 +106,9 @@ def _expect_switching(t: Trial, normalization: str | None) -> None:
         if not close(yours, expected):
             evidence = describe("scores", yours, expected, "without dropout")
             random = ["stays-in-train-mode"] * (not close(model.scores(x), yours))
-            raise Failed(f"{step}, dropout alters the scores. {evidence}\nTried: {model.tried}", *random)
+            raise Failed(
+                f"{step}, dropout alters the scores. {evidence}\nTried: {model.tried}", *random
+            )
         if close(model.loss(x, y)[0], without.loss(x, y)[0]):
             message = f"After testing, training drops nothing.\nTried: {model.tried}"
             raise Failed(message, "stays-in-test-mode")

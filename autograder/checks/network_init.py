@@ -17,7 +17,9 @@ SIGMAS = 6.5  # how far a statistic may stray; right code does so about once in 
 
 def faults(student: Student, net: Net) -> dict[str, Failed]:
     """At most one fault on each topic, by topic."""
-    trials = [(construct(student, net, SIZES, weight_scale=SCALE, dtype="float64"), SIZES, SCALE, "f8")]
+    trials = [
+        (construct(student, net, SIZES, weight_scale=SCALE, dtype="float64"), SIZES, SCALE, "f8")
+    ]
     # With every default: 3072 inputs, 10 classes, a scale of 0.01 and float32.
     trials.append((student.network(net, [2]), (3072, 2, 10), 0.01, "f4"))
     found: dict[str, Failed] = {}
@@ -35,7 +37,7 @@ def _inspect(
     student: Student, model: Network, wanted: dict[str, tuple[int, ...]], scale: float, dtype: str
 ) -> Iterator[tuple[str, ...]]:
     """Yield a topic, a message and any mistakes for each thing that is wrong."""
-    if model.changed:
+    if model.changed_dims:
         yield "dims", "The constructor changed the caller's hidden_dims.", "changes-hidden-dims"
     yield from _names(set(model.initial), list(wanted))
     for name in (name for name in wanted if name in model.initial):
@@ -46,7 +48,11 @@ def _inspect(
             yield group, f"{name} has shape {value.shape}, but should have {shape}.", *scalar
             continue
         if (actual := np.asarray(raw).dtype) != dtype:
-            yield "dtype", f"{name} is {actual}, but should be {np.dtype(dtype)}.", "skips-dtype-cast"
+            yield (
+                "dtype",
+                f"{name} is {actual}, but should be {np.dtype(dtype)}.",
+                "skips-dtype-cast",
+            )
         start = 1 if group == "gamma" else 0
         if group != "W" and (value != start).any():
             message = f"{name} should start at {start}, but holds {value[value != start][0]:.4g}."
@@ -77,5 +83,7 @@ def _spread(name: str, weights: np.ndarray, scale: float) -> str | None:
         return f"{name} has mean {mean:.3g} and std {std:.3g}, but should have 0 and {scale}."
     # A normal draw puts 4.6% of its values beyond two stds. A uniform one puts none there.
     if not (np.abs(weights) > 2 * scale).any():
-        return f"{name} has the right std, but no tails: it is not drawn from a normal distribution."
+        return (
+            f"{name} has the right std, but no tails: it is not drawn from a normal distribution."
+        )
     return None

@@ -67,7 +67,9 @@ def construct(student: Student, net: Net, sizes: tuple[int, ...], **kwargs: Any)
     return student.network(net, sizes[1:-1], input_dim=sizes[0], num_classes=sizes[-1], **kwargs)
 
 
-def build(student: Student, draw: Draw, net: Net, sizes: tuple[int, ...] = USUAL, **kwargs: Any) -> Built:
+def build(
+    student: Student, draw: Draw, net: Net, sizes: tuple[int, ...] = USUAL, **kwargs: Any
+) -> Built:
     """A float64 network with known parameters."""
     model = construct(student, net, sizes, dtype="float64", **kwargs)
     params = parameters(draw, net, sizes)
@@ -76,7 +78,9 @@ def build(student: Student, draw: Draw, net: Net, sizes: tuple[int, ...] = USUAL
             f"This waits for params to hold {listed(missing)}. It has {listed(model.initial)}."
         )
     if net.normalization == "batchnorm" and model.states == 1 < len(sizes) - 2:
-        raise Failed("The hidden layers have one dict in bn_params between them.", "shared-bn-param")
+        raise Failed(
+            "The hidden layers have one dict in bn_params between them.", "shared-bn-param"
+        )
     model.set(params)
     return Built(model, params)
 
@@ -94,7 +98,8 @@ def passes(student: Student, draw: Draw, net: Net) -> Iterator[Reading]:
         model, params = build(student, draw, net, sizes)
         loss, grads = model.loss(*batch(draw, sizes))
         yield Reading("loss", "loss", loss, model.tried)
-        yield Reading("changed", "", np.array(model.changed), model.tried)
+        for name in model.changed:
+            yield Reading("changed", name, np.ones(1), model.tried)
         for name in reversed(params):
             gradient = model.gradient(grads, name, params[name])
             yield Reading("grads", f"grads[{name!r}]", gradient, model.tried)

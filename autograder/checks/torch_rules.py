@@ -18,7 +18,7 @@ def single_value(t: Trial) -> None:
     """training on one value per channel raises ValueError, and testing does not"""
     require_normalising(t)
     for shape in ((1, 3), (1, 3, 1, 1)):
-        expect_value_error(t, *setup(t.draw, t.subject, Case(shape)))
+        expect_value_error(t, *setup(t.draw, t.subject, Case(shape)), "torch-accepts-one-value")
     t.student.forward(t.subject, *setup(t.draw, t.subject, Case((1, 3)), mode="test"))
     t.student.forward(t.subject, *setup(t.draw, t.subject, Case((2, 3))))
 
@@ -36,7 +36,9 @@ def untracked(t: Trial) -> None:
             message = f"The output is not that of training mode.\nTried: {done.tried}"
             raise Failed(message, "ignores-track-running-stats")
         for name in STATISTICS:
-            kept = name in given and close(numbers(done.options.get(name), name).ravel(), given[name])
+            kept = name in given and close(
+                numbers(done.options.get(name), name).ravel(), given[name]
+            )
             if not kept and done.options.get(name) is not None:
                 message = f"{name} was stored or changed.\nTried: {done.tried}"
                 raise Failed(message, "ignores-track-running-stats")

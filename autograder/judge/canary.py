@@ -44,7 +44,9 @@ def prove(launcher: Launcher, limits: Limits, private: Sequence[Path]) -> None:
         paths = [str(path.resolve()) for path in (canary, *secrets, *private)]
         remote = Remote(launcher, limits, {"canary.py": ATTEMPTS}, seed=0)
         try:
-            reply = remote.ask("the canary", "call", [["canary.py"], "escapes", [paths, folder], False])
+            reply = remote.ask(
+                "the canary", "call", [["canary.py"], "escapes", [paths, folder], False]
+            )
         finally:
             remote.close()
     if reply["value"]:

@@ -92,7 +92,9 @@ def _pattern(yours: Array, expected: Array, wrong: Array) -> str:
             return f" Only {name} {affected[0]} is wrong."
         if yours.size < 3 * yours.shape[axis]:
             continue
-        fit = (yours * expected).sum(others, keepdims=True) / (expected**2).sum(others, keepdims=True)
+        fit = (yours * expected).sum(others, keepdims=True) / (expected**2).sum(
+            others, keepdims=True
+        )
         if close(yours, fit * expected):
             return f" Each {name} is off by a factor of its own."
         if close(yours - (yours - expected).mean(others, keepdims=True), expected):

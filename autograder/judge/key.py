@@ -14,6 +14,7 @@ from .probe import Probe
 if TYPE_CHECKING:
     from zipfile import ZipFile
 
+Arrays = dict[str, list[np.ndarray]]  # the readings of each quantity
 Prints = dict[str, np.ndarray]  # a fingerprint for each quantity
 
 
@@ -26,14 +27,14 @@ class Variant(NamedTuple):
 
 
 class Key(Protocol):
-    def expected(self, probe: Probe, seed: str) -> dict[str, list[np.ndarray]]:
-        """What the probe reads from the reference."""
+    def expected(self, probe: Probe, seed: str, *variants: str) -> Arrays:
+        """What the probe reads from the reference, with any of these changes made."""
 
     def variants(self, probe: Probe) -> list[Variant]:
-        """The changes that might alter what the probe reads."""
+        """The changes that alter what the probe reads."""
 
     def prints(self, probe: Probe, seed: str, *variants: str) -> Prints:
-        """What the probe reads from the reference with these changes made."""
+        """The fingerprints of what expected gives. A handout has far more of these."""
 
     def wording(self, id: str) -> tuple[str, str]:
         """The summary and the hint of a mistake, or of an alternative."""
@@ -51,10 +52,10 @@ class StoredKey:
         self._archive: ZipFile = zipfile.ZipFile(path)
         self._read = cache(self._read_entry)
 
-    def expected(self, probe: Probe, seed: str) -> dict[str, list[np.ndarray]]:
+    def expected(self, probe: Probe, seed: str, *variants: str) -> Arrays:
         if seed != PUBLIC_SEED:
             raise ValueError("a handout's key is for the public seed only")
-        return self._read(f"{probe.name}/expected")
+        return self._read("/".join((probe.name, "expected", *variants)))
 
     def variants(self, probe: Probe) -> list[Variant]:
         return [Variant(*fields) for fields in self._read(f"{probe.name}/changes")["variants"]]

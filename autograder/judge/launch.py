@@ -34,7 +34,9 @@ class Launcher(Protocol):
     def close(self) -> None: ...
 
 
-def _python(confinement: str, limits: Limits, fork: bool, **streams: Any) -> "subprocess.Popen[Any]":
+def _python(
+    confinement: str, limits: Limits, fork: bool, **streams: Any
+) -> "subprocess.Popen[Any]":
     specs = filter(None, map(importlib.util.find_spec, ("numpy", "landlock", "pyseccomp")))
     files = [str(spec.origin).removesuffix(os.sep + "__init__.py") for spec in specs]
     path = list(dict.fromkeys(map(os.path.dirname, files)))

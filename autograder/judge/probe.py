@@ -49,9 +49,16 @@ class Readings:
 
 @dataclass(frozen=True)
 class Probe:
+    """A procedure with its arguments.
+
+    Attributes:
+        builds_on: for a probe of a backward pass, the probe of the forward pass that it runs first.
+    """
+
     procedure: Callable[..., Iterator[Reading]]
     subject: Layer | Net
     args: tuple[str, ...]
+    builds_on: "Probe | None" = None
 
     @property
     def name(self) -> str:
@@ -64,7 +71,7 @@ class Probe:
 def probe(procedure: Callable[..., Iterator[Reading]]) -> Callable[..., Probe]:
     """Turn procedure(student, draw, subject, *args) into a function from the rest to a Probe."""
 
-    def bind(subject: Any, *args: str) -> Probe:
-        return Probe(procedure, subject, args)
+    def bind(subject: Any, *args: str, builds_on: Probe | None = None) -> Probe:
+        return Probe(procedure, subject, args, builds_on)
 
     return bind

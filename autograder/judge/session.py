@@ -42,8 +42,12 @@ class Session:
             for check, worth in zip(checks, _shares(parts[part.name], checks), strict=True):
                 outcome = self._outcome(part, check)
                 wordings = {id: self._key.wording(id) for id in outcome.mistakes}
-                hints = [f"Your results match a known mistake: {s}. {h}" for s, h in wordings.values()]
-                notes = [note for note in dict.fromkeys(outcome.notes) if (part.name, note) not in noted]
+                hints = [
+                    f"Your results match a known mistake: {s}. {h}" for s, h in wordings.values()
+                ]
+                notes = [
+                    note for note in dict.fromkeys(outcome.notes) if (part.name, note) not in noted
+                ]
                 noted.update((part.name, note) for note in notes)
                 results.append(
                     CheckResult(
@@ -105,7 +109,9 @@ class Session:
         if not can_lend:
             if lent.status == "passed":
                 return lent
-            return Outcome("blocked", f"This needs {names}, which has to pass its own checks first.")
+            return Outcome(
+                "blocked", f"This needs {names}, which has to pass its own checks first."
+            )
         lent.notes.append(
             f"Your {names} is wrong or unwritten, so the grader's own took its place here."
             " The network is judged on its wiring alone."

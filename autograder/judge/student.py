@@ -137,6 +137,7 @@ class Network:
 
     Attributes:
         initial: its params as its constructor left them.
+        changed: the inputs and params that its loss method has overwritten.
         states: how many distinct dicts its bn_params holds.
     """
 
@@ -148,7 +149,8 @@ class Network:
         reply = self._ask("__init__", "build", [[NET_FILE], dims, kwargs])
         self._token = reply.get("net")
         self.initial = _entries(reply.get("params"))
-        self.changed = ["hidden_dims"] * (reply.get("changed") is True)
+        self.changed_dims = reply.get("changed") is True
+        self.changed: list[str] = []
         self.states = reply["states"] if type(reply.get("states")) is int else 0
         if not self.initial:
             raise Unwritten("FullyConnectedNet has no params, so it is not written yet.")
@@ -181,7 +183,9 @@ class Network:
             raise Failed(f"grads has no entry {name!r}. It has {listed(grads)}.")
         label = f"grads[{name!r}]"
         vector = like.ndim == 1
-        gradient = self._student.vector(grads[name], label) if vector else numbers(grads[name], label)
+        gradient = (
+            self._student.vector(grads[name], label) if vector else numbers(grads[name], label)
+        )
         if gradient.shape != like.shape:
             raise Failed(f"{label} has shape {gradient.shape}, but {name} has {like.shape}.")
         return gradient
@@ -246,4 +250,8 @@ def _kind(value: Any) -> str:
         return f"one array of shape {value.shape}"
     if isinstance(value, list | tuple):
         return f"{len(value)} values"
-    return value[:60].strip("<>") if isinstance(value, str) else type(value).__name__.removesuffix("Type")
+    return (
+        value[:60].strip("<>")
+        if isinstance(value, str)
+        else type(value).__name__.removesuffix("Type")
+    )

@@ -62,7 +62,9 @@ class Trial:
     def matches(self, probe: Probe, quantity: str, variant: Variant) -> bool:
         """Whether a quantity is what the variant gives, on this submission's own inputs."""
         yours = fingerprint(self.readings(probe).arrays()[quantity])
-        return same_fingerprint(yours, self.key.prints(probe, self.seed, variant.name).get(quantity))
+        return same_fingerprint(
+            yours, self.key.prints(probe, self.seed, variant.name).get(quantity)
+        )
 
     def diagnose(self, probe: Probe, quantity: str, after: Sequence[Variant] = ()) -> list[str]:
         """The id of the mistake that a quantity matches, if there is exactly one."""
@@ -84,7 +86,9 @@ class Trial:
             return sum(same_fingerprint(yours[name], known.get(name)) for name in yours)
 
         bases = [(), *((variant.name,) for variant in after)]
-        if quantity not in yours or any(fit(self.key.prints(probe, PUBLIC_SEED, *b)) for b in bases):
+        if quantity not in yours or any(
+            fit(self.key.prints(probe, PUBLIC_SEED, *b)) for b in bases
+        ):
             return []
         fits = {
             variant: max(fit(self.key.prints(probe, PUBLIC_SEED, *b, variant.name)) for b in bases)

@@ -23,7 +23,7 @@ class Runner:
         argument {"held": n} passes it on to a later call.
         """
         given = [self._argument(arg) for arg in args]
-        value = self._find(files, name)(*given)
+        value = self.find(files, name)(*given)
         reply = {
             "value": value,
             "changed": [i for i, arg in enumerate(args) if _changed(arg, given[i])],
@@ -41,7 +41,7 @@ class Runner:
 
     def build(self, files: Sequence[str], dims: list[int], kwargs: dict[str, Any]) -> Any:
         """Make a FullyConnectedNet."""
-        kind = self._find(files, "FullyConnectedNet")
+        kind = self.find(files, "FullyConnectedNet")
         if "dtype" in kwargs:
             kwargs = kwargs | {"dtype": np.dtype(kwargs["dtype"]).type}
         if "dropout_keep_ratio" in kwargs:
@@ -71,16 +71,20 @@ class Runner:
         for name, value in params.items():
             # A network may keep its vectors as rows.
             old = np.shape(model.params[name])
-            model.params[name] = value.reshape(old if old == (1, value.size) else value.shape).copy()
+            model.params[name] = value.reshape(
+                old if old == (1, value.size) else value.shape
+            ).copy()
         for i, state in enumerate(states):
             model.bn_params[i].update(self._argument(state))
-        before = dict(zip("Xy", args, strict=False)) | {k: np.array(model.params[k]) for k in params}
+        before = dict(zip("Xy", args, strict=False)) | {
+            k: np.array(model.params[k]) for k in params
+        }
         given = [self._argument(arg) for arg in args]
         value = model.loss(*given)
         after = model.params | dict(zip("Xy", given, strict=False))
         return {"value": value, "changed": [k for k in before if _changed(before[k], after[k])]}
 
-    def _find(self, files: Sequence[str], name: str) -> Any:
+    def find(self, files: Sequence[str], name: str) -> Any:
         modules = filter(None, map(self.package.file, files))
         for module in modules:
             if name in vars(module):

@@ -1,0 +1,106 @@
+"""The instructor's key. It gets its numbers by running the reference and the catalogue."""
+
+from functools import cache, lru_cache
+from types import CodeType
+from typing import Any
+
+import numpy as np
+
+from ..judge.compare import fingerprint, same_fingerprint
+from ..judge.draw import PUBLIC_SEED
+from ..judge.key import Arrays, Prints, Variant
+from ..judge.probe import Probe
+from ..judge.student import Student
+from ..judge.verdicts import Crashed
+from ..parts import BATCHNORM, Net
+from ..worker.loader import Package
+from ..worker.runner import Runner
+from . import CHANGES, CONVENTIONS, EDITS, MISTAKES
+from .change import REFERENCE, reach, rewritten
+from .lender import Lender
+
+
+class LiveKey:
+    """Numbers for the public seed are worked out once, and serve every submission."""
+
+    def __init__(self) -> None:
+        self.probes: set[Probe] = set()  # those that have been asked about
+        self._public = cache(self._run)
+        self._secret = lru_cache(maxsize=256)(self._run)
+        self._public_prints = cache(self._fingerprints)
+        self._variants = cache(self._select)
+
+    def expected(self, probe: Probe, seed: str, *variants: str) -> Arrays:
+        self.probes.add(probe)
+        return (self._public if seed == PUBLIC_SEED else self._secret)(probe, seed, variants)
+
+    def variants(self, probe: Probe) -> list[Variant]:
+        return self._variants(probe)
+
+    def prints(self, probe: Probe, seed: str, *variants: str) -> Prints:
+        work_out = self._public_prints if seed == PUBLIC_SEED else self._fingerprints
+        return work_out(probe, seed, variants)
+
+    def wording(self, id: str) -> tuple[str, str]:
+        return CHANGES[id].summary, CHANGES[id].hint
+
+    def lender(self) -> Lender:
+        return Lender(Runner(_package(())))
+
+    def _run(self, probe: Probe, seed: str, variants: tuple[str, ...]) -> Arrays:
+        runner = Runner(_package(variants))
+
+        def ask(activity: str, operation: str, args: list[Any], files: Any) -> Any:
+            try:
+                return getattr(runner, operation)(*args)
+            except Exception as error:
+                if not variants:
+                    raise
+                raise Crashed(str(error)) from None
+
+        with np.errstate(all="ignore"):
+            return probe.run(Student(ask), seed).arrays()
+
+    def _fingerprints(self, probe: Probe, seed: str, variants: tuple[str, ...]) -> Prints:
+        return {k: fingerprint(arrays) for k, arrays in self._run(probe, seed, variants).items()}
+
+    def _select(self, probe: Probe) -> list[Variant]:
+        """The changes that show in this probe, and not already in the one that it builds on."""
+        subject = probe.subject
+        if isinstance(subject, Net):
+            wrong, right = {"FullyConnectedNet"}, {BATCHNORM.forward}
+        else:
+            wrong = right = set(reach(subject.forward))
+            if probe.builds_on:
+                wrong = wrong | reach(probe.args[-1])
+        return [
+            Variant(name, change.id, is_right)
+            for changes, is_right, within in ((CONVENTIONS, True, right), (MISTAKES, False, wrong))
+            for change in changes
+            for name, edit in change.edits.items()
+            if any(replacement.definition in within for replacement in edit)
+            and not (probe.builds_on and self._shows(probe.builds_on, name))
+            and self._shows(probe, name)
+        ]
+
+    def _shows(self, probe: Probe, variant: str) -> bool:
+        right, changed = self.prints(probe, PUBLIC_SEED), self.prints(probe, PUBLIC_SEED, variant)
+        return not all(same_fingerprint(prints, right[k]) for k, prints in changed.items())
+
+
+@lru_cache(maxsize=1024)
+def _package(variants: tuple[str, ...]) -> Package:
+    """The reference, with these changes made. Only the definitions that change are compiled."""
+    texts = rewritten(replacement for name in variants for replacement in EDITS[name])
+
+    def amend(namespace: dict[str, Any]) -> None:
+        for name, text in texts.items():
+            if getattr(namespace.get(name), "__module__", None) == namespace["__name__"]:
+                exec(_compiled(text), namespace)
+
+    return Package(REFERENCE, amend)
+
+
+@cache
+def _compiled(text: str) -> CodeType:
+    return compile(text, "<catalogue>", "exec")

@@ -1,0 +1,46 @@
+"""Write down, for a handout, every number that a check on the public seed can ask a key for."""
+
+import zipfile
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from .. import kit
+from ..checks.paths import WITHOUT_A_PATH
+from ..course import Course
+from ..judge import Judge
+from ..judge.draw import PUBLIC_SEED
+from ..judge.probe import Probe
+from ..submission import Submission
+from ..worker import wire
+from . import CONVENTIONS, MISTAKES
+from .change import REFERENCE
+from .live_key import LiveKey
+
+
+def write(path: Path) -> None:
+    key = LiveKey()
+    # Between them, the reference and the stubs meet every probe.
+    with Judge(Course().only(["all"]), "none", key) as judge:
+        for sources in (REFERENCE, kit.sources(kit.ASSIGNMENT)):
+            judge.grade(Submission(sources), "")
+    entries = {"wording": {c.id: key.wording(c.id) for c in (*MISTAKES, *CONVENTIONS)}}
+    for probe in sorted(key.probes, key=lambda probe: probe.name):
+        entries |= _entries(key, probe)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, entry in entries.items():
+            archive.writestr(zipfile.ZipInfo(name), wire.encode(entry), zipfile.ZIP_DEFLATED)
+
+
+def _entries(key: LiveKey, probe: Probe) -> Iterator[tuple[str, Any]]:
+    variants = key.variants(probe)
+    yield f"{probe.name}/expected", key.expected(probe, PUBLIC_SEED)
+    for name in (variant.name for variant in variants if variant.id in WITHOUT_A_PATH):
+        yield f"{probe.name}/expected/{name}", key.expected(probe, PUBLIC_SEED, name)
+
+    earlier = [(v.name,) for v in key.variants(probe.builds_on)] if probe.builds_on else []
+    combinations = [(), *earlier, *((v.name,) for v in variants)]
+    if "wide" in probe.args:
+        combinations += [(*first, v.name) for first in earlier for v in variants]
+    prints = {"+".join(names): key.prints(probe, PUBLIC_SEED, *names) for names in combinations}
+    yield f"{probe.name}/changes", {"variants": variants, "prints": prints}
