@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so that starting is quick."""
 
 import argparse
+import errno
 import io
 import os
 import signal
@@ -19,6 +20,8 @@ Args = argparse.Namespace
 
 IN_HANDOUT = kit.ANSWER_KEY.exists()
 PROGRAM = "python -m normlab" if IN_HANDOUT else "normlab"
+DEFAULT = "default: %(default)s"
+CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 def check(args: Args) -> bool:
@@ -103,8 +106,7 @@ def parser() -> argparse.ArgumentParser:
         one = commands.add_parser(run.__name__, help=run.__doc__, description=run.__doc__)
         one.set_defaults(run=run, course=None)
         for name in shared:
-            if name != "--course" or not IN_HANDOUT:
-                one.add_argument(name, **SHARED[name])
+            _shared(name, one.add_argument)
         return one.add_argument
 
     add = command(check, "path", "--part", "--course")
@@ -148,15 +150,19 @@ def _count(text: str) -> int:
     return int(text)
 
 
-DEFAULT = "default: %(default)s"
-CORES = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-SHARED: dict[str, dict] = {
-    "path": dict(type=Path, nargs="?", metavar="PATH", help="the work; default: this folder"),
-    "--part": dict(action="append", default=[], help="only this part, or all; may be repeated"),
-    "--course": dict(type=Path, metavar="FILE", help="default: course.toml, if there is one"),
-    "--jobs": dict(type=_count, default=CORES, metavar="N", help="processes; default: one a core"),
-    "--seed": dict(type=int, metavar="N", help="the secret seed; default: a random one"),
-}
+def _shared(name: str, add: Callable[..., object]) -> None:
+    """Add an argument that several commands take."""
+    match name:
+        case "path":
+            add(name, type=Path, nargs="?", metavar="PATH", help="the work; default: this folder")
+        case "--part":
+            add(name, action="append", default=[], help="only this part, or all; may be repeated")
+        case "--course" if not IN_HANDOUT:
+            add(name, type=Path, metavar="FILE", help="default: course.toml, if there is one")
+        case "--jobs":
+            add(name, type=_count, default=CORES, metavar="N", help="default: one for each core")
+        case "--seed":
+            add(name, type=int, metavar="N", help="the secret seed; default: a random one")
 
 
 def _course(args: Args) -> "Course":
@@ -170,6 +176,14 @@ def _check_command(args: Args) -> str:
 
     words = [*filter(None, [args.path]), *(["--course", args.course] if args.course else [])]
     return f"{PROGRAM} {shlex.join(['check', *map(str, words)])}"
+
+
+def _reason(error: Exception) -> str:
+    if not isinstance(error, OSError) or not error.filename:
+        return str(error)
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        return f"cannot write {error.filename}: the disk is full. Make room, and run it again."
+    return f"{error.filename}: {error.strerror}"
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -189,7 +203,5 @@ def main(argv: Sequence[str] | None = None) -> int:
     except (UserError, OSError) as error:
         from .reports.text import printable
 
-        name = getattr(error, "filename", None)
-        reason = f"{name}: {error.strerror}" if isinstance(error, OSError) and name else str(error)
-        print(f"normlab: {printable(reason)}", file=sys.stderr)
+        print(f"normlab: {printable(_reason(error))}", file=sys.stderr)
         return 2

@@ -95,9 +95,12 @@ def load(path: Path | None) -> Course:
 
 def _course(settings: dict[str, Any]) -> Course:
     for name, table in settings.items():
+        _in_place(name, "")
         _known(name, ["parts", "questions", "limits"], "section")
         if not isinstance(table, dict):
             raise UserError(f"write [{name}] as a heading, with `name = number` lines under it.")
+        for key in table:
+            _in_place(key, name)
     course = Course(limits=_limits(settings.get("limits", {})))
     if "parts" in settings:
         parts = _points(settings["parts"], PARTS, "part")
@@ -105,10 +108,16 @@ def _course(settings: dict[str, Any]) -> Course:
             raise UserError("[parts] gives no points. Leave it out to grade the core parts.")
         course = replace(course, parts=parts)
     if settings.get("questions"):
-        from .classroom.answers import questions
+        from .intake.written import questions
 
         course = replace(course, questions=_points(settings["questions"], questions(), "question"))
     return course
+
+
+def _in_place(key: str, section: str) -> None:
+    for home, keys in ("parts", PARTS), ("limits", LIMIT_RANGES):
+        if key in keys and section != home:
+            raise UserError(f"{key} belongs under [{home}].")
 
 
 def _points(table: dict[str, Any], valid: Collection[str], kind: str) -> dict[str, float]:
@@ -116,7 +125,9 @@ def _points(table: dict[str, Any], valid: Collection[str], kind: str) -> dict[st
     for name, value in table.items():
         _known(name, valid, kind)
         _number(name, value, 0, math.inf)
-    return {name: table[name] for name in valid if name in table}
+        if value != points(value):
+            raise UserError(f"{name} has more than two decimals: {value}.")
+    return {name: points(table[name]) for name in valid if name in table}
 
 
 def _limits(table: dict[str, Any]) -> Limits:

@@ -4,11 +4,17 @@ import io
 import os
 from pathlib import Path
 
+from .errors import UserError
+
 PARTIAL = ".partial"
 
 
 def write_atomic(path: Path, data: bytes) -> None:
     """Give `path` this content, or leave it as it was. Missing folders are made."""
+    if path.is_symlink():  # Whoever edits the other end must still be heard.
+        path = path.resolve()
+    if path.exists() and not path.is_file():
+        raise UserError(f"{path} is not an ordinary file. Choose another name.")
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL}")
     try:
@@ -25,6 +31,8 @@ def write_zip(path: Path, files: dict[str, bytes]) -> None:
     import time
     import zipfile
 
+    if path.suffix.lower() != ".zip":
+        raise UserError(f"{path} would be a zip, so its name must end in .zip.")
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name, data in sorted(files.items()):
@@ -41,5 +49,5 @@ def read_folder(folder: Path, prefix: str, *patterns: str) -> dict[str, bytes]:
     return {
         f"{prefix}/{path.as_posix()}": (folder / path).read_bytes()
         for path in sorted(found)
-        if not any(name.startswith(".") for name in path.parts)
+        if (folder / path).is_file() and not any(name.startswith(".") for name in path.parts)
     }

@@ -1,8 +1,10 @@
 """What a notebook's check cell calls."""
 
 import atexit
+import importlib.util
 import traceback
-from dataclasses import replace
+from contextlib import ExitStack
+from pathlib import Path
 
 from . import kit
 from .course import Course, default_file, load
@@ -14,8 +16,8 @@ from .selfcheck import judge_path
 
 PRACTICE = "This part is practice, and is not graded."
 
-# The judge stays warm from one cell to the next, beside the course that it reads its parts from.
-_warm: list[tuple[Judge, Course]] = []
+# The latest judge, by its course. It stays warm, since a cell is run again after each edit.
+_warm: dict[str, Judge] = {}
 
 
 def check(*parts: str) -> None:
@@ -23,8 +25,9 @@ def check(*parts: str) -> None:
     from IPython.display import display
 
     try:
-        course = load(default_file(kit.ROOT))
-        shown = _render(_grade(course.only(parts)), course)
+        work = _assignment()
+        course = load(default_file(work.parent))
+        shown = _render(_grade(work, course.only(parts)), course)
     except UserError as error:
         shown = {"text/plain": text.printable(str(error))}
     except Exception:  # A check cell never stops "Run all".
@@ -32,26 +35,29 @@ def check(*parts: str) -> None:
     display(shown, raw=True)
 
 
-def _grade(course: Course) -> Result:
-    if not _warm:
-        own = replace(course, parts={})
-        _warm.append((Judge(own), own))
-    judge, own = _warm[0]
-    own.parts.clear()
-    own.parts.update(course.parts)
-    result = None
-    try:
-        result = judge_path(judge, course, kit.ASSIGNMENT)
-        return result
-    finally:
-        if result is None or result.attention:  # After an interrupt or a fault, start afresh.
-            _dismiss()
+def _assignment() -> Path:
+    """The folder that the notebook's other cells import, wherever normlab itself is installed."""
+    spec = importlib.util.find_spec(kit.ASSIGNMENT.name)
+    return Path(spec.origin).parent if spec and spec.origin else kit.ASSIGNMENT
+
+
+def _grade(work: Path, course: Course) -> Result:
+    # A judge that was interrupted, or met a fault, is not put back.
+    judge = _warm.pop(course.dumps(), None) or Judge(course)
+    _dismiss()
+    with ExitStack() as unless_kept:
+        unless_kept.enter_context(judge)
+        result = judge_path(judge, course, work)
+        if not result.attention:
+            _warm[course.dumps()] = judge
+            unless_kept.pop_all()
+    return result
 
 
 @atexit.register
 def _dismiss() -> None:
-    if _warm:
-        _warm.pop()[0].close()
+    while _warm:
+        _warm.popitem()[1].close()
 
 
 def _render(result: Result, course: Course) -> dict[str, str]:

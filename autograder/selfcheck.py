@@ -42,8 +42,6 @@ def pack(root: Path, target: Path, course: Course, command: str) -> bool:
     """Zip the work, then check the zip itself. Unfinished work is packed all the same."""
     if not (root / "assignment").is_dir():
         raise UserError(f"{root.resolve()} has no assignment/ in it. Run this where that is.")
-    if target.suffix.lower() != ".zip":
-        raise UserError(f"--out must end in .zip, and {target} does not.")
     code = read_folder(root / "assignment", "assignment", "**/*.py")
     write_zip(target, code | read_folder(root / "notebooks", "notebooks", "*.ipynb"))
     result = run(target, course)

@@ -3,6 +3,7 @@
 import importlib.util
 import secrets
 import zlib
+from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
 from functools import partial
@@ -12,7 +13,7 @@ from typing import Any
 from .. import kit
 from ..course import default_file, load
 from ..errors import UserError
-from ..intake import roster
+from ..intake.roster import Entry, scan
 from . import overview
 from .marker import Marker, Outcome, Setup, Task, Work, receive
 from .store import STATE, Receipt, Store, fingerprint, opened
@@ -25,7 +26,7 @@ class Options:
     """What the command line chose. The folder remembers the course file, the seed and html."""
 
     course_file: Path | None = None
-    parts: tuple[str, ...] = ()
+    parts: Sequence[str] = ()
     jobs: int = 1
     seed: int | None = None
     html: bool = False
@@ -34,11 +35,11 @@ class Options:
 
 def grade(submissions: Path, out: Path, options: Options) -> bool:
     """Bring `out` up to date and print a summary. False if the grader failed on anyone."""
-    if submissions.resolve() in (out.resolve(), *out.resolve().parent.parents):
+    if out.resolve().is_relative_to(submissions.resolve()):
         raise UserError(
             f"{out} would get mixed up with students' work. Put it outside {submissions}."
         )
-    entries = {entry.student: entry for entry in roster.scan(submissions)}
+    entries = {entry.student: entry for entry in scan(submissions)}
     with opened(out) as store:
         earlier = store.settings()
         course_file = options.course_file or _remembered(earlier) or default_file(Path())
@@ -55,7 +56,7 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         if not earlier.get("finished"):
             store.sweep()
         absent = [student for student in store.students() if student not in entries]
-        marker = Marker(setup, [submissions, out / STATE, kit.SOLUTIONS / "layers.py"])
+        marker = Marker(setup, [submissions, out / STATE])
         graded, faults = _catch_up(store, marker, entries | dict.fromkeys(absent), options.jobs)
 
         students = store.students()
@@ -87,16 +88,17 @@ def _grader() -> str:
     return fingerprint([zlib.crc32(path.read_bytes()) for path in sorted(files)])
 
 
-def _catch_up(store: Store, marker: Marker, entries: dict[str, Any], jobs: int) -> tuple[int, int]:
+def _catch_up(
+    store: Store, marker: Marker, entries: Mapping[str, Entry | None], jobs: int
+) -> tuple[int, int]:
     """Grade whoever is out of date. Return how many were graded, and how many met a fault.
 
     A student whose entry is None is absent from the download, and graded from the stored copy.
     """
-    stamps = {
-        student: fingerprint(marker.setup, entry and entry.stamp)
-        for student, entry in entries.items()
-    }
-    due = [student for student in entries if store.receipt(student).stamp != stamps[student]]
+    setup = fingerprint(marker.setup)
+    stamps = {who: fingerprint(setup, entry and entry.stamp) for who, entry in entries.items()}
+    receipts = {who: store.receipt(who, marker.setup.reports) for who in entries}
+    due = [who for who in entries if receipts[who].stamp != stamps[who]]
     if not due:
         return 0, 0
     from tqdm import tqdm
@@ -106,26 +108,26 @@ def _catch_up(store: Store, marker: Marker, entries: dict[str, Any], jobs: int) 
     def task(student: str) -> Task:
         entry = entries[student]
         read = partial(receive, entry) if entry else partial(Work, **store.work(student))
-        return Task(student, read, store.receipt(student).content)
+        return Task(student, read, receipts[student].content)
 
     def crashed(task: Task) -> Outcome:
         entry = entries[task.student]
         work = Work(entry.about, attention=CRASHED) if entry else task.read()
-        return Outcome(work, "", marker.unscored(task.student, replace(work, attention=CRASHED)))
+        files = replace(marker).unscored(task.student, replace(work, attention=CRASHED))
+        return Outcome(work, "", files)
 
     graded = faults = 0
-    with closing(
-        pool.run(Marker(marker.setup, marker.private).service, map(task, due), jobs)
-    ) as turns:
-        for done, answer in tqdm(turns, total=len(due), unit="student", leave=False, disable=None):
+    with (
+        closing(pool.run(marker.service, map(task, due), jobs)) as turns,
+        tqdm(turns, total=len(due), unit="student", leave=False, disable=None) as progress,
+    ):
+        for done, answer in progress:
             student, outcome = done.student, answer or crashed(done)
             # With a blank stamp, whoever has no score is looked at again on every run.
             scored = outcome.content and not outcome.work.attention
             receipt = Receipt(stamps[student] if scored else "", outcome.content)
             if outcome.files:
-                store.save(
-                    student, receipt, outcome.files, outcome.work.answers, vars(outcome.work)
-                )
+                store.save(student, receipt, outcome.files, vars(outcome.work))
             else:
                 store.restamp(student, receipt)
             graded += bool(outcome.files)

@@ -18,8 +18,14 @@ from ..submission import Submission
 from .store import RESULT, fingerprint
 
 if TYPE_CHECKING:
+    from ..intake.roster import Entry
     from ..judge import Judge
     from ..reports.notebook import Template
+
+UNCONFINED = (
+    "Student code is not run without its sandbox, which needs Linux 5.13 or newer with Landlock "
+    "and libseccomp. Only --no-sandbox goes on, and gives that code all your own rights."
+)
 
 
 @dataclass(frozen=True)
@@ -35,6 +41,10 @@ class Setup:
     confinement: str
     html: bool
     grader: str
+
+    @property
+    def reports(self) -> list[str]:
+        return ["report.ipynb", *["report.html"] * self.html]
 
 
 @dataclass(frozen=True)
@@ -74,7 +84,7 @@ class Outcome:
     files: dict[str, bytes] = field(default_factory=dict)
 
 
-def receive(entry: Any) -> Work:
+def receive(entry: "Entry") -> Work:
     """Read an entry of the roster."""
     try:
         received = entry.read()
@@ -84,12 +94,17 @@ def receive(entry: Any) -> Work:
     return Work(entry.about, code.sources, code.origins, received.answers)
 
 
+@dataclass
 class Marker:
-    """The judge and the report template are made on first need, since a rerun may have none."""
+    """The judge and the report template are made on first need, since a rerun may have none.
 
-    def __init__(self, setup: Setup, private: list[Path]) -> None:
-        self.setup, self.private = setup, private
-        self._cleanup = ExitStack()
+    Attributes:
+        private: paths that student code must be unable to read.
+    """
+
+    setup: Setup
+    private: list[Path]
+    _cleanup: ExitStack = field(default_factory=ExitStack, init=False)
 
     @contextmanager
     def service(self) -> Iterator[Callable[[Task], Outcome]]:
@@ -106,6 +121,9 @@ class Marker:
             return Outcome(work, content, self.unscored(task.student, work))
         result = self._judge.grade(code, task.student, self.setup.secret)
         result.about = work.about
+        if result.attention:  # The next student gets a new judge, in case this one is damaged.
+            self._cleanup.close()
+            del self._judge
         return Outcome(work, "" if result.attention else content, self._files(result))
 
     def unscored(self, student: str, work: Work) -> dict[str, bytes]:
@@ -120,9 +138,12 @@ class Marker:
     def _judge(self) -> "Judge":
         from ..judge import Judge
 
-        judge = self._cleanup.enter_context(Judge(self.setup.course, self.setup.confinement))
-        if self.setup.confinement == "landlock":
-            judge.prove_confinement(self.private)
+        try:
+            judge = self._cleanup.enter_context(Judge(self.setup.course, self.setup.confinement))
+            if self.setup.confinement == "landlock":
+                judge.prove_confinement(self.private)
+        except UserError as error:
+            raise UserError(f"{error}\n{UNCONFINED}") from None
         return judge
 
     @cached_property

@@ -10,7 +10,7 @@ import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable
 from multiprocessing.connection import wait
 from typing import Any
 
@@ -19,7 +19,9 @@ from ..errors import UserError
 Service = Callable[[], contextlib.AbstractContextManager[Callable[[Any], Any]]]
 
 
-def run(service: Service, tasks: Iterable[Any], jobs: int) -> Iterator[tuple[Any, Any]]:
+def run(
+    service: Service, tasks: Iterable[Any], jobs: int
+) -> Generator[tuple[Any, Any], None, None]:
     """Yield each task with its answer as it is done, or with None if its process died.
 
     Each process enters `service()` once, and calls what that gives on one task after another.

@@ -7,7 +7,7 @@ second run cannot open it, and its lock dies with the process.
 import hashlib
 import json
 import sqlite3
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -81,9 +81,10 @@ class Store:
                 )
             yield Result.from_json(json.loads(record))
 
-    def receipt(self, student: str) -> Receipt:
-        """Blank, unless the student's result is still as it was written."""
-        if not self._result_file(student):
+    def receipt(self, student: str, reports: Sequence[str]) -> Receipt:
+        """Blank, unless the student's result is as it was written and these files are there."""
+        folder = self.folder(student)
+        if not self._result_file(student) or not all((folder / name).exists() for name in reports):
             return Receipt()
         return Receipt(self._field(student, "stamp"), self._field(student, "content"))
 
@@ -95,19 +96,14 @@ class Store:
         return json.loads(self._field(student, "work"))
 
     def save(
-        self,
-        student: str,
-        receipt: Receipt,
-        files: dict[str, bytes],
-        answers: dict[str, str],
-        work: dict[str, Any],
+        self, student: str, receipt: Receipt, files: dict[str, bytes], work: dict[str, Any]
     ) -> None:
         """Write a student's files. Until the last step is done, a rerun sees them as ungraded."""
         self.restamp(student, Receipt())
         for name, data in files.items():
             write_atomic(self.folder(student) / name, data)
         written = hashlib.sha256(files[RESULT]).hexdigest()
-        row = student, receipt.stamp, receipt.content, written, json.dumps(answers)
+        row = student, receipt.stamp, receipt.content, written, json.dumps(work["answers"])
         with self.db:
             self.db.execute("REPLACE INTO students VALUES (?,?,?,?,?,?)", (*row, json.dumps(work)))
 
@@ -163,7 +159,13 @@ def opened(out: Path) -> Iterator[Store]:
     except sqlite3.DatabaseError as error:
         if "locked" in str(error):
             raise UserError(f"another normlab command is using {out}. Let it finish.") from None
-        raise UserError(f"cannot use {state}: {error}. Is the disk full?") from None
+        if isinstance(error, sqlite3.OperationalError):
+            raise UserError(
+                f"cannot write {state} ({error}). If the disk is full, make room."
+            ) from None
+        raise UserError(
+            f"{state} is damaged ({error}). Grade into a new folder, and copy manual.csv there."
+        ) from None
 
 
 @contextmanager

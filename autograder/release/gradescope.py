@@ -7,19 +7,17 @@ from pathlib import Path
 
 from .. import kit
 from ..course import RELEASED, Course
-from ..errors import UserError
 from ..files import read_folder, write_zip
 from .handout import assignment
 from .hosted import SECRET
 
 SCRIPTS = {"setup.sh": "setup.sh", "run_autograder": "run_autograder.sh"}
 LIBRARIES = ("numpy", "landlock", "pyseccomp")
+OWN_MEMORY_MB = 256  # for the judge, and for Python and numpy in the worker
 
 
 def write(target: Path, course: Course, seed: int | None) -> str:
     """Write the zip, and return some lines for the user."""
-    if target.suffix.lower() != ".zip":
-        raise UserError(f"--out must end in .zip, and {target} does not.")
     files = read_folder(kit.PACKAGE, "normlab", "**/*.py")
     files |= read_folder(kit.SOLUTIONS, "normlab/solutions", "*.py")
     files |= assignment("normlab/assignment")
@@ -36,5 +34,6 @@ def write(target: Path, course: Course, seed: int | None) -> str:
     write_zip(target, files | {name: text.encode() for name, text in texts.items()})
     return (
         f"Wrote {target}. It holds the solutions, so keep it from students.\n"
-        f"Upload it to Gradescope, and set Autograder Points to {course.max_score}."
+        f"Upload it to Gradescope, set Autograder Points to {course.max_score}, and give the "
+        f"container {course.limits.memory_mb + OWN_MEMORY_MB} MB or more."
     )

@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 import tempfile
+import zipfile
 from pathlib import Path
 from string import Template
 
@@ -29,13 +30,15 @@ MANIFEST = "normlab/manifest.json"
 def write(out: Path, course: Course) -> str:
     """Write the folder, and its zip beside it. Return a line for the user."""
     files, name = contents(course), out.resolve().name
+    archive = out.resolve().with_name(f"{name}.zip")
+    if archive.exists() and not _is_handout(archive):
+        raise UserError(f"{archive} is not from a handout. Choose another --out.")
     for stale in _earlier_handout(out, files):
         stale.unlink()
     digests = [_digest(data) for data in files.values()]
     files[MANIFEST] = json.dumps({"format": 1, "sha256": digests}).encode()
     for path, data in files.items():
         write_atomic(out / path, data)
-    archive = out.resolve().with_name(f"{name}.zip")
     write_zip(archive, {f"{name}/{path}": data for path, data in files.items()})
     return f"Wrote {out}, for {course.max_score} points of code. Give students {archive}"
 
@@ -101,6 +104,13 @@ def _readme(course: Course) -> str:
     rows += [f"|Written answer|`{name}`|{worth:g}|" for name, worth in course.questions.items()]
     template = Template(Path(__file__).with_name("handout.md").read_text(encoding="utf-8"))
     return template.substitute(vars(course.limits), points="\n".join(rows))
+
+
+def _is_handout(archive: Path) -> bool:
+    if not zipfile.is_zipfile(archive):
+        return False
+    with zipfile.ZipFile(archive) as opened:
+        return any(name.partition("/")[2] == MANIFEST for name in opened.namelist())
 
 
 def _earlier_handout(out: Path, files: dict[str, bytes]) -> list[Path]:

@@ -1,0 +1,100 @@
+"""Submissions to grade, and ways to run the commands as a user does."""
+
+import csv
+import json
+import subprocess
+import sys
+import time
+
+from normlab import kit
+from normlab.release.stubs import stubs
+
+NORMLAB = [sys.executable, "-m", "normlab"]
+
+RIGHT = kit.sources(kit.SOLUTIONS)
+STUBS = stubs()
+
+
+def edited(*changes, files=RIGHT):
+    """The files with each (old, new) made once in layers.py."""
+    text = files["layers.py"]
+    for old, new in changes:
+        assert old in text
+        text = text.replace(old, new, 1)
+    return files | {"layers.py": text}
+
+
+def starting_with(statement, function="batchnorm_backward_alt"):
+    """The reference, with one more line at the top of a function. This one is worth 10 points."""
+    text = RIGHT["layers.py"]
+    start = text.index(f"def {function}(")
+    head = text[start : text.index("# BEGIN SOLUTION", start)]
+    return edited((head, f"{head}{statement}\n    "))
+
+
+SWAPPED = edited(
+    *(
+        (
+            f"momentum * running_{name} + (1 - momentum) * {name}",
+            f"(1 - momentum) * running_{name} + momentum * {name}",
+        )
+        for name in ("mean", "var")
+    )
+)
+
+
+def write(folder, files):
+    """Write texts by their paths. A dict in place of a text is a sub-folder."""
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, content in files.items():
+        if isinstance(content, dict):
+            write(folder / name, content)
+        else:
+            (folder / name).write_text(content, encoding="utf-8")
+    return folder
+
+
+def run(*command, code=0, **options):
+    """Run a command that has to exit with this code, and without a traceback."""
+    done = subprocess.run(
+        list(map(str, command)), capture_output=True, encoding="utf-8", timeout=900, **options
+    )
+    assert done.returncode == code, done.stdout + done.stderr
+    assert "Traceback" not in done.stderr, done.stderr
+    return done
+
+
+def normlab(*words, **options):
+    return run(*NORMLAB, *words, **options)
+
+
+def imports(done):
+    """The top-level modules that a run with PYTHONPROFILEIMPORTTIME imported, in any process."""
+    lines = [line for line in done.stderr.splitlines() if line.startswith("import time:")]
+    return {line.rpartition("|")[2].strip().partition(".")[0] for line in lines}
+
+
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def grades(out, column="score"):
+    return {row["student"]: row[column] for row in table(out / "grades.csv")}
+
+
+def result(out, student):
+    return json.loads((out / "students" / student / "result.json").read_bytes())
+
+
+def snapshot(folder):
+    files = filter(lambda path: path.is_file(), folder.rglob("*"))
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}
+
+
+def wait_until(condition):
+    for _ in range(12_000):
+        if condition():
+            return
+        time.sleep(0.01)
+    raise AssertionError("it never happened")

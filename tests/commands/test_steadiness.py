@@ -1,0 +1,175 @@
+"""A class is graded whatever happens to the run, and nothing is left behind."""
+
+import json
+import os
+import shlex
+import shutil
+import signal
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+
+import psutil
+import pytest
+from commands.support import (
+    NORMLAB,
+    RIGHT,
+    STUBS,
+    SWAPPED,
+    edited,
+    grades,
+    normlab,
+    result,
+    run,
+    snapshot,
+    starting_with,
+    wait_until,
+    write,
+)
+
+OUT = Path("out")
+KINDS = [RIGHT, SWAPPED, STUBS]
+# A comment makes each submission distinct, and so gives it inputs of its own.
+CLASS = {f"s{n:02}": edited(("import", f"# {n}\nimport"), files=KINDS[n % 3]) for n in range(95)}
+FEW = dict(list(CLASS.items())[:24])
+MISBEHAVING = {
+    "s10-loop": starting_with("while True: pass"),
+    "s30-sleep": starting_with("import time; time.sleep(1e6)"),
+    "s50-memory": starting_with("hoard = [np.ones(10**7) for _ in range(10**4)]"),
+    "s70-segfault": starting_with("import faulthandler; faulthandler._sigsegv()"),
+    "s90-flood": starting_with("while True: print('x' * 10**5)"),
+}
+
+
+def command(out=OUT, seed=7):
+    return [*NORMLAB, "grade", "class", "--out", str(out), "--jobs", "2", "--seed", str(seed)]
+
+
+@pytest.fixture(scope="module")
+def quiet(tmp_path_factory):
+    """The students' files from a run that nothing disturbed."""
+    folder = write(tmp_path_factory.mktemp("quiet"), {"class": CLASS})
+    run(*command(), cwd=folder)
+    return snapshot(folder / OUT / "students")
+
+
+def assert_as_in(quiet, students, out=OUT):
+    files = snapshot(out / "students")
+    expected = {name: data for name, data in quiet.items() if name.partition("/")[0] in students}
+    assert {name: files.get(name) for name in expected} == expected
+    assert not list(out.rglob("*.partial"))
+
+
+@pytest.fixture(autouse=True)
+def scratch(tmp_path, monkeypatch):
+    """Every process of a run inherits this folder, which has to be empty when the test ends."""
+    folder = write(tmp_path / "scratch", {})
+    monkeypatch.setenv("TMPDIR", str(folder))
+    yield folder
+    wait_until(lambda: not processes(folder))
+    assert not os.listdir(folder)
+
+
+def processes(scratch):
+    found = psutil.process_iter(["environ"])
+    return [p for p in found if (p.info["environ"] or {}).get("TMPDIR") == str(scratch)]
+
+
+@contextmanager
+def running(words):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen(words, text=True, start_new_session=True, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def written():
+    return len(list(OUT.glob("students/*/result.json")))
+
+
+def test_misbehaving_students_on_a_loaded_machine_cost_the_others_nothing(quiet):
+    write(Path("class"), CLASS | MISBEHAVING)
+    spin = [sys.executable, "-c", "while True: pass"]
+    with running(spin), running(spin), running(spin):
+        assert "100 students: 100 graded now" in run(*command()).stdout
+    assert_as_in(quiet, CLASS)
+    assert {grades(OUT)[student] for student in MISBEHAVING} == {"90"}
+
+
+@pytest.mark.parametrize("send", [os.killpg, os.kill], ids=["group", "parent"])
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=str)
+def test_a_stopped_run_resumes(quiet, send, number):
+    write(Path("class"), FEW)
+    # The run cannot end by itself before the signal comes.
+    stuck = write(Path("class/s12-stuck"), MISBEHAVING["s30-sleep"])
+    write(Path(), {"course.toml": "[limits]\nseconds = 600"})
+    with running(command()) as process:
+        wait_until(lambda: written() > 15)
+        send(process.pid, number)
+        errors = process.communicate(timeout=120)[1]
+    if number != signal.SIGKILL:
+        assert process.returncode == 130
+        assert errors.strip() == "Stopped. Nothing is lost: run it again to carry on."
+    for path in OUT.glob("students/*/[!.]*"):
+        assert path.read_bytes() == quiet[path.relative_to(OUT / "students").as_posix()]
+    assert "did not finish" in normlab("gradebook", OUT, "--feedback", "a.zip", code=2).stderr
+
+    shutil.rmtree(stuck)
+    graded_now = int(run(*command()).stdout.partition("24 students: ")[2].split()[0])
+    assert graded_now <= 24 - 15
+    assert_as_in(quiet, FEW)
+
+
+def test_a_grading_process_that_dies_costs_one_student_one_rerun(quiet, scratch):
+    write(Path("class"), FEW)
+    stuck = write(
+        Path("class/s99-stuck"), starting_with("open('here', 'w'); __import__('time').sleep(1e6)")
+    )
+    write(Path(), {"course.toml": "[limits]\nseconds = 600"})
+    with running(command()) as process:
+        wait_until(lambda: written() == len(FEW) and list(scratch.glob("*/here")))
+        for child in psutil.Process(process.pid).children():
+            if child.children(recursive=True)[1:]:
+                child.kill()
+        printed = process.communicate(timeout=120)[0]
+    assert process.returncode == 1
+    assert "s99-stuck: The grader stopped" in printed
+    assert result(OUT, "s99-stuck")["score"] is None
+    assert_as_in(quiet, FEW)
+
+    write(stuck, RIGHT)
+    assert "1 graded now" in run(*command()).stdout
+    assert grades(OUT)["s99-stuck"] == "100"
+
+
+@pytest.mark.parametrize("free_kb", [0, 60, 400])
+def test_a_full_disk_is_named_and_loses_nothing(quiet, free_kb):
+    """The disk is a small tmpfs in a mount namespace of the test's own."""
+    private = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
+    mount = "mkdir -p disk; mount -t tmpfs -o size=16m none disk"
+    if not shutil.which("unshare") or subprocess.run([*private, mount]).returncode:
+        pytest.skip("this machine allows no mount namespace")
+    write(Path("class"), dict(list(FEW.items())[:3]))
+    run(*command())
+    earlier = {name: data for name, data in snapshot(OUT).items() if name != "state.db"}
+    write(Path("class"), FEW)
+
+    script = f"""
+        {mount}
+        cp -a out disk/out
+        cat /dev/zero > disk/filler 2> /dev/null || truncate -s -{free_kb}K disk/filler
+        {shlex.join(command("disk/out"))} || echo "exit $?"
+        cp -a disk/out after
+    """
+    done = run(*private, script)
+    assert "exit 2" in done.stdout
+    assert "disk is full" in done.stderr and "disk/out" in done.stderr
+    after = snapshot(Path("after"))
+    assert {name: after[name] for name in earlier} == earlier
+    assert all(json.loads(after[name]) for name in after if name.endswith((".json", ".ipynb")))
+
+    run(*command("after"))
+    assert_as_in(quiet, FEW, Path("after"))
