@@ -28,6 +28,7 @@ MOODLE = {
     "feedback": ("Feedback comments", "Feedback als Kommentar"),
 }
 MOODLE_ALIASES = ("Email address", "E-Mail-Adresse", "ID number", "Username")
+FORMULA_START = re.compile(r'(?:^|(?<=[;\t]))(?:[ "]*[=+\-@])+')
 
 
 @dataclass(frozen=True)
@@ -112,7 +113,6 @@ class Moodle:
         for cells in sheet.rows.values():
             if id := re.search(r"\d+$", _cell(cells, at["id"])):
                 name, group = _cell(cells, at["name"]), _cell(cells, at["group"])
-                name = name or _cell(cells, at["id"])
                 self.people.append(Person(cells, name, id[0], _texts(cells, aliases), group))
                 self.maximum = self.maximum or sheets.number(_cell(cells, at["maximum"]))
 
@@ -140,7 +140,7 @@ def _feedback(earlier: str, comment: str) -> str:
 
 def _no_formula(html: str) -> str:
     """Spell the characters that start a formula so that only a browser sees them."""
-    return re.sub(r"(^|(?<=[;\t]))([ \"]*)([=+\-@])", lambda m: f"{m[2]}&#{ord(m[3])};", html)
+    return FORMULA_START.sub(lambda run: "".join(f"&#{ord(c)};" for c in run[0]), html)
 
 
 def read(path: Path, column: str | None) -> Canvas | Moodle:

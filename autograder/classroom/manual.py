@@ -19,8 +19,6 @@ from .sheets import Sheet
 
 FILE_NAME = "manual.csv"
 COLUMNS = ("adjustment", "override", "comment", "gradebook_ids")
-# Ids that a spreadsheet would turn into a date or a rounded number.
-FRAGILE_ID = re.compile(r"\d{12,}|\d+[-.eE][\d.-]+")
 
 
 @dataclass(frozen=True)
@@ -149,7 +147,7 @@ def _extend(sheet: Sheet, students: list[str], course: Course) -> None:
     header = sheet.header + questions
     rows = [[""] * len(header) for _ in students]
     for row, student in zip(rows, students, strict=True):
-        row[sheet.column("student") or 0] = "'" * bool(FRAGILE_ID.fullmatch(student)) + student
+        row[sheet.column("student") or 0] = sheets.guard(student)
     if questions:
         kept = [row + [""] * len(questions) for row in sheet.rows.values()]
         text = sheets.dumps([*sheet.titles, header, *kept, *rows], sheet.delimiter)

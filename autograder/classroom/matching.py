@@ -14,6 +14,7 @@ class Person:
     """A student's row in a gradebook.
 
     Attributes:
+        name: blank under blind marking.
         id: the course system's own number for them.
         aliases: student numbers, logins and email addresses.
     """
@@ -25,7 +26,7 @@ class Person:
     group: str = ""
 
     def __str__(self) -> str:
-        return f"{self.name} ({self.id})"
+        return f"{self.name or 'Participant'} ({self.id})"
 
 
 class Directory:
@@ -36,8 +37,8 @@ class Directory:
         self.index: dict[tuple[str, str], dict[Person, None]] = {}
         for person in people:
             logins = [alias.partition("@")[0] for alias in person.aliases]
-            keys = [("alias", alias) for alias in (person.id, *person.aliases, *logins)]
-            keys += [("id", person.id), ("group", _words(person.group))]
+            keys = [("alias", alias) for alias in (*person.aliases, *logins)]
+            keys += [("id", person.id), ("group", _letters(person.group))]
             for kind, key in (*keys, ("name", _words(person.name))):
                 if key := sheets.loose(key):
                     self.index.setdefault((kind, key), {})[person] = None
@@ -45,44 +46,57 @@ class Directory:
     def find(self, student: str, about: dict[str, Any]) -> list[Person]:
         """Whom a submission is from: one person, a group, or nobody."""
         if about.get("system") == self.system == "canvas":
-            return self._one("id", about.get("id"))
+            return _single(self._all("id", about.get("id")))
         if about.get("system") == self.system == "moodle":
             return self._moodle(about["name"], about["id"])
         if "members" in about:
             return [p for m in about["members"] for p in self._known_as(m["sid"], m["email"])]
         if about.get("system") in ("canvas", "moodle"):
             return []
-        return self._known_as(about.get("login", student)) or self._named(student)
+        if "login" in about:
+            return self._known_as(about["login"])
+        # Nobody names a folder after a Moodle participant's number, which no student knows.
+        by_id = self._all("id", student) if self.system == "canvas" else []
+        return _single([*by_id, *self._all("alias", student)] or self._named(student))
 
     def typed(self, id: str) -> Person | None:
         """Who has an id that an instructor typed."""
-        return next(iter(self._known_as(id)), None)
+        return next(iter(_single([*self._all("id", id), *self._all("alias", id)])), None)
 
     def _moodle(self, name: str, id: str | None) -> list[Person]:
         # A group's number looks just like a participant's, so the name has to agree.
-        if members := self.index.get(("group", _words(name))):
-            return list(members)
+        if members := self._all("group", _letters(name)):
+            return members if len({person.group for person in members}) == 1 else []
         return [
             person
-            for person in self._one("id", id)
-            if set(_words(name).split()) & set(_words(f"{person.name} {person.cells[0]}").split())
+            for person in _single(self._all("id", id))
+            if not set(_split(name)).isdisjoint(_split(person.name))
+            or _letters(f"{name}{id}") in map(_letters, person.cells)  # blind: "Participant 5521"
         ]
 
     def _known_as(self, *aliases: str) -> list[Person]:
-        found = {person for alias in aliases for person in self._all("alias", alias)}
-        return list(found) if len(found) == 1 else []
+        return _single([person for alias in aliases for person in self._all("alias", alias)])
 
     def _named(self, name: str) -> list[Person]:
-        return self._one("name", _words(name)) if " " in _words(name) else []
-
-    def _one(self, kind: str, key: str | None) -> list[Person]:
-        found = self._all(kind, key)
-        return found if len(found) == 1 else []
+        return self._all("name", _words(name)) if " " in _words(name) else []
 
     def _all(self, kind: str, key: str | None) -> list[Person]:
         return list(self.index.get((kind, sheets.loose(key or "")), ()))
 
 
+def _single(found: list[Person]) -> list[Person]:
+    return found[:1] if len(set(found)) == 1 else []
+
+
 def _words(name: str) -> str:
     """The same for `Quill, Ada` and `ada_quill`."""
-    return " ".join(sorted(re.findall(r"[^\W_]+", unicodedata.normalize("NFC", name).casefold())))
+    return " ".join(sorted(_split(name)))
+
+
+def _letters(name: str) -> str:
+    """What is left of a name when Moodle has made it fit for a file."""
+    return "".join(_split(name))
+
+
+def _split(name: str) -> list[str]:
+    return re.findall(r"[^\W_]+", unicodedata.normalize("NFC", name).casefold())

@@ -16,8 +16,16 @@ MAX_BYTES = 64 * 2**20
 MAX_TITLE_ROWS = 20
 
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+# A spreadsheet set up for semicolons or tabs starts a new cell at each one.
+INNER_FORMULA = re.compile(r"(?<=[;\t])'?(?=[ \"]*[=+\-@])")
 # The last mark is the decimal one, since nobody gives thousands of points.
 NUMBER = re.compile(r"([+-]?) ?(\d{1,3}(?:[., ]\d{3})+(?=[.,])|\d{0,9})(?:[.,](\d*))?", re.ASCII)
+
+# Ids that a spreadsheet would turn into a date or a rounded number.
+FRAGILE_ID = re.compile(
+    r"(?i)\d{12,}|\d+[-.e][\d.-]+"
+    r"|(\d+[ -]?)?(jan|feb|mar(ch)?|apr(il)?|may|june?|july?|aug|sept?|oct|nov|dec)(?(1)|[ -]?\d+)"
+)
 
 Cell = str | float | None
 
@@ -65,12 +73,11 @@ def _text(path: Path) -> str:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise UserError(f"{path} is past the limit of {MAX_BYTES // 2**20} MB for a table.")
-        text = path.read_bytes().decode("utf-8-sig", errors="replace")
+        return path.read_bytes().decode("utf-8-sig")
     except OSError as error:
         raise UserError(f"cannot read {path}: {error.strerror}.") from error
-    if "\0" in text or "\ufffd" in text:
-        raise UserError(f'{path} is not UTF-8 text. Save it again as "CSV UTF-8".')
-    return text
+    except UnicodeDecodeError:
+        raise UserError(f'{path} is not UTF-8 text. Save it again as "CSV UTF-8".') from None
 
 
 def _parse(text: str, delimiter: str, path: Path, strict: bool = False) -> Iterator[list[str]]:
@@ -106,9 +113,16 @@ def heading(name: str) -> str:
 
 def plain(cell: str) -> str:
     """A cell's text, without padding or the apostrophe that keeps it from being a formula."""
-    text = unicodedata.normalize("NFC", cell).strip()
-    guarded = text.startswith("'") and (text[1:2].isdigit() or FORMULA.match(text, 1))
+    text = INNER_FORMULA.sub("", unicodedata.normalize("NFC", cell).strip())
+    guarded = text.startswith("'") and (
+        text[1:2].isdigit() or FORMULA.match(text, 1) or FRAGILE_ID.fullmatch(text, 1)
+    )
     return text[1:] if guarded else text
+
+
+def guard(id: str) -> str:
+    """An id, written so that it comes back from a spreadsheet as it went in."""
+    return f"'{id}" if FRAGILE_ID.fullmatch(id) else id
 
 
 def loose(id: str) -> str:
@@ -136,8 +150,7 @@ def _inert(cell: Cell) -> Cell:
         return cell
     if FORMULA.match(cell) and cell.strip() != "-" and number(cell) is None:
         cell = f"'{cell}"
-    # A spreadsheet set up for semicolons starts a new cell at each one.
-    return re.sub(r"(?<=[;\t])(?=[ \"]*[=+\-@])", "'", cell.replace("\0", ""))
+    return INNER_FORMULA.sub("'", cell.replace("\0", ""))
 
 
 def write(path: Path, rows: Iterable[Sequence[Cell]]) -> None:

@@ -60,7 +60,7 @@ class Copy:
             # Even the stub of the network's constructor does arithmetic.
             telling = body.partition("def loss")[2] if name == NET_CLASS else body
             if name in wanted and re.search(WORK, re.sub(CONSTANTS, "", telling)):
-                work[name] = body
+                work[name] = body.strip()
         return work
 
 

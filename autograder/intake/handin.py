@@ -39,9 +39,10 @@ class Handin(ExitStack):
         modules = {path: stem for path in self.files if (stem := names.module(path))}
         chosen, abandoned = self._graded(modules)
         # What could not be opened may hold the work, unless the work has turned up elsewhere.
+        graded = [copy.path for copy in chosen.values()]
         for path, error in self.unopened.items():
             complete = all(file in chosen and chosen[file].work for file in ESSENTIAL)
-            if not chosen or not (complete or names.BAGGAGE.search(path)):
+            if not chosen or not (complete or names.is_baggage(path, graded)):
                 raise error
         if not chosen:
             raise UserError(self._nothing_to_grade())
@@ -90,7 +91,7 @@ class Handin(ExitStack):
                     f"There is too much Python: the limit is {MAX_MODULES} files "
                     f"and {MAX_SOURCES // MB} MB. Leave out what the assignment does not need."
                 )
-            self.texts[path] = data.decode("utf-8-sig", errors="replace")
+            self.texts[path] = tree.text(data)
         return self.texts[path]
 
     def _graded(self, modules: dict[str, str]) -> tuple[dict[str, Copy], set[str]]:

@@ -1,6 +1,7 @@
 """What a file's name says, after browsers, Drive and course systems have added to it."""
 
 import re
+from os.path import commonprefix
 
 from ..parts import GRADED_FILES
 
@@ -12,7 +13,6 @@ BACKUP = re.compile(
     re.IGNORECASE,
 )
 CS231N_ASSIGNMENT = re.compile(r"(?i)(?<![a-z])(?:assignment|a)[ _-]?(\d)(?!\d)[^/]*/cs231n/")
-# Where an archive or a link is no sign of missing work.
 BAGGAGE = re.compile(r"(?i)(?<![a-z])(data(sets?)?|cifar|mnist|coco|imagenet|v?env)(?![a-z])")
 OTHER_ARCHIVES = (".rar", ".7z", ".tar", ".gz", ".tgz", ".xz", ".bz2")
 
@@ -42,6 +42,15 @@ def cs231n_assignment(path: str) -> str | None:
     """The number of the CS231n assignment that a file is in, if its folder says."""
     match = CS231N_ASSIGNMENT.search(path)
     return match[1] if match else None
+
+
+def is_baggage(path: str, graded: list[str]) -> bool:
+    """Whether this goes by the name of a data set or an environment, and so holds no work.
+
+    The folders that it shares with the graded files do not count: a student may be called Coco.
+    """
+    shared = commonprefix([path, *graded]).rfind("/") + 1
+    return bool(BAGGAGE.search(path[shared:]))
 
 
 def is_notebook(path: str) -> bool:

@@ -1,6 +1,7 @@
 """Whose files are whose, from the names that each course system gives them."""
 
 import re
+from collections import Counter
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -15,6 +16,8 @@ CANVAS = re.compile(
     r"_(?:\d+_(?P<file>.+)|(?P<page>text|link)\.html)",
     re.DOTALL,
 )
+# The group team_3's files start team_3_41_7001_, which also reads as those of a user with id 3.
+NUMBERED_GROUP = re.compile(r"(?P<stem>[^ ]*?)_(?P<number>\d{1,3})(?=(_LATE|_late)?_\d+_\d+_)")
 MOODLE = re.compile(
     r"(?P<name>.+?)(?:_(?P<id>\d+))?_+assignsubmission_[a-z]+(?:_(?P<file>.*))?", re.DOTALL
 )
@@ -56,20 +59,29 @@ Owners = dict[str, Owner]
 
 def canvas(download: Folder) -> Owners:
     owners: Owners = {}
+    groups = _numbered_groups(download)
     for entry, item in download.items():
-        if match := CANVAS.fullmatch(entry):
+        group = groups.get(entry, "")
+        if match := CANVAS.fullmatch(entry, len(group)):
             if anonymous := match["anonymous"]:
                 key, late = anonymous.removeprefix("LATE_"), anonymous.startswith("LATE_")
                 about = {"anonymous_id": key.removeprefix("anon_")}
             else:
-                key, late = f"{match['name']}_{match['id']}", bool(match["late"])
-                about = {"name": match["name"], "id": match["id"]}
+                about = {"name": group + match["name"], "id": match["id"]}
+                key, late = f"{about['name']}_{about['id']}", bool(match["late"])
             owner = owners.setdefault(key, Owner(key, {"system": "canvas", **about, "late": late}))
             owner.add(entry, match["file"], item)
     # ada_2026_03_hw.zip and bob_2026_03_hw.zip only look like Canvas: user ids do not repeat.
     ids = {owner.about.get("id", key) for key, owner in owners.items()}
     has_files = any(not tree.is_folder(download[o.claimed[0]]) for o in owners.values())
     return owners if has_files and 2 * len(ids) > len(owners) else {}
+
+
+def _numbered_groups(download: Folder) -> dict[str, str]:
+    """The group's name for each such entry. It takes a series, such as team_1 and team_2."""
+    matches = list(filter(None, map(NUMBERED_GROUP.match, download)))
+    lengths = Counter(stem for stem, _ in {match.group("stem", "number") for match in matches})
+    return {match.string: match[0] for match in matches if lengths[match["stem"]] > 1}
 
 
 def moodle(download: Folder) -> Owners:
@@ -136,7 +148,7 @@ def _gradescope_index(text: str) -> dict[str, dict[str, Any]]:
     import yaml
 
     # Test results and history make up nearly all of the file, and YAML is slow to parse.
-    text = re.sub(r"(?m)^  :(results|history):.*\n(?:(?:  [- ].*|\r)?\n)*", "", text)
+    text = re.sub(r"(?m)^  :(results|history):.*\n(?:(?:  [- ].*)?\n)*", "", text)
     try:
         index = yaml.load(text, getattr(yaml, "CBaseLoader", yaml.BaseLoader))
         return {entry: dict(record) for entry, record in index.items()}
@@ -148,7 +160,7 @@ def _text(download: Folder, name: str, limit: int) -> str:
     file = download.get(name)
     if file is None or isinstance(file, dict | str):
         return ""
-    return tree.read(name, file, limit).decode("utf-8-sig", errors="replace")
+    return tree.text(tree.read(name, file, limit))
 
 
 def plain(download: Folder) -> Owners:

@@ -1,5 +1,6 @@
 """Folders on disk and in zips, seen as one kind of tree. No link is ever followed."""
 
+import io
 import os
 import re
 import unicodedata
@@ -19,8 +20,6 @@ CLUTTER = re.compile(
     re.DOTALL,
 )
 ORDINARY = re.compile(rf"(?!(?:{CLUTTER.pattern})\Z)\w[\w .-]{{,250}}", re.ASCII)
-# One of these beside assignment/ marks a handout or a checkout, whose other folders are ours.
-KIT_FOLDERS = {"normlab", "autograder", "solutions"}
 
 
 class Unreadable(Exception):
@@ -148,19 +147,26 @@ def walk(folder: Folder, prefix: str = "") -> Iterator[tuple[str, File]]:
 
     A sub-folder with an empty name adds nothing to the paths.
     """
-    in_kit = is_kit(folder)
-    for name in sorted(folder):
+    for name in sorted(_without_kit(folder)):
         item, path = folder[name], prefix + name
         if not isinstance(item, dict | str):
-            if not (in_kit and is_zip(name)):
-                yield path, item
+            yield path, item
         elif path.count("/") >= MAX_DEPTH - 1:
             yield path, Refused(f"is past the limit of {MAX_DEPTH} folders deep", fatal=True)
-        elif not in_kit or name in ("assignment", "notebooks"):
+        else:
             try:
                 yield from walk(listing(item), path and path + "/")
             except OSError as error:
                 yield path or "The folder", Refused(f"cannot be read: {error.strerror}", fatal=True)
+
+
+def _without_kit(folder: Folder) -> Iterable[str]:
+    """A folder's names, less the grader itself, the reference, and what `pack` wrote earlier."""
+    if not is_kit(folder):
+        return folder
+    if "autograder" in folder:
+        return folder.keys() & {"assignment", "notebooks"}
+    return [name for name in folder if name != "normlab" and not is_zip(name)]
 
 
 def is_folder(item: Item | None) -> TypeGuard[Folder | str]:
@@ -168,7 +174,8 @@ def is_folder(item: Item | None) -> TypeGuard[Folder | str]:
 
 
 def is_kit(folder: Folder) -> bool:
-    return "assignment" in folder and not KIT_FOLDERS.isdisjoint(folder)
+    """Whether this is a handout or a checkout."""
+    return "assignment" in folder and ("normlab" in folder or "autograder" in folder)
 
 
 def is_zip(name: str) -> bool:
@@ -184,6 +191,11 @@ def read(path: str, file: File, limit: int) -> bytes:
             return stream.read(size + 1)
     except (Unreadable, OSError) as error:
         raise failure(path, error) from error
+
+
+def text(data: bytes) -> str:
+    """With one kind of line end. An accent in another encoding spoils only itself."""
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace").read()
 
 
 def failure(path: str, error: Exception) -> UserError:

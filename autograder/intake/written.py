@@ -20,6 +20,8 @@ BETWEEN_VERSIONS = "\n\n[another version]\n\n"
 
 QUESTION = re.compile(r"[\s#*]*Question ([\w-]+)\.\**")
 ANSWER = re.compile(r"(?m)^[ #*]{0,9}Answer ([\w-]+)(?:\*\*:|:(?:\*\*)?)")
+# What a handout puts after each question.
+WORTH = re.compile(r"\A \((practice|[\d.]+ points?)\)")
 PLACEHOLDER = re.compile(r"[*_]write here[*_]|\A\s*write here\s*\Z")
 
 
@@ -77,7 +79,7 @@ def answers(files: dict[str, File]) -> dict[str, str]:
 
 def _cells(path: str, data: bytes) -> list[Cell]:
     try:
-        cells = json.loads(data.decode("utf-8-sig", errors="replace"))["cells"]
+        cells = json.loads(tree.text(data))["cells"]
         return [_cell(cell) for cell in cells if isinstance(cell, dict)]
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise UserError(f"{path} is damaged, or is not a notebook saved as UTF-8.") from error
@@ -115,7 +117,7 @@ def _start(cell: Cell) -> tuple[str, str] | None:
         return label[1], before + cell.text[label.end() :]
     heading = QUESTION.match(cell.text)
     if (question := heading[1] if heading else str(cell.tags.get("question"))) in questions():
-        return question, cell.text.partition(questions()[question])[2]
+        return question, WORTH.sub("", cell.text.partition(questions()[question])[2])
     if (question := str(cell.tags.get("answer"))) in questions():
         return question, cell.text
     return None

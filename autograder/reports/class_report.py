@@ -72,7 +72,7 @@ class Tally:
     def share(self, count: int) -> str:
         """Never 0% for somebody, nor 100% for less than everybody."""
         percent = round(100 * count / len(self.scores))
-        return f"{min(max(percent, count > 0), 100 - (count < len(self.scores)))}%"
+        return f"{min(max(percent, 1), 99) if 0 < count < len(self.scores) else percent}%"
 
 
 def notebook(results: Iterable[Result], course: Course) -> dict[str, Any]:

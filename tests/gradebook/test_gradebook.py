@@ -1,0 +1,237 @@
+"""Each grade reaches its own row, or is left out and listed."""
+
+import zipfile
+
+import pytest
+from gradebook.records import SAVED, result, rows
+
+from normlab.classroom import gradebook
+from normlab.errors import UserError
+
+CANVAS = """\
+Student,ID,SIS User ID,SIS Login ID,Section,HW1 (310),HW2 (311),Current Score
+,,,,,Manual Posting,,
+    Points Possible,,,,,10.00,100.00,(read only)
+"Quill, Ada",41,09001,aquill,Lab A,9.50,,95.00
+"Reed, Bo",42,9002,br@example.edu,Lab A,8.00,12.00,80.00
+"Vale, Zoë",43,9003,zvale,Lab B,,,
+"""
+MOODLE = """\
+Identifier,Full name,Email address,Group,Grade,Maximum Grade,Grade can be changed,\
+Last modified (grade),Feedback comments
+Participant 5521,Ada Quill,aq@example.edu,Team 1-2,,100.00,Yes,-,
+Participant 5522,Bo Reed,br@example.edu,Team 1-2,,100.00,Yes,-,<p>Seen</p>
+Participant 5523,Zoë Vale,zv@example.edu,Team 2-1,,100.00,Yes,-,
+"""
+
+
+def canvas(id, score):
+    return result(f"s_{id}", score, system="canvas", name="s", id=id)
+
+
+def moodle(name, id, score):
+    return result(f"{name}_{id}", score, system="moodle", name=name, id=id)
+
+
+def gradescope(score, *members):
+    people = [{"sid": sid, "email": email} for sid, email in members]
+    return result(members[0][0], score, system="gradescope", members=people)
+
+
+@pytest.fixture
+def fill(tmp_path):
+    def run(out, export, manual=None, column="HW2"):
+        if manual:
+            (out / "manual.csv").write_text(manual)
+        (tmp_path / "export.csv").write_bytes(export.encode())
+        said = gradebook.fill(out, tmp_path / "export.csv", tmp_path / "upload.csv", column)
+        return rows(tmp_path / "upload.csv"), said
+
+    return run
+
+
+def canvas_grades(table):
+    return {row[1]: row[-1] for row in table[2:]}
+
+
+def moodle_grades(table):
+    return {row[0][-4:]: row[4] for row in table[1:]}
+
+
+def listed(said, title):
+    (paragraph,) = (text for text in said.split("\n\n") if text.startswith(title))
+    return [line.strip() for line in paragraph.splitlines()[1:]]
+
+
+def test_canvas_gets_one_assignment_and_only_the_graded(graded, fill):
+    table, said = fill(graded(canvas("41", 87.5), canvas("42", None), canvas("99", 50)), CANVAS)
+    assert table == [
+        ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "HW2 (311)"],
+        ["    Points Possible", "", "", "", "", "100.00"],
+        ["Quill, Ada", "41", "09001", "aquill", "Lab A", "87.5"],
+    ]
+    assert listed(said, gradebook.ATTENTION) == ["s_42"]
+    assert listed(said, gradebook.NO_ROW) == ["s_99"]
+    assert listed(said, gradebook.NO_SUBMISSION) == ["Vale, Zoë (43)"]
+
+
+@pytest.mark.parametrize("save", SAVED.values(), ids=SAVED)
+def test_an_export_gives_the_same_however_it_is_saved(graded, fill, save):
+    out = graded(canvas("41", 87.5), canvas("43", 0), moodle("Zoë Vale", "5523", 62.5))
+    assert canvas_grades(fill(out, save(CANVAS))[0]) == {"41": "87.5", "43": "0"}
+    assert moodle_grades(fill(out, save(MOODLE))[0]) == {"5523": "62.5"}
+
+
+def test_manual_points_count_and_an_unmarked_student_waits(graded, fill):
+    out = graded(canvas("41", 80), canvas("42", None), canvas("43", 70), depth=4)
+    manual = "student,depth,adjustment,override\ns_41,3.5,-10,\ns_42,4,,60\n"
+    table, said = fill(out, CANVAS.replace("100.00", "104.00"), manual)
+    assert canvas_grades(table) == {"41": "73.5", "42": "64"}
+    assert listed(said, gradebook.UNMARKED) == ["s_43"]
+
+
+@pytest.mark.parametrize(
+    ("student", "ids"),
+    [
+        (result("41", 9), ["41"]),
+        (result("9001", 9), ["41"]),
+        (result("AQuill", 9), ["41"]),
+        (result("br", 9), ["42"]),
+        (result("ada_quill", 9), ["41"]),
+        (result("ada", 9), []),
+        (result("x", 9, system="blackboard", login="aquill"), ["41"]),
+        (result("x", 9, system="blackboard", login="41"), []),
+        (gradescope(9, ("9001", ""), ("", "br@example.edu")), ["41", "42"]),
+        (gradescope(9, ("9001", "br@example.edu")), []),
+        (gradescope(9, ("41", "")), []),
+        (moodle("Ada Quill", "41", 9), []),
+    ],
+)
+def test_who_is_found_in_canvas(graded, fill, student, ids):
+    table, said = fill(graded(student, canvas("43", 1)), CANVAS)
+    assert canvas_grades(table) == dict.fromkeys(ids, "9") | {"43": "1"}
+    assert (gradebook.NO_ROW in said) == (not ids)
+
+
+def test_namesakes_are_not_guessed_between(graded, fill):
+    export = CANVAS.replace("Reed, Bo", "Quill, Ada")
+    table, _ = fill(graded(result("Ada Quill", 9), canvas("43", 1)), export)
+    assert canvas_grades(table) == {"43": "1"}
+
+
+def test_two_submissions_for_one_person_wait_for_a_choice(graded, fill):
+    out = graded(canvas("41", 50), result("aquill", 90))
+    table, said = fill(out, CANVAS)
+    assert canvas_grades(table) == {}
+    assert listed(said, gradebook.CLASH) == ["Quill, Ada (41), aquill, s_41"]
+    table, _ = fill(out, CANVAS, "student,gradebook_ids\naquill,41\n")
+    assert canvas_grades(table) == {"41": "90"}
+
+
+def test_a_canvas_groups_other_members_are_typed_in(graded, fill):
+    table, _ = fill(graded(canvas("41", 50)), CANVAS, "student,gradebook_ids\ns_41,42 zvale\n")
+    assert canvas_grades(table) == {"41": "50", "42": "50", "43": "50"}
+
+
+def test_an_excused_student_stays_excused(graded, fill):
+    table, said = fill(graded(canvas("41", 5), canvas("42", 6)), CANVAS.replace("12.00", "EX"))
+    assert canvas_grades(table) == {"41": "5"}
+    assert listed(said, gradebook.LOCKED) == ["Reed, Bo (42)"]
+
+
+@pytest.mark.parametrize(
+    ("export", "options", "message"),
+    [
+        (CANVAS, {"column": None}, r"--column: 'HW1 \(310\)', 'HW2 \(311\)'"),
+        (CANVAS, {"column": "HW1"}, "out of 10, but it was graded out of 100"),
+        (CANVAS.replace(",41,", ",51,"), {}, "nobody in .* matches"),
+        (CANVAS, {"manual": "student,gradebook_ids\ns_41,77\n"}, "gradebook id '77'"),
+        (CANVAS, {"manual": "student,adjustment\nnobody,1\n"}, "no graded student"),
+        (MOODLE.replace("Maximum Grade", "Scale"), {}, "on a scale"),
+        (MOODLE.replace("(grade)", "(submission)"), {}, "which Moodle needs"),
+        ("a,b\n1,2\n", {}, "no header row"),
+    ],
+    ids=lambda value: "" if isinstance(value, dict) else value[:20],
+)
+def test_a_wrong_export_is_refused_and_nothing_is_written(graded, fill, export, options, message):
+    out = graded(canvas("41", 5))
+    with pytest.raises(UserError, match=message):
+        fill(out, export, **options)
+    assert not (out.parent / "upload.csv").exists()
+
+
+@pytest.mark.parametrize("name", ["export.csv", "out/manual.csv", "out/state.db"])
+def test_no_input_is_overwritten(graded, fill, tmp_path, name):
+    fill(out := graded(canvas("41", 5)), CANVAS)
+    with pytest.raises(UserError, match="would overwrite"):
+        gradebook.fill(out, tmp_path / "export.csv", tmp_path / name, "HW2")
+
+
+def test_moodle_keeps_its_columns_and_its_feedback(graded, fill):
+    out = graded(moodle("Ada Quill", "5521", 87.5), moodle("Bo Reed", "5522", 100))
+    manual = 'student,adjustment,comment\nAda Quill_5521,,"=-1 <b>&\nok"\nBo Reed_5522,5,Good\n'
+    table, said = fill(out, MOODLE, manual)
+    assert table[0] == MOODLE.partition("\n")[0].split(",")
+    assert table[1][4:] == ["87.5", "100.00", "Yes", "-", "&#61;&#45;1 &lt;b&gt;&amp;<br>ok"]
+    assert table[2][4:] == ["100", "100.00", "Yes", "-", "<p>Seen</p><br>Good"]
+    assert listed(said, gradebook.CAPPED) == ["Bo Reed (5522), from 105"]
+    assert fill(out, (out.parent / "upload.csv").read_text())[0] == table
+
+
+@pytest.mark.parametrize(
+    ("student", "ids"),
+    [
+        (moodle("Team 1-2", "5523", 9), ["5521", "5522"]),
+        (moodle("Team 9", "5521", 9), []),
+        (moodle("Participant", "5521", 9), ["5521"]),
+        (moodle("Quill Ada", "5521", 9), ["5521"]),
+        (result("aq", 9), ["5521"]),
+        (result("5521", 9), []),
+    ],
+)
+def test_who_is_found_in_moodle(graded, fill, student, ids):
+    table, _ = fill(graded(student, moodle("Team 2-1", "18", 1)), MOODLE)
+    assert moodle_grades(table) == dict.fromkeys(ids, "9") | {"5523": "1"}
+
+
+def test_a_blind_german_worksheet(graded, fill):
+    export = (
+        "ID;Status;Bewertung;Bestwertung;Bewertung kann geändert werden;"
+        "Zuletzt geändert (Bewertung)\n"
+        "Teilnehmer/in7;Abgegeben;;100,00;Ja;-\nTeilnehmer/in8;Abgegeben;3,00;100,00;Nein;-\n"
+    )
+    out = graded(moodle("Teilnehmerin", "7", 62.5), moodle("Teilnehmerin", "8", 1))
+    table, said = fill(out, export, column=None)
+    assert table[1:] == [["Teilnehmer/in7", "Abgegeben", "62.5", "100,00", "Ja", "-"]]
+    assert listed(said, gradebook.LOCKED) == ["Participant (8)"]
+
+
+def test_moodle_in_another_language_with_its_grade_column_named(graded, fill):
+    export = "Identifiant,Nom,Statut,Note,Note maximale\nParticipant7,Ada Quill,Remis,,100\n"
+    table, _ = fill(graded(moodle("Ada Quill", "7", 50)), export, column="Note")
+    assert table[1] == ["Participant7", "Ada Quill", "Remis", "50", "100"]
+
+
+def test_a_name_is_never_a_formula(graded, fill):
+    table, _ = fill(graded(canvas("41", 5)), CANVAS.replace("Quill, Ada", "=HYPERLINK(1)"))
+    assert table[2][0] == "'=HYPERLINK(1)"
+
+
+def test_the_feedback_zip_gives_each_their_own_report(graded, tmp_path):
+    scored = moodle("Ada_Quill", "5521", 88), moodle("Zoë Vale", "5523", 62)
+    out = graded(*scored, moodle("Bo Reed", "5522", None), result("cy", 1))
+    said = gradebook.feedback_zip(out, tmp_path / "feedback.zip")
+    with zipfile.ZipFile(tmp_path / "feedback.zip") as archive:
+        reports = {name: archive.read(name).decode() for name in archive.namelist()}
+    assert {name: ("88/100" in page, "62/100" in page) for name, page in reports.items()} == {
+        "Ada Quill_5521_assignsubmission_file/report.html": (True, False),
+        "Zoë Vale_5523_assignsubmission_file/report.html": (False, True),
+    }
+    assert listed(said, gradebook.NOT_MOODLE) == ["cy"]
+    assert "Bo Reed_5522" in said
+
+
+def test_no_feedback_zip_without_moodle(graded, tmp_path):
+    with pytest.raises(UserError, match="no graded submission from a Moodle download"):
+        gradebook.feedback_zip(graded(canvas("41", 5)), tmp_path / "feedback.zip")
+    assert not (tmp_path / "feedback.zip").exists()
