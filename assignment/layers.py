@@ -79,7 +79,7 @@ def spatial_batchnorm_forward(
     Args:
         x: (N, C, H, W) batch.
         gamma, beta: (C,) scale and shift.
-        bn_param: as for batchnorm_forward, with running statistics of shape (C,).
+        bn_param: has the keys of batchnorm_forward's, with running statistics of shape (C,).
 
     Returns:
         out (N, C, H, W), and a cache for the backward pass.

@@ -35,6 +35,7 @@ class Layer:
         edges: inputs with a side of one, or a setting at the end of its range.
         standardises: whether it has gamma, beta and eps.
         modes: whether it has a training mode and a test mode.
+        vets_mode: whether its contract has it refuse any other mode.
         gamma_shapes: the shapes that gamma may come in, with -1 for C. One has to work.
     """
 
@@ -44,6 +45,7 @@ class Layer:
     edges: tuple[Case, ...] = ()
     standardises: bool = True
     modes: bool = False
+    vets_mode: bool = True
     gamma_shapes: tuple[tuple[int, ...], ...] = ((-1,),)
 
     @property
@@ -99,6 +101,7 @@ SPATIAL_BATCHNORM = Layer(
     cases=(Case((4, 3, 2, 5)),),
     edges=(Case((1, 2, 3, 4)), Case((6, 3, 1, 1))),
     modes=True,
+    vets_mode=False,
 )
 GROUPNORM = Layer(
     "spatial_groupnorm",

@@ -12,6 +12,7 @@ REFERENCE = kit.sources(kit.SOLUTIONS) | {"blocks.py": kit.sources(kit.ASSIGNMEN
 _TOP_LEVEL = re.compile(r"^(?:def|class) (\w+).*\n(?:(?:[ )].*)?\n)*", re.MULTILINE)
 # The text of each top-level function and class, by name.
 DEFINITIONS = {m[1]: m[0] for text in REFERENCE.values() for m in _TOP_LEVEL.finditer(text)}
+_CODE = {name: re.sub(r'(?s)""".*?"""|# [^\n]*', "", text) for name, text in DEFINITIONS.items()}
 
 
 class Replacement(NamedTuple):
@@ -43,7 +44,7 @@ def each(replacements: dict[str, str], *within: str) -> list[Edit]:
     edits = [
         tuple(Replacement(name, old, new) for old, new in replacements.items())
         for name in within or DEFINITIONS
-        if all(old in DEFINITIONS[name] for old in replacements)
+        if all(old in _CODE[name] for old in replacements)
     ]
     if len(edits) < max(len(within), 1):
         raise LookupError(f"The reference no longer has {list(replacements)} in {within}.")
@@ -54,7 +55,7 @@ def everywhere(replacements: dict[str, str], *within: str) -> list[Edit]:
     """One edit that makes each replacement wherever it fits."""
     edit: list[Replacement] = []
     for old, new in replacements.items():
-        places = [name for name in within or DEFINITIONS if old in DEFINITIONS[name]]
+        places = [name for name in within or DEFINITIONS if old in _CODE[name]]
         if not places:
             raise LookupError(f"The reference no longer has {old!r} in {within}.")
         edit += [Replacement(name, old, new) for name in places]
@@ -80,5 +81,5 @@ def sources(edit: Iterable[Replacement] = ()) -> dict[str, str]:
 @cache
 def reach(name: str) -> frozenset[str]:
     """A definition, and those that it calls at any depth."""
-    called = set(re.findall(r"(\w+)\(", DEFINITIONS[name])) & set(DEFINITIONS) - {name}
+    called = set(re.findall(r"(\w+)\(", _CODE[name])) & set(DEFINITIONS) - {name}
     return frozenset({name}.union(*map(reach, called)))

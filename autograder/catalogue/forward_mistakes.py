@@ -153,7 +153,7 @@ MISTAKES = [
     ),
     Change(
         "gamma-broadcast",
-        "gamma or beta broadcasts the output to another shape",
+        "broadcasting has given the output another shape",
         "Print the shapes of gamma and of the normalised array just before you multiply them.",
         each({"gamma * z + beta": "gamma[None] * z + beta"}, "spatial_groupnorm_forward"),
     ),
@@ -165,7 +165,7 @@ MISTAKES = [
     ),
     Change(
         "statistics-wrong-axis",
-        "the mean and variance are taken over the wrong axes",
+        "the mean and variance are taken over the wrong entries",
         "Which entries should share one mean? Count the means that makes, and then count yours.",
         *(
             each({STD: f"{moments}\n        centred = x - mean\n    {STD}"}, "batchnorm_forward")
@@ -180,7 +180,6 @@ MISTAKES = [
             for axes in ("(0, 2, 3)", "(1, 2, 3)", "(2,)", "(3,)", "(1,)")
         ),
         grouped("reshape(N, G, -1)", "(0, 2)"),
-        grouped("reshape(N, G, -1)", "(1,)"),
     ),
     Change(
         "statistics-per-pixel",
@@ -188,7 +187,7 @@ MISTAKES = [
         "A channel is the same feature wherever it is in the image. Do H and W go into your mean?",
         grouped("reshape(N, G, -1, H, W)", "(2,)"),
         grouped("reshape(N, G, -1, H, W)", "(1,)"),
-        grouped("reshape(N, -1, G, H, W)", "(1,)"),
+        grouped("reshape(N, -1, G, H, W)", "(2,)"),
         grouped("reshape(N, G, -1, H, W)", "(0, 2)"),
         grouped("reshape(N, C, H, W)", "(1,)"),
         each(
@@ -244,7 +243,7 @@ MISTAKES = [
         each({"mean, var = running_mean, running_var": BATCH}),
         each({"mean, var = running_mean, running_var": "mean, var = running_mean, x.var(axis=0)"}),
         each({"mean, var = running_mean, running_var": "mean, var = x.mean(axis=0), running_var"}),
-        each({'mode == "test" and tracking': "mode == 'test' and m == 1 and tracking"}),
+        each({"(rows - running_mean) / running_std, None": "standardise(rows, (0,), eps)"}),
     ),
     Change(
         "changes-its-input",

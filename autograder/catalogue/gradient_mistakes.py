@@ -133,7 +133,7 @@ MISTAKES = [
         each({"beta, (z, gamma,": "beta, (x, gamma,"}),
         each({"beta, (z, gamma,": "beta, (gamma * z + beta, gamma,"}),
         each({"beta, (z, gamma, r,": "beta, (plain, gamma, r,"}),
-        returned("dgamma * gamma.reshape(dgamma.shape)"),
+        each({"dgamma = (dout * z)": "dgamma = (dout * gamma * z)"}, "batchnorm_backward"),
     ),
     Change(
         "parameter-gradient-averaged",

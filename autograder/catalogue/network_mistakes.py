@@ -129,6 +129,7 @@ MISTAKES = [
                 "        h, caches = X, {}"
             }
         ),
+        each({UNDROP: "pass", UNAFFINE: f"            if self.use_dropout: {UNDROP}\n{UNAFFINE}"}),
         each({DROP: f"if i == 1: {DROP}", UNDROP: f"if i == 1: {UNDROP}"}),
     ),
     Change(
@@ -221,6 +222,12 @@ MISTAKES = [
         "the last affine layer has no parameters",
         "How many affine steps has a network with two hidden layers, and how wide is the last?",
         each({"range(1, self.num_layers + 1)": "range(1, self.num_layers)"}),
+    ),
+    Change(
+        "misnamed-params",
+        "the keys of params are not the ones asked for",
+        "The solver and the grader go by these names. Check their spelling, and count from 1.",
+        each({'self.params[f"b{i}"] =': 'self.params[f"B{i}"] ='}),
     ),
     Change(
         "changes-hidden-dims",

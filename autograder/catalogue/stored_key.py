@@ -7,10 +7,12 @@ from typing import Any
 
 from .. import kit
 from ..checks.paths import WITHOUT_A_PATH
+from ..checks.pooling import influence
 from ..course import Course
 from ..judge import Judge
 from ..judge.draw import PUBLIC_SEED
 from ..judge.probe import Probe
+from ..parts import PARTS
 from ..submission import Submission
 from ..worker import wire
 from . import CONVENTIONS, MISTAKES
@@ -20,10 +22,11 @@ from .live_key import LiveKey
 
 def write(path: Path) -> None:
     key = LiveKey()
-    # Between them, the reference and the stubs meet every probe.
+    # Between them, the reference and the stubs meet every probe that can decide a score.
     with Judge(Course().only(["all"]), "none", key) as judge:
         for sources in (REFERENCE, kit.sources(kit.ASSIGNMENT)):
             judge.grade(Submission(sources), "")
+    key.probes |= {influence(p.subject) for p in PARTS.values() if "forward" in p.groups}
     entries = {"wording": {c.id: key.wording(c.id) for c in (*MISTAKES, *CONVENTIONS)}}
     for probe in sorted(key.probes, key=lambda probe: probe.name):
         entries |= _entries(key, probe)

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 from ..parts import PARTS
 from . import backward, dropout, forward, modes, network, network_dropout, torch_rules
-from .forward import prepare
 from .registry import Check, checks_of
+from .shapes import prepare
 
 __all__ = [
     "Check",

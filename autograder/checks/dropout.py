@@ -41,7 +41,7 @@ def keep_rate(t: Trial) -> None:
     if _near(rates, [1 - rate for rate in normal]):
         mistakes = ["dropout-normal-draw", "dropout-p-read-as-drop"]
     kept = " and ".join(f"{rate:.1%} at p = {p}" for (rate, _), p in zip(rates, RATES, strict=True))
-    raise Failed(f"Of an array of shape {TABLE}, yours kept {kept}.", *mistakes)
+    raise Failed(f"Of a large array, yours kept {kept}.", *mistakes)
 
 
 @check("dropout", weight=2)
@@ -169,14 +169,14 @@ def _multiplier(done: Pass, x: Array) -> Array:
     return done.out / x
 
 
-def _trained(t: Trial, p: float) -> Array:
+def _trained(t: Trial, p: float, shape: tuple[int, ...] = TABLE) -> Array:
     """The multipliers of one large positive array."""
 
     def run() -> Array:
-        x = t.draw.uniform(TABLE, 1, 2)
+        x = t.draw.uniform(shape, 1, 2)
         return _multiplier(t.student.forward(t.subject, {"x": x}, _training(p)), x)
 
-    return t.once(("dropout", p), run)
+    return t.once(("dropout", p, shape), run)
 
 
 def _tested(t: Trial) -> tuple[Array, Array, Pass]:
@@ -199,7 +199,9 @@ def _factor(multiplier: Array) -> Array:
 
 def _rates(t: Trial) -> list[tuple[float, float]]:
     """For each of RATES, the fraction kept, and its margin given how the mask is shared."""
-    masks = [_trained(t, p) != 0 for p in RATES]
+    shared = _shared_axes(_trained(t, RATES[1]) != 0)
+    shape = {(0,): (2, 8000), (1,): (8000, 2)}.get(tuple(shared), TABLE)  # for as many draws
+    masks = [_trained(t, p, shape) != 0 for p in RATES]
     free = [m.size / math.prod(m.shape[axis] for axis in _shared_axes(m)) for m in masks]
     exact = [m.all() or not m.any() for m in masks]
     return [(m.mean(), 0.0 if e else margin(n)) for m, n, e in zip(masks, free, exact, strict=True)]

@@ -2,18 +2,22 @@
 
 import numpy as np
 
-from ..judge.compare import close
 from ..judge.trial import Trial
 from ..judge.verdicts import Blocked, Crashed, Failed, Stopped, Verdict, fail_on
-from ..parts import Layer
 from .layer_probes import constant_input, output, setup
+from .pooling import normalises, wrong_pooling
 from .registry import check
 
 
 @check("forward", weight=8)
 def output_values(t: Trial) -> None:
     """the training output follows the definition"""
-    t.expect(output(t.subject, "wide", "train"), "out")
+    probe = output(t.subject, "wide", "train")
+    if fault := t.fault(probe, "out"):
+        out, shape = t.readings(probe).arrays()["out"][0], t.subject.cases[0].shape
+        if not fault.mistakes and (out.ndim > len(shape) or out.size > np.prod(shape)):
+            raise Failed(fault.message, "gamma-broadcast")
+        fail_on([fault, None if fault.mistakes else wrong_pooling(t)])
 
 
 @check("forward", weight=3, when=lambda layer: layer.standardises)
@@ -47,7 +51,7 @@ def forward_inputs_unchanged(t: Trial) -> None:
         t.note("float32 came back as float64. That costs nothing here, but it slows training.")
 
 
-@check("forward", weight=1, when=lambda layer: layer.modes)
+@check("forward", weight=1, when=lambda layer: layer.modes and layer.vets_mode)
 def unknown_mode(t: Trial) -> None:
     """a mode other than "train" or "test" raises ValueError"""
     require_normalising(t)
@@ -83,50 +87,6 @@ def expect_value_error(t: Trial, inputs: dict, options: dict, *mistakes: str) ->
 
 
 def require_normalising(t: Trial) -> None:
-    """Block a check that a forward pass could meet by doing nothing, unless it is nearly right.
-
-    Nearly right means that the output depends on gamma and beta, that one entry of x affects
-    others, and that scaling x changes little.
-    """
-    layer = t.subject
-    if not t.difference(output(layer, "wide", "train"), "out"):
-        return
-    inputs, options = setup(t.draw, layer, layer.cases[0])
-    x, base = inputs["x"], t.student.forward(layer, inputs, options).out
-
-    def moved(**changes: np.ndarray) -> np.ndarray:
-        """Which outputs these changes move by more than a thousandth."""
-        out = t.student.forward(layer, inputs | changes, options).out
-        same_shape = out.shape == base.shape
-        return (
-            ~(np.abs(out - base) <= 1e-3 * np.abs(base).max()) if same_shape else np.ones(1, bool)
-        )
-
-    nudged = x.copy()
-    nudged.flat[0] += 3 * x.max()
-    nearly = base.shape == x.shape and np.isfinite(base).all() and moved(x=nudged).sum() > 1
-    if nearly and layer.standardises:
-        affine = all(moved(**{name: inputs[name] + 1}).any() for name in ("gamma", "beta"))
-        nearly = affine and not moved(x=2 * x).any()
-    if not nearly:
-        raise Blocked(f"This waits for {layer.forward}, which does not normalise yet.")
-
-
-def prepare(t: Trial) -> None:
-    """Before any check on a layer that may take gamma in several shapes, find the student's."""
-    layer = t.subject
-    if not isinstance(layer, Layer) or len(layer.gamma_shapes) == 1:
-        return
-    if layer in t.student.gamma_shapes:
-        return
-    usual = output(layer, "wide", "train")
-    expected = t.key.expected(usual, t.seed)["out"]
-
-    def merit(shape: tuple[int, ...]) -> tuple[int, int]:
-        t.student.gamma_shapes[layer] = shape
-        pairs = list(
-            zip(usual.run(t.student, t.seed).arrays().get("out", []), expected, strict=False)
-        )
-        return sum(close(*pair) for pair in pairs), sum(a.shape == b.shape for a, b in pairs)
-
-    t.student.gamma_shapes[layer] = max(layer.gamma_shapes, key=merit)
+    """Block a check that a forward pass could meet by doing nothing, unless it is nearly right."""
+    if t.difference(output(t.subject, "wide", "train"), "out") and not normalises(t):
+        raise Blocked(f"This waits for {t.subject.forward}, which does not normalise yet.")

@@ -93,8 +93,11 @@ def regularisation(t: Trial) -> None:
         return
     if t.subject != PLAIN and _penalty_as_in_plain(t):
         t.note(CHARGED.format("its L2 penalty"))
-    else:
-        t.expect(probe, "penalty", "grads")
+        return
+    faults = [t.fault(probe, quantity) for quantity in ("penalty", "grads")]
+    if None in faults and not (fault := next(filter(None, faults))).mistakes:
+        raise Failed(fault.message, "l2-loss-gradient-disagree")  # one of the two is right
+    fail_on(faults)
 
 
 @check("network modes", weight=4)

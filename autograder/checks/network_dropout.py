@@ -11,7 +11,7 @@ from ..judge.trial import Trial
 from ..judge.verdicts import Failed
 from ..parts import Net
 from .network import expect_own_slope, naming_crashes, require_option
-from .network_probes import batch, build, kind, start_statistics
+from .network_probes import batch, build, kind, passes, start_statistics
 from .registry import check
 
 # A unit is dropped for all three examples about half the time. So with 40 of them in a layer,
@@ -119,6 +119,12 @@ def _expect_gradients(t: Trial, normalization: str | None) -> None:
         expect_own_slope(t, Net(normalization, t.subject.keep), seed=t.draw.integer())
     except Failed as fault:
         rows, columns, _ = _zeros(t, normalization)
-        if type(fault) is Failed and rows[-1].any() and not columns[-2].any():
+        if type(fault) is not Failed or not rows[-1].any():
+            raise
+        if not columns[-2].any():
             raise Failed(fault.message, "dropout-missing-in-backward") from None
+        if normalization and not t.difference(passes(Net(normalization)), "grads"):
+            # Both steps are there. If each is right without the other, their order is not.
+            expect_own_slope(t, t.subject, seed=t.draw.integer())
+            raise Failed(fault.message, "layer-order") from None
         raise

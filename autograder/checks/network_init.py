@@ -39,7 +39,7 @@ def _inspect(
     """Yield a topic, a message and any mistakes for each thing that is wrong."""
     if model.changed_dims:
         yield "dims", "The constructor changed the caller's hidden_dims.", "changes-hidden-dims"
-    yield from _names(set(model.initial), list(wanted))
+    yield from _names(model.initial, wanted)
     for name in (name for name in wanted if name in model.initial):
         raw, shape, group = model.initial[name], wanted[name], kind(name)
         value = student.vector(raw, name) if len(shape) == 1 else numbers(raw, name)
@@ -61,14 +61,16 @@ def _inspect(
             yield group, message, "initial-values"
 
 
-def _names(present: set[str], wanted: list[str]) -> Iterator[tuple[str, ...]]:
+def _names(params: dict, shapes: dict[str, tuple[int, ...]]) -> Iterator[tuple[str, ...]]:
+    present, wanted = set(params), list(shapes)
     missing, extra = [n for n in wanted if n not in present], sorted(present - set(wanted))
     norms = {name for name in (*missing, *extra) if kind(name) in ("gamma", "beta")}
     message = f"params should hold {listed(wanted)}, but holds {listed(sorted(present))}."
-    if set(missing) - norms == set(wanted[-2:]) and not set(extra) - norms:
+    widths = {value.shape[-1] for value in params.values() if isinstance(value, np.ndarray)}
+    if wanted[-2] in missing and shapes[wanted[-2]][1] not in widths:
         yield "layers", message, "no-output-layer"
     elif {*missing, *extra} - norms:
-        yield "layers", f"{message} The solver and the grader go by these names, counted from 1."
+        yield "layers", message, *["misnamed-params"] * (len(missing) == len(extra))
     if norms and not any(kind(name) == "gamma" for name in present) and not extra:
         yield "norms", message, "option-ignored"
     elif norms:

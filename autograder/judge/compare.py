@@ -17,7 +17,9 @@ def allowance(expected: Array) -> float:
 
 
 def close(yours: Array, expected: Array) -> bool:
-    return yours.shape == expected.shape and np.abs(yours - expected).max() <= allowance(expected)
+    if yours.shape != expected.shape:
+        return False
+    return bool(np.abs(yours - expected).max() <= allowance(expected))
 
 
 def fingerprint(arrays: list[Array]) -> Array:

@@ -57,7 +57,9 @@ class Remote:
             self._connect()
         for file in files:
             if (file, *borrowed) not in self._loaded:
+                printed = self.printed
                 self._request(f"loading {file}", ["load", [file], borrowed], lend)
+                self.printed = printed  # what a file prints as it loads explains no check
                 self._loaded.add((file, *borrowed))
         return self._request(activity, [operation, args, borrowed], lend)
 

@@ -113,7 +113,7 @@ class Session:
                 "blocked", f"This needs {names}, which has to pass its own checks first."
             )
         lent.notes.append(
-            f"Your {names} is wrong or unwritten, so the grader's own took its place here."
+            f"The grader's own {names} stood in for yours here, since yours is wrong or unwritten."
             " The network is judged on its wiring alone."
         )
         return lent

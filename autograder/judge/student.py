@@ -47,13 +47,14 @@ class Student:
     """Calls the layers and the network of one submission, or of the reference.
 
     Attributes:
-        gamma_shapes: for a layer that may take gamma in several shapes, the one to use.
+        gamma_shapes, statistic_shapes: how this code wants each layer's vectors, with -1 for C.
         notes: remarks gathered on the way, for the check that is running.
     """
 
     def __init__(self, ask: Ask) -> None:
         self._ask = ask
         self.gamma_shapes: dict[Layer, tuple[int, ...]] = {}
+        self.statistic_shapes: dict[Layer, tuple[int, ...]] = {}
         self.notes: list[str] = []
 
     def request(
@@ -81,6 +82,8 @@ class Student:
         """Run a layer on its arguments, given by name and in order."""
         shape = self.gamma_shapes.get(layer, layer.gamma_shapes[0])
         args = [v.reshape(shape) if k in ("gamma", "beta") else v for k, v in inputs.items()]
+        if len(shape := self.statistic_shapes.get(layer, ())[: inputs["x"].ndim]) > 1:
+            options = {k: _shaped(value, shape) for k, value in options.items()}
         mode = options.get("mode", "")
         reply = self.call(_files(layer), layer.forward, [*args, options], True, mode)
         out, cache = reply["value"]
@@ -222,6 +225,10 @@ def listed(names: Any) -> str:
 def _files(layer: Layer) -> list[str]:
     """A submission in CS231n's layout has only layers.py, so any layer may be there."""
     return list(dict.fromkeys(["layers.py", layer.file]))
+
+
+def _shaped(value: Any, shape: tuple[int, ...]) -> Any:
+    return value.reshape(shape) if isinstance(value, np.ndarray) and value.ndim == 1 else value
 
 
 def _entries(value: Any) -> dict[str, Any]:
