@@ -63,7 +63,9 @@ def _page(course: Course, answers: Mapping[str, Mapping[str, str]]) -> Iterator[
         yield from _answers(id, answers)
         if silent := [student for student, theirs in answers.items() if id not in theirs]:
             yield f"<details><summary>No answer from {len(silent)}</summary>"
-            yield f"{escape(', '.join(silent))}</details>"
+            yield escape(", ".join(silent))
+            yield "<p>This includes anyone whose submission was refused: see the class report.</p>"
+            yield "</details>"
         yield "</section>"
 
 

@@ -79,7 +79,7 @@ def answers(files: dict[str, File]) -> dict[str, str]:
 
 def _cells(path: str, data: bytes) -> list[Cell]:
     try:
-        cells = json.loads(tree.text(data))["cells"]
+        cells = json.loads(data)["cells"]
         return [_cell(cell) for cell in cells if isinstance(cell, dict)]
     except (ValueError, TypeError, KeyError, RecursionError) as error:
         raise UserError(f"{path} is damaged, or is not a notebook saved as UTF-8.") from error
@@ -88,10 +88,9 @@ def _cells(path: str, data: bytes) -> list[Cell]:
 def _cell(cell: dict[str, Any]) -> Cell:
     source = cell.get("source") or ""
     text = (source if isinstance(source, str) else "".join(source)).replace("\r\n", "\n").strip()
-    match cell:
-        case {"metadata": {"normlab": dict(tags)}}:
-            return Cell(text, tags, cell.get("cell_type") == "code")
-    return Cell(text, {}, cell.get("cell_type") == "code")
+    metadata = cell.get("metadata")
+    tags = metadata.get("normlab") if isinstance(metadata, dict) else None
+    return Cell(text, tags if isinstance(tags, dict) else {}, cell.get("cell_type") == "code")
 
 
 def _answers(cells: list[Cell]) -> Iterator[tuple[str, list[str]]]:

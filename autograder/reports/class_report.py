@@ -74,6 +74,9 @@ class Tally:
         percent = round(100 * count / len(self.scores))
         return f"{min(max(percent, 1), 99) if 0 < count < len(self.scores) else percent}%"
 
+    def counted(self, count: int) -> str:
+        return f"{count}\N{NO-BREAK SPACE}({self.share(count)})"
+
 
 def notebook(results: Iterable[Result], course: Course) -> dict[str, Any]:
     """The report as a notebook. Students' text is only in outputs, where it is escaped."""
@@ -104,9 +107,9 @@ def _headline(tally: Tally, course: Course) -> str:
 
 def _reteach(tally: Tally) -> Iterator[Cell]:
     lines = [
-        f"1. **{_markdown(tally.summaries[id].rstrip('.'))}**: {len(trouble.students)} of "
-        f"{len(tally.scores)} ({tally.share(len(trouble.students))}), in "
-        f"*{_markdown('; '.join(trouble.parts))}*."
+        f"1. For {len(trouble.students)} of {len(tally.scores)} students "
+        f"({tally.share(len(trouble.students))}), **{_markdown(tally.summaries[id])}**. "
+        f"See *{_markdown('; '.join(trouble.parts))}*."
         for id, trouble in _ranked(tally.mistakes)[:TOP]
     ]
     right = {part: counts["passed"] for part, counts in tally.outcomes.items()}
@@ -125,7 +128,7 @@ def _parts(tally: Tally) -> Iterator[Cell]:
     rows = [
         [
             PARTS[part].title,
-            tally.share(counts["passed"]),
+            tally.counted(counts["passed"]),
             _bar(counts["passed"], len(tally.scores)),
             *(str(counts[status]) for status in others),
         ]
@@ -171,7 +174,7 @@ def _troubles(tally: Tally) -> Iterator[Cell]:
                 [
                     what,
                     "; ".join(trouble.parts),
-                    f"{len(trouble.students)} ({tally.share(len(trouble.students))})",
+                    tally.counted(len(trouble.students)),
                     str(points(trouble.points_lost / len(trouble.students))),
                     list(trouble.students),
                 ]
@@ -205,7 +208,7 @@ def _table(header: list[str], rows: Sequence[Sequence[Sequence[str]]]) -> Cell:
     ]
     data = {
         "text/html": f'<table style="table-layout:auto;margin-left:0">\n{"".join(html)}</table>',
-        "text/plain": printable("\n".join(plain)),
+        "text/plain": printable("\n".join(plain).replace("\N{NO-BREAK SPACE}", " ")),
     }
     return {
         "cell_type": "code",
@@ -226,4 +229,5 @@ def _html(cell: Sequence[str]) -> str:
         return f'<span style="color:#4477aa">{cell}</span>' if "█" in cell else escape(cell)
     # No viewer looks for formulas inside <code>.
     code = f"<code>{escape(printable(', '.join(cell)))}</code>"
-    return code if len(cell) <= TOP else f"<details><summary>Show</summary>{code}</details>"
+    summary = '<summary style="white-space:nowrap">Show</summary>'
+    return code if len(cell) <= TOP else f"<details>{summary}{code}</details>"

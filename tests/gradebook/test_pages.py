@@ -10,8 +10,8 @@ from normlab.reports import class_report, export
 from normlab.result import CheckResult, Result
 
 MARKUP = "<script>alert(1)</script>"
-EPS = {"eps": "Leaves out eps."}
-SWAP = {"swap": "Swaps the *momentum*."}
+EPS = {"eps": "eps is left out"}
+SWAP = {"swap": "the *momentum* is swapped"}
 
 
 def student(name, forward="passed", running="passed"):
@@ -53,12 +53,12 @@ def test_the_report_says_what_to_reteach_and_to_whom():
     assert "Graded: **5**. Needing attention: **1**." in report["Class report"][0]
     assert "median is **50** out of 100 and the mean 40" in report["Class report"][0]
     first, second, hardest = report["What to reteach"]
-    assert "Swaps the &#42;momentum&#42;**: 3 of 5 (60%)" in first
-    assert "Leaves out eps**: 1 of 5 (20%)" in second
+    assert "3 of 5 students (60%), **the &#42;momentum&#42; is swapped**" in first
+    assert "1 of 5 students (20%), **eps is left out**" in second
     assert "running statistics*: 20% have it right, and 20% have not written it" in hardest
     assert report["Pass rate by part"] == [
-        "Batch norm: training output 60% 2 0",
-        "Batch norm: running statistics 20% 3 1",
+        "Batch norm: training output 3 (60%) 2 0",
+        "Batch norm: running statistics 1 (20%) 3 1",
     ]
     assert [line for line in report["Scores"] if not line.endswith(" 0")] == [
         "Full marks 1",
@@ -77,7 +77,7 @@ def test_the_report_says_what_to_reteach_and_to_whom():
 def test_one_failure_in_a_large_class_is_not_rounded_away():
     report = sections(student("ada", EPS), *(student(str(n)) for n in range(299)))
     assert "(1%)" in report["What to reteach"][0]
-    assert report["Pass rate by part"][0] == "Batch norm: training output 99% 1"
+    assert report["Pass rate by part"][0] == "Batch norm: training output 299 (99%) 1"
 
 
 def test_a_faultless_class_and_one_without_scores():
