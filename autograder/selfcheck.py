@@ -32,10 +32,13 @@ def run(path: Path, course: Course) -> Result:
 
 
 def show(result: Result, command: str) -> None:
+    if not sys.stdout.isatty():
+        print(text.report(result, command))
+        return
     # Windows' old console would print the codes themselves.
     capable = os.environ.get("TERM", "dumb") != "dumb" or "WT_SESSION" in os.environ
-    in_colour = capable and sys.stdout.isatty() and not os.environ.get("NO_COLOR")
-    print(text.report(result, command, text.coloured if in_colour else text.plain))
+    paint = text.coloured if capable and not os.environ.get("NO_COLOR") else text.plain
+    print(text.report(result, command, paint, min(os.get_terminal_size().columns, 100)))
 
 
 def pack(root: Path, target: Path, course: Course, command: str) -> bool:

@@ -1,7 +1,7 @@
 """A result as plain text, and the wording that every other report shares."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from textwrap import indent
+from textwrap import fill, indent
 
 from ..parts import PARTS
 from ..result import CheckResult, Result, points
@@ -59,8 +59,10 @@ def run_again(checks: Sequence[CheckResult], command: str) -> str:
     return f"Run again: {command} --part {checks[0].part}" if failed and command else ""
 
 
-def part(checks: Sequence[CheckResult], command: str = "", paint: Paint = plain) -> str:
-    """One part's checks under its title."""
+def part(
+    checks: Sequence[CheckResult], command: str = "", paint: Paint = plain, width: int = 0
+) -> str:
+    """One part's checks under its title. With a width, explanations are wrapped to it."""
     name = checks[0].part
     lines = [paint(f"{PARTS[name].title} ({name})  {tally(checks)}", BOLD)]
     margin = " " * 9
@@ -68,9 +70,28 @@ def part(checks: Sequence[CheckResult], command: str = "", paint: Paint = plain)
         label = paint(f"{LABELS[check.status]:5}", COLOURS[check.status])
         lines.append(f"  {label}  {tally([check]):>9}  {check.title}")
         if text:
-            lines.append(indent(text, margin) + "\n")
+            lines.append(_wrapped(indent(text, margin), width) + "\n")
     lines.append(indent(run_again(checks, command), "  "))
     return "\n".join(lines).rstrip()
+
+
+def _wrapped(text: str, width: int) -> str:
+    """Break long lines between words. Each keeps its indent."""
+    if not width:
+        return text
+    lines = []
+    for line in text.split("\n"):
+        margin = line.removesuffix(line.lstrip())
+        lines.append(
+            fill(
+                line,
+                width,
+                subsequent_indent=margin,
+                break_long_words=False,
+                break_on_hyphens=False,
+            )
+        )
+    return "\n".join(lines)
 
 
 def files(result: Result) -> str:
@@ -78,8 +99,8 @@ def files(result: Result) -> str:
     return printable("Graded: " + ", ".join(result.files.values())) if result.files else ""
 
 
-def report(result: Result, command: str = "", paint: Paint = plain) -> str:
-    parts = [part(checks, command, paint) for checks in result.by_part().values()]
+def report(result: Result, command: str = "", paint: Paint = plain, width: int = 0) -> str:
+    parts = [part(checks, command, paint, width) for checks in result.by_part().values()]
     return paragraphs([files(result), *parts, paint(verdict(result), BOLD)])
 
 

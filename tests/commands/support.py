@@ -1,10 +1,21 @@
 """Submissions to grade, and ways to run the commands as a user does."""
 
 import csv
+import fcntl
 import json
+import os
+import pty
+import struct
 import subprocess
 import sys
+import tempfile
+import termios
 import time
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
 
 from normlab import kit
 from normlab.release.stubs import stubs
@@ -54,6 +65,27 @@ def write(folder, files):
     return folder
 
 
+def link_numpy(folder):
+    """Make numpy, and nothing else that is installed, importable from a folder."""
+    for installed in Path(np.__file__).parents[1].glob("numpy*"):
+        (write(folder, {}) / installed.name).symlink_to(installed)
+    return os.environ | {"PYTHONPATH": str(folder.resolve())}
+
+
+def on_a_terminal(*words, **options):
+    """What a command shows in a window of 80 columns."""
+    screen, terminal = pty.openpty()
+    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
+    shown = b""
+    with subprocess.Popen([*NORMLAB, *words], stdout=terminal, stderr=terminal, **options):
+        os.close(terminal)
+        with suppress(OSError):  # how Linux says that the other end has closed
+            while data := os.read(screen, 10_000):
+                shown += data
+    os.close(screen)
+    return shown.decode()
+
+
 def run(*command, code=0, **options):
     """Run a command that has to exit with this code, and without a traceback."""
     done = subprocess.run(
@@ -98,3 +130,25 @@ def wait_until(condition):
             return
         time.sleep(0.01)
     raise AssertionError("it never happened")
+
+
+NOBODY = {"user": 65534, "group": 65534, "extra_groups": []}
+
+
+def shared_python():
+    """A Python that an ordinary user can run too, unlike one in root's home folder."""
+    probe = "import ensurepip, sys; sys.exit(sys.version_info < (3, 10))"
+    for python in os.path.realpath(sys.executable), "/usr/bin/python3":
+        with suppress(OSError):
+            user = NOBODY if os.geteuid() == 0 else {}
+            if not subprocess.run([python, "-c", probe], cwd="/", **user).returncode:
+                return python
+    pytest.skip("no Python 3.10 or newer here can be run by an ordinary user")
+
+
+@contextmanager
+def shared_folder():
+    """Unlike pytest's own, a temporary folder that other users can enter."""
+    with tempfile.TemporaryDirectory(dir="/tmp") as folder:
+        os.chmod(folder, 0o755)
+        yield Path(folder)

@@ -2,20 +2,18 @@
 
 import json
 import os
-import pty
 import shutil
-import subprocess
 import sys
 
 import nbformat
 import pytest
 from commands.support import (
-    NORMLAB,
     RIGHT,
     STUBS,
     SWAPPED,
     imports,
     normlab,
+    on_a_terminal,
     run,
     starting_with,
     write,
@@ -79,15 +77,13 @@ def test_a_students_text_cannot_drive_the_terminal(tmp_path):
 
 
 @pytest.mark.parametrize(("no_color", "coloured"), [("", True), ("1", False)])
-def test_a_terminal_gets_colour_unless_it_declines(tmp_path, no_color, coloured):
-    write(tmp_path, RIGHT)
-    screen, terminal = pty.openpty()
+def test_a_terminal_gets_wrapped_lines_and_colour_unless_it_declines(tmp_path, no_color, coloured):
+    write(tmp_path, SWAPPED)
     env = os.environ | {"TERM": "xterm", "NO_COLOR": no_color}
-    command = [*NORMLAB, "check", "--part", "batchnorm_test"]
-    subprocess.run(command, stdout=terminal, env=env, check=True)
-    assert (b"\x1b[32mPASS" in os.read(screen, 10_000)) == coloured
-    os.close(screen)
-    os.close(terminal)
+    shown = on_a_terminal("check", "--part", "batchnorm_running", env=env)
+    assert ("\x1b[31mFAIL" in shown) == coloured
+    explanations = [line for line in shown.splitlines() if line.startswith(" " * 9)]
+    assert 60 < max(map(len, explanations)) <= 80
 
 
 def test_check_gives_the_same_result_where_there_is_no_fork(tmp_path):

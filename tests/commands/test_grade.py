@@ -1,25 +1,22 @@
-import fcntl
 import json
 import os
-import pty
 import shutil
 import sqlite3
-import struct
-import subprocess
-import termios
 from contextlib import closing
 from pathlib import Path
+from unittest.mock import Mock
 
 import nbformat
 import pytest
 from commands.support import (
-    NORMLAB,
     RIGHT,
     STUBS,
     SWAPPED,
     grades,
     imports,
+    link_numpy,
     normlab,
+    on_a_terminal,
     result,
     snapshot,
     starting_with,
@@ -27,7 +24,8 @@ from commands.support import (
     write,
 )
 
-from normlab import kit
+from normlab import cli, kit
+from normlab.catalogue import verify
 from normlab.classroom import grade as grading
 from normlab.classroom.store import opened
 from normlab.course import Course
@@ -184,7 +182,7 @@ def test_student_code_cannot_read_a_classmate_or_the_results(graded, tmp_path):
 
 def test_without_a_sandbox_grading_stops_until_told_otherwise():
     write(Path(), {"class": {"ada": RIGHT}, "old": {"landlock.py": "raise OSError('too old')"}})
-    env = os.environ | {"PYTHONPATH": str(Path("old").resolve())}
+    env = link_numpy(Path("old"))
     error = grade(env=env, code=2).stderr
     assert "too old" in error and "--no-sandbox" in error
     assert not (OUT / "students").exists()
@@ -216,12 +214,7 @@ def test_a_state_from_another_version_or_a_damaged_one_is_refused(graded):
 
 def test_a_terminal_gets_a_progress_bar():
     write(CLASS, {"ada": RIGHT, "bob": STUBS})
-    screen, terminal = pty.openpty()
-    fcntl.ioctl(terminal, termios.TIOCSWINSZ, struct.pack("4H", 24, 80, 0, 0))
-    subprocess.run([*NORMLAB, "grade", CLASS, "--out", OUT], stderr=terminal, check=True)
-    assert b"0/2" in os.read(screen, 10_000)
-    os.close(screen)
-    os.close(terminal)
+    assert "| 0/2 [" in on_a_terminal("grade", CLASS, "--out", OUT)
 
 
 def test_the_demo_names_a_report_with_a_diagnosis():
@@ -236,6 +229,10 @@ def test_the_demo_keeps_out_of_a_real_class():
     assert os.listdir(CLASS) == ["ada"]
 
 
-def test_verify_proves_the_parts_that_it_is_given():
-    printed = normlab("verify", "--part", "batchnorm_running", "--seeds", 1).stdout
-    assert "momentum-swapped" in printed and "dropout" not in printed
+@pytest.mark.parametrize("proved", [True, False])
+def test_verify_gets_its_options_and_gives_its_verdict(monkeypatch, proved):
+    """The proof itself takes minutes, and has tests of its own."""
+    monkeypatch.setattr(verify, "run", proof := Mock(return_value=proved))
+    args = cli.parser().parse_args(["verify", "--part", "lrn", "--seeds", "5", "--jobs", "3"])
+    assert args.run(args) is proved
+    proof.assert_called_once_with(Course({"lrn": 10}), 5, 3)

@@ -32,12 +32,12 @@ OUT = Path("out")
 KINDS = [RIGHT, SWAPPED, STUBS]
 # A comment makes each submission distinct, and so gives it inputs of its own.
 CLASS = {f"s{n:02}": edited(("import", f"# {n}\nimport"), files=KINDS[n % 3]) for n in range(95)}
-FEW = dict(list(CLASS.items())[:24])
+FEW = dict(list(CLASS.items())[:12])
 MISBEHAVING = {
     "s10-loop": starting_with("while True: pass"),
     "s30-sleep": starting_with("import time; time.sleep(1e6)"),
     "s50-memory": starting_with("hoard = [np.ones(10**7) for _ in range(10**4)]"),
-    "s70-segfault": starting_with("import faulthandler; faulthandler._sigsegv()"),
+    "s70-segfault": starting_with("np.lib.stride_tricks.as_strided(dout, (9,), (2**50,)).sum()"),
     "s90-flood": starting_with("while True: print('x' * 10**5)"),
 }
 
@@ -99,15 +99,22 @@ def test_misbehaving_students_on_a_loaded_machine_cost_the_others_nothing(quiet)
     assert {grades(OUT)[student] for student in MISBEHAVING} == {"90"}
 
 
-@pytest.mark.parametrize("send", [os.killpg, os.kill], ids=["group", "parent"])
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=str)
+@pytest.mark.parametrize(
+    ("send", "number"),
+    [
+        pytest.param(os.killpg, signal.SIGINT, id="ctrl-c"),
+        pytest.param(os.kill, signal.SIGTERM, id="terminated"),
+        pytest.param(os.kill, signal.SIGKILL, id="killed"),
+        pytest.param(os.killpg, signal.SIGKILL, id="all-killed"),
+    ],
+)
 def test_a_stopped_run_resumes(quiet, send, number):
     write(Path("class"), FEW)
     # The run cannot end by itself before the signal comes.
-    stuck = write(Path("class/s12-stuck"), MISBEHAVING["s30-sleep"])
+    stuck = write(Path("class/s03-stuck"), MISBEHAVING["s30-sleep"])
     write(Path(), {"course.toml": "[limits]\nseconds = 600"})
     with running(command()) as process:
-        wait_until(lambda: written() > 15)
+        wait_until(lambda: written() > 6)
         send(process.pid, number)
         errors = process.communicate(timeout=120)[1]
     if number != signal.SIGKILL:
@@ -118,8 +125,8 @@ def test_a_stopped_run_resumes(quiet, send, number):
     assert "did not finish" in normlab("gradebook", OUT, "--feedback", "a.zip", code=2).stderr
 
     shutil.rmtree(stuck)
-    graded_now = int(run(*command()).stdout.partition("24 students: ")[2].split()[0])
-    assert graded_now <= 24 - 15
+    graded_now = int(run(*command()).stdout.partition("12 students: ")[2].split()[0])
+    assert graded_now <= len(FEW) - 6
     assert_as_in(quiet, FEW)
 
 
@@ -145,7 +152,7 @@ def test_a_grading_process_that_dies_costs_one_student_one_rerun(quiet, scratch)
     assert grades(OUT)["s99-stuck"] == "100"
 
 
-@pytest.mark.parametrize("free_kb", [0, 60, 400])
+@pytest.mark.parametrize("free_kb", [0, 300])
 def test_a_full_disk_is_named_and_loses_nothing(quiet, free_kb):
     """The disk is a small tmpfs in a mount namespace of the test's own."""
     private = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]

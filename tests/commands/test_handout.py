@@ -1,0 +1,173 @@
+import json
+import os
+import re
+import shutil
+import sys
+import zipfile
+from pathlib import Path
+
+import nbformat
+import pytest
+from commands.support import RIGHT, STUBS, SWAPPED, link_numpy, normlab, run, snapshot, write
+
+from normlab import kit
+from normlab.catalogue import EDITS
+from normlab.course import Course
+from normlab.errors import UserError
+from normlab.release import handout as handouts
+from normlab.release.stubs import REGION
+
+
+@pytest.fixture
+def student(handout, tmp_path):
+    """Run the command in a copy of the handout, with numpy and no other installed package."""
+    shutil.copytree(handout, tmp_path / "hw2")
+    env = link_numpy(tmp_path / "libraries")
+
+    def command(*words, **options):
+        return run(sys.executable, "-S", "-m", "normlab", *words, cwd="hw2", env=env, **options)
+
+    return command
+
+
+@pytest.fixture(scope="module")
+def everything(handout):
+    """All that a student can read in the zip and in the key, with its white space taken out."""
+    with zipfile.ZipFile(handout.with_suffix(".zip")) as archive:
+        files = {name: archive.read(name) for name in archive.namelist()}
+    with zipfile.ZipFile(handout / "normlab" / "key.zip") as key:
+        files |= {name: key.read(name) for name in key.namelist()}
+    texts = [data.decode(errors="replace") for data in files.values()]
+    for path in handout.glob("notebooks/*.ipynb"):
+        texts += [cell.source for cell in nbformat.read(path, 4).cells]
+    return squeezed("".join(texts))
+
+
+def squeezed(text):
+    return "".join(text.split())
+
+
+@pytest.fixture
+def scratch_kit(tmp_path, monkeypatch):
+    """A copy of the kit's folders to spoil. The key, which is slow to make, is left blank."""
+    for name in "ASSIGNMENT", "NOTEBOOKS":
+        folder = getattr(kit, name)
+        monkeypatch.setattr(kit, name, shutil.copytree(folder, tmp_path / "kit" / folder.name))
+    monkeypatch.setattr(handouts, "write_key", Path.touch)
+    return tmp_path / "kit"
+
+
+def test_the_zip_holds_the_folder(handout):
+    with zipfile.ZipFile(handout.with_suffix(".zip")) as archive:
+        zipped = {name.removeprefix("hw2/"): archive.read(name) for name in archive.namelist()}
+    assert zipped == snapshot(handout)
+    assert set(os.listdir(handout)) == {"README.md", "assignment", "data", "normlab", "notebooks"}
+    assert not [name for name in zipped if re.search("solution|catalogue|release|pyc|secret", name)]
+
+
+def test_no_two_lines_of_the_reference_go_out(everything):
+    """Nor one with arithmetic in it. A lone `eps = bn_param.get(...)` gives nothing away."""
+    regions = [found[0] for text in RIGHT.values() for found in REGION.finditer(text)]
+    assert len(regions) > 20
+    for region in regions:
+        lines = [line for line in map(squeezed, region.splitlines()) if line[:1] not in "#"]
+        formulas = [line for line in lines if len(re.findall("[-+*/]", line)) > 2]
+        pairs = [first + second for first, second in zip(lines, lines[1:], strict=False)]
+        assert not [text for text in formulas + pairs if len(text) > 40 and text in everything]
+
+
+def test_no_code_of_the_catalogue_goes_out(everything):
+    changed = {squeezed(change.new) for edit in EDITS.values() for change in edit}
+    formulas = [text for text in changed if len(text) > 30]
+    assert len(formulas) > 100
+    assert not [text for text in formulas if text in everything]
+
+
+def test_no_model_answer_goes_out(everything):
+    answers = (kit.SOLUTIONS / "answers.md").read_text(encoding="utf-8")
+    sentences = [text for text in map(squeezed, re.split(r"\. |\n", answers)) if len(text) > 50]
+    assert len(sentences) > 20
+    assert not [text for text in sentences if text in everything]
+
+
+def test_the_readme_and_the_notebooks_follow_the_course(handout):
+    readme = (handout / "README.md").read_text(encoding="utf-8")
+    assert "`batchnorm_forward`|30|" in readme and "`hidden_bias`|10|" in readme
+    assert "within 8 seconds" in readme and "`fc_net`" not in readme
+    cells = [
+        cell.source for cell in nbformat.read(handout / "notebooks/1_batchnorm.ipynb", 4).cells
+    ]
+    assert 'check("batchnorm_forward")  # 30 points' in cells
+    assert 'check("fc_net")  # practice' in cells
+    assert any("Question hidden_bias" in cell and cell.endswith("(10 points)") for cell in cells)
+
+
+def test_the_self_check_needs_only_numpy_and_names_mistakes(student):
+    assert "Score: 0/90" in student("check", code=1).stdout
+    write(Path("hw2/assignment"), SWAPPED)
+    own = json.loads(student("check", "--json", code=1).stdout)
+    assert "momentum-swapped" in {check["mistake"] for check in own["checks"]}
+    write(Path("hw2/assignment"), RIGHT)
+    assert "Score: 90/90" in student("check").stdout
+    assert "FAIL" not in student("check", "--part", "all").stdout
+
+
+def test_a_network_waits_for_its_layer_where_there_is_no_reference(student):
+    write(Path("hw2/assignment"), {"fc_net.py": RIGHT["fc_net.py"]})
+    printed = student("check", "--part", "fc_net_batchnorm", code=1).stdout
+    assert "WAIT" in printed and "needs batchnorm_forward" in printed
+
+
+def test_students_are_offered_only_their_own_commands(student):
+    printed = student("--help").stdout
+    assert "pack" in printed and "gradebook" not in printed
+
+
+def test_pack_takes_code_and_notebooks_even_if_unfinished(student):
+    extras = {"helper.py": "", ".ipynb_checkpoints": {"layers-checkpoint.py": ""}}
+    write(Path("hw2/assignment"), SWAPPED | extras)
+    printed = student("pack").stdout
+    assert "FAIL" in printed and "Hand in" in printed
+    with zipfile.ZipFile("hw2/submission.zip") as archive:
+        names = archive.namelist()
+        assert archive.read("assignment/layers.py").decode() == SWAPPED["layers.py"]
+    assert {"assignment/helper.py", "notebooks/1_batchnorm.ipynb"} <= set(names)
+    assert not [name for name in names if re.search("checkpoint|^data|^normlab", name)]
+
+
+def test_pack_overwrites_no_work(student):
+    assert "must end in .zip" in student("pack", "--out", "assignment/layers.py", code=2).stderr
+    assert Path("hw2/assignment/layers.py").read_text(encoding="utf-8") == STUBS["layers.py"]
+    assert "has no assignment/" in normlab("pack", code=2).stderr
+
+
+def test_what_an_instructor_tried_in_the_kit_stays_behind(scratch_kit):
+    clean = handouts.contents(Course())
+    write(scratch_kit / "assignment", RIGHT)
+    path = scratch_kit / "notebooks/1_batchnorm.ipynb"
+    notebook = nbformat.read(path, 4)
+    notebook.cells[1].outputs = [nbformat.v4.new_output("stream", text="my output")]
+    notebook.cells[-1].source += " my answer"
+    nbformat.write(notebook, path)
+    assert handouts.contents(Course()) == clean
+
+
+@pytest.mark.parametrize("stray", ["assignment/layers_old.py", "notebooks/scratch.py"])
+def test_a_stray_copy_of_a_solution_stops_the_handout(scratch_kit, stray):
+    write(scratch_kit, {stray: RIGHT["layers.py"]})
+    with pytest.raises(UserError, match=f"{stray} defines batchnorm_forward"):
+        handouts.contents(Course())
+
+
+def test_a_handout_replaces_only_an_untouched_handout(scratch_kit):
+    handouts.write(Path("hw"), Course())
+    handouts.write(Path("hw"), Course().only(["lrn"]))
+    assert "`lrn`" in Path("hw/README.md").read_text(encoding="utf-8")
+
+    write(Path("hw/assignment"), RIGHT)
+    write(Path(), {"downloads.zip": "the class"})
+    before = snapshot(Path())
+    for out in "hw", "downloads":
+        with pytest.raises(UserError, match="is not from a handout"):
+            handouts.write(Path(out), Course())
+    assert snapshot(Path()) == before
