@@ -31,7 +31,7 @@ class Layer:
     """A pair of functions, `<name>_forward` and `<name>_backward`.
 
     Attributes:
-        cases: typical inputs.
+        cases: typical inputs. The first also serves the checks that need only one.
         edges: inputs with a side of one, or a setting at the end of its range.
         standardises: whether it has gamma, beta and eps.
         modes: whether it has a training mode and a test mode.
@@ -115,9 +115,9 @@ BATCHRENORM = Layer(
     "batchrenorm",
     "variants.py",
     cases=(
-        Case((7, 4), options={"rmax": 1.5, "dmax": 0.8}, start=(1e4, 100)),  # r at its floor
         Case((9, 4), start=(0.3, 0.6), smooth=False),  # r and d free
-        Case((6, 5), start=(30, 0.01), smooth=False),  # r at its ceiling, unless eps is large
+        Case((7, 4), options={"rmax": 1.5, "dmax": 0.8}, start=(1e4, 100)),  # r at its floor
+        Case((6, 5), start=(30, 0.01), smooth=False),  # r at its ceiling
     ),
     edges=(Case((6, 1), options={"rmax": 1, "dmax": 0}),),
     modes=True,

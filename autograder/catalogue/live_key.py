@@ -21,24 +21,24 @@ from .lender import Lender
 
 
 class LiveKey:
-    """Numbers for the public seed are worked out once, and serve every submission."""
+    """Numbers are worked out once for a seed, and serve every submission that meets it."""
 
     def __init__(self) -> None:
         self.probes: set[Probe] = set()  # those that have been asked about
-        self._public = cache(self._run)
-        self._secret = lru_cache(maxsize=256)(self._run)
+        self._expected = lru_cache(maxsize=1024)(self._run)
         self._public_prints = cache(self._fingerprints)
+        self._secret_prints = lru_cache(maxsize=1024)(self._fingerprints)
         self._variants = cache(self._select)
 
     def expected(self, probe: Probe, seed: str, *variants: str) -> Arrays:
         self.probes.add(probe)
-        return (self._public if seed == PUBLIC_SEED else self._secret)(probe, seed, variants)
+        return self._expected(probe, seed, variants)
 
     def variants(self, probe: Probe) -> list[Variant]:
         return self._variants(probe)
 
     def prints(self, probe: Probe, seed: str, *variants: str) -> Prints:
-        work_out = self._public_prints if seed == PUBLIC_SEED else self._fingerprints
+        work_out = self._public_prints if seed == PUBLIC_SEED else self._secret_prints
         return work_out(probe, seed, variants)
 
     def wording(self, id: str) -> tuple[str, str]:

@@ -158,7 +158,7 @@ def _judge(t: Trial, regime: str, name: str, mode: str) -> Failed | None:
 
 
 def _own_slope(t: Trial, regime: str, name: str, mode: str) -> str | None:
-    smooth = (case for case in cases(t.subject, regime) if case.smooth)
+    smooth = (c for c in cases(t.subject, regime if regime == "edges" else "wide") if c.smooth)
     setups = (setup(t.draw, t.subject, case, regime, mode) for case in smooth)
     return next(filter(None, (_slope_at(t, name, *each) for each in setups)), None)
 

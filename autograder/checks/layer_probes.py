@@ -39,6 +39,8 @@ class Setup(NamedTuple):
 
 
 def cases(layer: Layer, regime: str) -> tuple[Case, ...]:
+    if regime.endswith("eps"):  # shapes have no bearing on eps, so one case is enough
+        return layer.cases[:1]
     return layer.edges if regime == "edges" else layer.cases
 
 

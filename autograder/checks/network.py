@@ -145,7 +145,7 @@ def _own_slope(t: Trial, net: Net, kwargs: dict[str, int]) -> str | None:
 
     def total(point: dict[str, np.ndarray]) -> float:
         model.set(point)
-        return float(model.loss(x, y)[0])
+        return model.loss_alone(x, y)
 
     evidence = disagreement(total, params, claimed, 1e-6, draw)
     idle = [

@@ -39,9 +39,10 @@ def _inspect(
     """Yield a topic, a message and any mistakes for each thing that is wrong."""
     if model.changed_dims:
         yield "dims", "The constructor changed the caller's hidden_dims.", "changes-hidden-dims"
-    yield from _names(model.initial, wanted)
-    for name in (name for name in wanted if name in model.initial):
-        raw, shape, group = model.initial[name], wanted[name], kind(name)
+    params = model.params()
+    yield from _names(params, wanted)
+    for name in (name for name in wanted if name in params):
+        raw, shape, group = params[name], wanted[name], kind(name)
         value = student.vector(raw, name) if len(shape) == 1 else numbers(raw, name)
         if value.shape != shape:
             scalar = ["gamma-beta-misplaced"] * (group in ("gamma", "beta"))

@@ -1,8 +1,8 @@
 """The experiments on FullyConnectedNet. The judge sets every parameter, so that a network's
 wiring is judged apart from how it initialises itself."""
 
-import re
 from collections.abc import Iterator
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -28,6 +28,7 @@ class Built(NamedTuple):
     params: dict[str, Array]
 
 
+@cache
 def shapes(net: Net, sizes: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
     """The parameters that a network should have."""
     result: dict[str, tuple[int, ...]] = {}
@@ -40,7 +41,7 @@ def shapes(net: Net, sizes: tuple[int, ...]) -> dict[str, tuple[int, ...]]:
 
 def kind(name: str) -> str:
     """W for W2, and so on."""
-    return re.sub(r"\d+$", "", name)
+    return name.rstrip("0123456789")
 
 
 def parameters(draw: Draw, net: Net, sizes: tuple[int, ...]) -> dict[str, Array]:
@@ -73,9 +74,9 @@ def build(
     """A float64 network with known parameters."""
     model = construct(student, net, sizes, dtype="float64", **kwargs)
     params = parameters(draw, net, sizes)
-    if missing := [name for name in params if name not in model.initial]:
+    if missing := [name for name in params if name not in model.names]:
         raise Blocked(
-            f"This waits for params to hold {listed(missing)}. It has {listed(model.initial)}."
+            f"This waits for params to hold {listed(missing)}. It has {listed(model.names)}."
         )
     if net.normalization == "batchnorm" and model.states == 1 < len(sizes) - 2:
         raise Failed(

@@ -48,11 +48,15 @@ class Judge:
         submission: Submission,
         student: str,
         secret: int | None = None,
+        cohort: str = "",
         numerical: bool = False,
     ) -> Result:
-        """Grade on the public inputs or, given a secret, on inputs that no other code has met.
+        """Grade on the public inputs or, given a secret, on inputs that no feedback has revealed.
 
-        With numerical, gradients are checked by finite differences even if they equal the key's.
+        Args:
+            cohort: lets submissions that are graded together share inputs, and so the key's work.
+                It has to change whenever any of them does.
+            numerical: check gradients by finite differences even if they equal the key's.
         """
         import numpy as np
 
@@ -62,7 +66,7 @@ class Judge:
 
         seed = PUBLIC_SEED
         if secret is not None:
-            seed = hashlib.sha256(f"{secret}/{submission.digest()}".encode()).hexdigest()
+            seed = hashlib.sha256(f"{secret}/{cohort or submission.digest()}".encode()).hexdigest()
         remote = Remote(
             self._launcher,
             self._course.limits,

@@ -1,10 +1,12 @@
 """When two arrays count as equal, and how to put a difference into words."""
 
+import math
 from functools import lru_cache
 
 import numpy as np
 
 Array = np.ndarray
+Fingerprint = list[list[float]]
 
 # Relative to the largest expected entry. docs/accuracy.md has the gap in which it lies.
 TOLERANCE = 1e-6
@@ -22,22 +24,29 @@ def close(yours: Array, expected: Array) -> bool:
     return bool(np.abs(yours - expected).max() <= allowance(expected))
 
 
-def fingerprint(arrays: list[Array]) -> Array:
-    """Five numbers for each array: enough to recognise it by, and too few to rebuild it from."""
+def fingerprint(arrays: list[Array]) -> Fingerprint:
+    """Four numbers for each array: enough to recognise it by, and too few to rebuild it from."""
     rows = []
     for array in arrays:
         flat = array.ravel()
-        finite = np.isfinite(flat)
-        flat = np.where(finite, flat, 0)
         form = sum(side * 100**axis for axis, side in enumerate(array.shape[:6]))
-        rows.append([form, finite.sum(), np.sqrt(flat @ flat), *_weights(flat.size) @ flat])
-    return np.array(rows, dtype=float)
+        if not math.isfinite(flat @ flat):
+            finite = np.isfinite(flat)
+            flat, form = np.where(finite, flat, 0), -form - int(finite.sum()) * 100**6
+        rows.append([form, math.sqrt(flat @ flat), *(_weights(flat.size) @ flat).tolist()])
+    return rows
 
 
-def same_fingerprint(yours: Array, known: Array | None) -> bool:
-    if known is None or yours.shape != known.shape or (yours[:, :2] != known[:, :2]).any():
+def same_fingerprint(yours: Fingerprint, known: Fingerprint | None) -> bool:
+    if known is None or len(yours) != len(known):
         return False
-    return bool((np.abs(yours - known)[:, 2:] <= TOLERANCE * known[:, 2:3] + 10 * FLOOR).all())
+    for (form, *mine), (known_form, *theirs) in zip(yours, known, strict=True):
+        slack = TOLERANCE * theirs[0] + 10 * FLOOR
+        if form != known_form or not all(
+            abs(a - b) <= slack for a, b in zip(mine, theirs, strict=True)
+        ):
+            return False
+    return True
 
 
 @lru_cache(maxsize=256)

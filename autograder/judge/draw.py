@@ -2,6 +2,7 @@
 
 import hashlib
 import math
+from functools import lru_cache
 
 import numpy as np
 
@@ -9,26 +10,36 @@ PUBLIC_SEED = "public"
 
 
 class Draw:
-    """A stream of arrays, fixed by a seed and a name."""
+    """A stream of read-only arrays, fixed by a seed and a name."""
 
     def __init__(self, seed: str, name: str) -> None:
-        self._seed, self.name, self._count = seed, name, 0
+        self.seed, self.name, self._count = seed, name, 0
 
     def named(self, name: str) -> "Draw":
         """Another stream from the same seed."""
-        return Draw(self._seed, name)
+        return Draw(self.seed, name)
 
     def uniform(self, shape: tuple[int, ...], low: float = -1, high: float = 1) -> np.ndarray:
-        self._count += 1
-        label = f"{self._seed}/{self.name}/{self._count}".encode()
-        bits = np.frombuffer(hashlib.shake_128(label).digest(4 * math.prod(shape)), "<u4")
-        return bits.reshape(shape) * ((high - low) / 2**32) + low
+        return _values(self._next(), shape, low, high, False)
 
     def alternating(self, size: int, low: float = 0.5, high: float = 1.5) -> np.ndarray:
         """Magnitudes between low and high, with every second one negative."""
-        values = self.uniform((size,), low, high)
-        values[1::2] *= -1
-        return values
+        return _values(self._next(), (size,), low, high, True)
 
     def integer(self) -> int:
         return int(self.uniform((1,), 1, 2**31)[0])
+
+    def _next(self) -> str:
+        self._count += 1
+        return f"{self.seed}/{self.name}/{self._count}"
+
+
+@lru_cache(maxsize=2048)  # the student, the reference and each mistake get the same arrays
+def _values(label: str, shape: tuple[int, ...], low: float, high: float, signs: bool) -> np.ndarray:
+    bits = hashlib.shake_128(label.encode()).digest(4 * math.prod(shape))
+    values = np.ndarray(shape, "<u4", bits) * ((high - low) / 2**32)
+    values += low
+    if signs:
+        values[1::2] *= -1
+    values.flags.writeable = False
+    return values

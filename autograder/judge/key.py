@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 import numpy as np
 
 from ..worker import wire
+from .compare import Fingerprint
 from .draw import PUBLIC_SEED
 from .probe import Probe
 
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
     from zipfile import ZipFile
 
 Arrays = dict[str, list[np.ndarray]]  # the readings of each quantity
-Prints = dict[str, np.ndarray]  # a fingerprint for each quantity
+Prints = dict[str, Fingerprint]  # of each quantity
 
 
 class Variant(NamedTuple):

@@ -139,7 +139,7 @@ class Network:
     """A FullyConnectedNet.
 
     Attributes:
-        initial: its params as its constructor left them.
+        names: the keys of its params.
         changed: the inputs and params that its loss method has overwritten.
         states: how many distinct dicts its bn_params holds.
     """
@@ -151,12 +151,16 @@ class Network:
         self._states: list[dict[str, Array]] = []
         reply = self._ask("__init__", "build", [[NET_FILE], dims, kwargs])
         self._token = reply.get("net")
-        self.initial = _entries(reply.get("params"))
+        names = reply.get("names")
+        self.names = [name for name in names if type(name) is str] if type(names) is list else []
         self.changed_dims = reply.get("changed") is True
         self.changed: list[str] = []
         self.states = reply["states"] if type(reply.get("states")) is int else 0
-        if not self.initial:
+        if not names:
             raise Unwritten("FullyConnectedNet has no params, so it is not written yet.")
+
+    def params(self) -> dict[str, Any]:
+        return self._ask("__init__", "params", [self._token])
 
     def set(self, params: dict[str, Array], states: Sequence[dict[str, Array]] = ()) -> None:
         """Overwrite entries of params and bn_params, as of the next call."""
@@ -181,6 +185,11 @@ class Network:
             raise Failed(f"The loss should be one number, but has shape {loss.shape}.")
         return loss, value[1]
 
+    def loss_alone(self, x: Array, y: Array) -> float:
+        """The loss, for a network that has already returned a well-formed pair."""
+        value = self._loss("loss", [x, y], with_grads=False)
+        return float(numbers(value, "The loss").sum())
+
     def gradient(self, grads: dict[str, Any], name: str, like: Array) -> Array:
         if name not in grads:
             raise Failed(f"grads has no entry {name!r}. It has {listed(grads)}.")
@@ -193,10 +202,11 @@ class Network:
             raise Failed(f"{label} has shape {gradient.shape}, but {name} has {like.shape}.")
         return gradient
 
-    def _loss(self, activity: str, args: list[Array]) -> Any:
+    def _loss(self, activity: str, args: list[Array], with_grads: bool = True) -> Any:
         params, states, self._params, self._states = self._params, self._states, {}, []
-        reply = self._ask(activity, "loss", [self._token, args, params, states])
-        self.changed += [name for name in ("X", "y", *params) if _lists(reply.get("changed"), name)]
+        reply = self._ask(activity, "loss", [self._token, args, params, states, with_grads])
+        if isinstance(changed := reply.get("changed"), list) and changed:
+            self.changed += [name for name in ("X", "y", *params) if _lists(changed, name)]
         if reply.get("value") is None:
             raise Unwritten("FullyConnectedNet.loss returns None, so it is not written yet.")
         return reply["value"]

@@ -57,6 +57,7 @@ class Package:
         self._amend = amend
         self._builtins = vars(builtins) | {"__import__": self._import} | (fallbacks or {})
         self._modules: dict[str, ModuleType] = {}
+        self._files: dict[str, ModuleType | None] = {}
         self._paths = {_dotted(path): path for path in sources}
         self._names = set(self._paths)
         for name in self._paths:
@@ -65,8 +66,10 @@ class Package:
 
     def file(self, filename: str) -> ModuleType | None:
         """The module of the file with this name, in whichever folder it is."""
-        name = self._find(_dotted(filename))
-        return None if name is None else self._module(name)
+        if filename not in self._files:
+            name = self._find(_dotted(filename))
+            self._files[filename] = None if name is None else self._module(name)
+        return self._files[filename]
 
     def _find(self, dotted: str) -> str | None:
         """The least nested module or folder whose name ends like this."""

@@ -6,14 +6,31 @@ ended. When the judge goes away, for whatever reason, the worker and the scratch
 
 import contextlib
 import gc
+import io
 import os
 import shutil
 import signal
 import socket
 import tempfile
 
+import numpy as np
+
+from . import wire
 from .confine import Confinement
+from .loader import Package
+from .runner import Runner
 from .serve import serve
+
+EXERCISE = """
+from collections.abc import Callable, Sequence
+from typing import Any
+import numpy as np
+
+def exercise(x: np.ndarray, options: dict[str, Any]) -> tuple[np.ndarray, Any]:
+    y = np.exp(x @ np.random.randn(9, 9).astype(np.float32).T) - np.maximum(x, 0) * (x > 0)
+    y[np.arange(9), 0] += np.log(np.sum(y**2, axis=1) + np.ones(9) / 2) + np.zeros_like(x)[0]
+    return np.sqrt(y.var(axis=0)) + y.mean(axis=0) + y.max(axis=1, keepdims=True), None
+"""
 
 
 def run(level: str, seconds: float, memory_mb: int) -> None:
@@ -29,6 +46,7 @@ def run(level: str, seconds: float, memory_mb: int) -> None:
             control.sendall(f"{error}".replace("\n", " ").encode() + b"\n")
             return
         control.sendall(os.fsencode(scratch) + b"\n")
+        _warm_up()
         gc.freeze()  # so that a worker's collector leaves the shared pages alone
         with contextlib.suppress(OSError, KeyboardInterrupt):
             while channels := socket.recv_fds(control, 1, 1)[1]:
@@ -37,6 +55,14 @@ def run(level: str, seconds: float, memory_mb: int) -> None:
                     _remove(name)
     finally:
         shutil.rmtree(scratch, ignore_errors=True)
+
+
+def _warm_up() -> None:
+    """Do once, for all workers, the setting up that numpy and Python put off until first use."""
+    runner = Runner(Package({"exercise.py": EXERCISE}))
+    for _ in range(10):
+        request = wire.encode([["exercise.py"], "exercise", [np.eye(9), {"n": 9}], True])
+        wire.encode(runner.call(*wire.decode(io.BytesIO(request).read)))
 
 
 def _tend(control: socket.socket, channel: int, confinement: Confinement) -> None:

@@ -54,10 +54,13 @@ class Runner:
         states = getattr(net, "bn_params", None)
         return {
             "net": self._hold(net),
-            "params": net.params,
+            "names": list(net.params),
             "changed": given != dims,
             "states": len({id(s) for s in states}) if isinstance(states, list | tuple) else 0,
         }
+
+    def params(self, net: dict[str, int]) -> Any:
+        return self._argument(net).params
 
     def loss(
         self,
@@ -65,6 +68,7 @@ class Runner:
         args: list[Any],
         params: dict[str, Any],
         states: list[dict[str, Any]],
+        with_grads: bool,
     ) -> dict[str, Any]:
         """Overwrite some of a network's params and bn_params, and call its loss method."""
         model = self._argument(net)
@@ -81,6 +85,8 @@ class Runner:
         }
         given = [self._argument(arg) for arg in args]
         value = model.loss(*given)
+        if not with_grads and isinstance(value, tuple | list):
+            value = value[:1]
         after = model.params | dict(zip("Xy", given, strict=False))
         return {"value": value, "changed": [k for k in before if _changed(before[k], after[k])]}
 
