@@ -71,7 +71,7 @@ class Result:
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "Result":
         checks = [CheckResult(**_fields(CheckResult, check)) for check in record["checks"]]
-        return cls(**_fields(cls, record) | {"checks": checks})
+        return cls(**_fields(cls, record | {"checks": checks}))
 
 
 def points(value: float) -> float:

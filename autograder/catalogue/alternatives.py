@@ -60,7 +60,7 @@ STYLES = [
         "",
         everywhere(
             {
-                "x.mean(axis=0), x.var(axis=0)": "np.array([[m, sum((v - m) ** 2 for v in c) / len(c)]"
+                "x.mean(axis=0), x.var(axis=0)": "np.array([[m, sum((c - m) ** 2) / len(c)]"
                 " for c in x.T for m in [sum(c) / len(c)]]).T",
                 "(dout * z).sum(axis=0)": "sum(g * row for g, row in zip(dout, z))",
             }
@@ -73,7 +73,7 @@ STYLES = [
         everywhere(
             {
                 "dx, dgamma, dbeta\n": "dx, dgamma.reshape(1, -1), dbeta.reshape(1, -1)\n",
-                "x.mean(axis=0), x.var(axis=0)": "x.mean(0, keepdims=True), x.var(0, keepdims=True)",
+                "x.mean(axis=0), x.var(axis=0)": "x.mean(0)[None], x.var(0)[None]",
             }
         ),
         each({"np.zeros(dims[i])": "np.zeros((1, dims[i]))"}),

@@ -5,7 +5,6 @@ from .change import Change, Edit, each, everywhere
 STD = "std = np.sqrt(var + eps)"
 RUNNING_STD = "running_std = np.sqrt(running_var + eps)"
 BATCH = "mean, var = x.mean(axis=0), x.var(axis=0)"
-POOLED = "mean, var = x.mean(axis=axes, keepdims=True), x.var(axis=axes, keepdims=True)"
 GROUPS = "groups = x.reshape(len(x), G, -1)"
 
 
@@ -22,6 +21,12 @@ def output(formula: str) -> list[Edit]:
     return each({"gamma * z + beta": formula.format("z")}) + in_test_mode
 
 
+def in_training(statistics: str) -> list[Edit]:
+    """Batch norm trains with this mean and variance, and keeps its running ones rightly."""
+    testing = '    elif mode == "test":'
+    return each({testing: f"        mean, var = {statistics}\n{testing}"})
+
+
 def variance(formula: str) -> list[Edit]:
     """Normalise a batch by this variance of x over the axes {0}."""
     in_batchnorm = f"var = {formula.format(0)} if mode == 'train' else var\n    {STD}"
@@ -30,17 +35,16 @@ def variance(formula: str) -> list[Edit]:
     )
 
 
-def grouped(there: str, axes: str, back: str = "reshape({}.shape)") -> list[Edit]:
+def grouped(there: str, axes: str) -> list[Edit]:
     """Group norm over other groups, with a backward pass to match."""
     sides = "N, C, H, W = {}.shape\n    "
     return everywhere(
         {
             GROUPS: sides.format("x") + f"groups = x.{there}",
             "(2,)": axes,
-            "z.reshape(x.shape)": f"z.{back.format('x')}",
             "groups.shape, saved": "G, saved",
             "z, gamma, grouped, saved = cache": sides.format("dout") + "z, gamma, G, saved = cache",
-            "reshape(grouped), saved).reshape(dout.shape)": f"{there}, saved).{back.format('dout')}",
+            "reshape(grouped)": there,
         },
         "spatial_groupnorm_forward",
         "spatial_groupnorm_backward",
@@ -79,7 +83,7 @@ MISTAKES = [
     Change(
         "eps-added-twice",
         "eps is added twice",
-        "Follow the variance from where it is computed to the division. How often does it meet eps?",
+        "Follow the variance all the way to the division. How often does it meet eps?",
         divisor("np.sqrt({0} + 2 * eps)"),
     ),
     Change(
@@ -167,13 +171,8 @@ MISTAKES = [
         "statistics-wrong-axis",
         "the mean and variance are taken over the wrong entries",
         "Which entries should share one mean? Count the means that makes, and then count yours.",
-        *(
-            each({STD: f"{moments}\n        centred = x - mean\n    {STD}"}, "batchnorm_forward")
-            for over in ("axis=1, keepdims=True", "")
-            for moments in [
-                f"if mode == 'train':\n        mean, var = x.mean({over}), x.var({over})"
-            ]
-        ),
+        in_training("x.mean(axis=1, keepdims=True), x.var(axis=1, keepdims=True)"),
+        in_training("x.mean(), x.var()"),
         *(each({"(x, (1,),": f"(x, {axes},"}) for axes in ("(0,)", "(0, 1)")),
         *(
             each({"(x, (2, 3),": f"(x, {axes},"})
@@ -194,9 +193,10 @@ MISTAKES = [
             {
                 "    return rows_to_pixels(rows, x.shape), cache": (
                     "    if bn_param['mode'] == 'train':\n"
-                    "        rows = gamma * pixels_to_rows(standardise(x, (0,), 1e-5)[0]) + beta\n"
+                    "        z = standardise(x, (0,), bn_param.get('eps', 1e-5))[0]\n"
+                    "        rows = gamma * pixels_to_rows(z) + beta\n"
                     "    return rows_to_pixels(rows, x.shape), cache"
-                ).replace("1e-5", "bn_param.get('eps', 1e-5)")
+                )
             }
         ),
     ),
@@ -229,12 +229,7 @@ MISTAKES = [
         "train-uses-running-statistics",
         "training normalises with the running statistics",
         "The running statistics are kept for later. Whose mean does a training step subtract?",
-        *(
-            each(
-                {'    elif mode == "test":': f"        mean, var = {old}\n    elif mode == 'test':"}
-            )
-            for old in ("bn_param['running_mean'], bn_param['running_var']",)
-        ),
+        in_training("bn_param['running_mean'], bn_param['running_var']"),
     ),
     Change(
         "test-uses-batch-statistics",

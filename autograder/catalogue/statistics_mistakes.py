@@ -44,7 +44,7 @@ MISTAKES = [
     Change(
         "running-not-an-average",
         "the running statistic is not a weighted average of the old one and the batch's",
-        "If every batch had the same mean, the running mean should settle on it, a step at a time."
+        "If all batches had one mean, the running mean should settle on it, a step at a time."
         " Would yours?",
         update("{new}"),
         update("(1 - {keep}) * {new}"),

@@ -35,7 +35,7 @@ MISTAKES = [
     Change(
         "renorm-correction",
         "r and d do not turn the batch's normalisation into the running one",
-        "With no limits, training should give just what test mode gives. Try your r and d on paper.",
+        "With no limits, training should give what test mode gives. Try your r and d on paper.",
         each({CORRECTED: "z = (plain + d) * r"}),
         each({CORRECTED: "z = plain * r"}),
         each({CORRECTED: "z = plain + d", "gamma, r, saved)": "gamma, 1, saved)"}),
@@ -74,7 +74,7 @@ MISTAKES = [
     Change(
         "lrn-window",
         "the window holds the wrong channels",
-        "For n = 3, list the channels in the window of channel 0, and of channel 2. Then print yours.",
+        "For n = 3, list the channels in the windows of channels 0 and 2. Then print yours.",
         each({"<= n // 2": "<= n"}),
         each({"<= n // 2": "< n // 2"}),
         each({"<= n // 2": "<= (n + 1) // 2"}),

@@ -1,9 +1,9 @@
 """Prove the grader: grade the reference, the stubs and the whole catalogue, and print a table."""
 
 import contextlib
-import functools
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 from tqdm import tqdm
 
@@ -11,60 +11,100 @@ from .. import kit
 from ..classroom import pool
 from ..course import Course
 from ..judge import Judge
+from ..parts import PARTS
 from ..result import Result, points
 from ..submission import Submission
 from . import ALTERNATIVES, CHANGES, EDITS
 from .change import sources
 
-Task = tuple[str, int]  # what to grade, and the secret seed
-Finding = tuple[float, str]  # the score, and what the grader got wrong
-
 BASELINES = ("reference", "stubs")
 
 
+class Task(NamedTuple):
+    """One of BASELINES or EDITS, to be graded on these parts."""
+
+    name: str
+    seed: int = 0
+    parts: Sequence[str] = tuple(PARTS)
+
+    @property
+    def id(self) -> str:
+        return self.name.partition("/")[0]
+
+
+class Finding(NamedTuple):
+    """The share of each part's points, the first part that names a mistake, and what is amiss."""
+
+    shares: dict[str, float]
+    naming: list[str]
+    problem: str
+
+
 def run(course: Course, seeds: int, jobs: int) -> bool:
-    """Return whether all right work got full marks, and each mistake was caught and named."""
-    tasks = [(name, seed) for name in (*BASELINES, *EDITS) for seed in range(seeds)]
-    findings: dict[str, list[Finding]] = defaultdict(list)
-    answers = pool.run(functools.partial(_service, course), tasks, jobs)
-    for (name, seed), finding in tqdm(answers, total=len(tasks), disable=None, leave=False):
-        score, problem = finding or (0, "the grader died")
-        findings[name.partition("/")[0]].append(
-            (score, problem and f"{name}, seed {seed}: {problem}")
+    """Return whether all right work got full marks, and each mistake was caught and named.
+
+    The first seed grades every part. On the others, a mistake meets only the part that named it.
+    """
+    first = dict(_examine_all([Task(name) for name in (*BASELINES, *EDITS)], jobs))
+    problems: dict[str, list[str]] = defaultdict(list)
+    scores: dict[str, set[float]] = defaultdict(set)
+    for task, found in first.items():
+        problems[task.id].append(found.problem and f"{task.name}: {found.problem}")
+        scores[task.id].add(
+            points(sum(found.shares.get(p, 0) * n for p, n in course.parts.items()))
         )
+    again = [
+        Task(task.name, seed, tuple(found.naming or PARTS))
+        for seed in range(1, seeds)
+        for task, found in first.items()
+    ]
+    for task, found in _examine_all(again, jobs):
+        steady = found.shares.items() <= first[Task(task.name)].shares.items()
+        problem = found.problem or ("" if steady else "its score depends on the seed")
+        problems[task.id].append(problem and f"{task.name}, seed {task.seed}: {problem}")
 
-    print(f"{'Submission':32}{'Runs':>6}{'Score':>16}  Verdict")
+    print(f"{'Submission':32}{'Runs':>6}{f'Score of {course.max_score}':>18}  Verdict")
     for id in (*BASELINES, *CHANGES):
-        scores, problems = zip(*findings[id], strict=True)
-        span = " to ".join(f"{score:g}" for score in sorted({min(scores), max(scores)}))
-        verdict = next((f"WRONG: {p}" for p in problems if p), _verdict(id, min(scores), course))
-        print(f"{id:32}{len(scores):6}{span:>16}  {verdict}")
-    wrong = sum(bool(problem) for group in findings.values() for _, problem in group)
-    print(
-        f"\n{len(tasks) - wrong} of {len(tasks)} runs were graded rightly, out of {course.max_score}."
-    )
-    return not wrong
+        low, high = min(scores[id]), max(scores[id])
+        span = f"{low:g}" if low == high else f"{low:g} to {high:g}"
+        verdict = next((f"WRONG: {p}" for p in problems[id] if p), _verdict(id, low, course))
+        print(f"{id:32}{len(problems[id]):6}{span:>18}  {verdict}")
+    runs = [problem for group in problems.values() for problem in group]
+    print(f"\n{runs.count('')} of {len(runs)} runs were graded rightly.")
+    return not any(runs)
 
 
-def examine(judge: Judge, name: str, seed: int) -> tuple[Result, str]:
-    """Grade one of BASELINES or EDITS. Every part is graded, so that each mistake can show."""
-    files = kit.sources(kit.ASSIGNMENT) if name == "stubs" else sources(EDITS.get(name, ()))
-    result = judge.grade(Submission(files), name, seed, numerical=name == "reference")
-    return result, _problem(name.partition("/")[0], result)
+def examine(judge: Judge, task: Task) -> Finding:
+    files = kit.sources(kit.ASSIGNMENT) if task.id == "stubs" else sources(EDITS.get(task.name, ()))
+    judge.parts = dict.fromkeys(task.parts, 100)
+    result = judge.grade(Submission(files), "", task.seed, "verify", task.id == "reference")
+    shares = {part: sum(c.score for c in group) / 100 for part, group in result.by_part().items()}
+    naming = [check.part for check in result.checks if task.id in check.mistakes]
+    return Finding(shares, naming[:1], result.attention or _problem(task.id, result))
+
+
+def _examine_all(tasks: list[Task], jobs: int) -> Iterator[tuple[Task, Finding]]:
+    answers = pool.run(_service, tasks, jobs)
+    for task, found in tqdm(answers, total=len(tasks), unit="run", disable=None, leave=False):
+        yield task, found or Finding({}, [], "the grader died")
+
+
+@contextlib.contextmanager
+def _service() -> Iterator[Callable[[Task], Finding]]:
+    with Judge(Course()) as judge:
+        yield lambda task: examine(judge, task)
 
 
 def _problem(id: str, result: Result) -> str:
     unpassed = [check for check in result.checks if check.status != "passed"]
     named = {mistake for check in unpassed for mistake in check.mistakes}
-    if result.attention:
-        return result.attention
     if id == "stubs":
-        return f"scored {result.score}" if result.score else ""
+        return "they earn points" if result.score else ""
     if _is_right(id):
-        return f"lost points in {unpassed[0].id}" if unpassed else ""
+        return f"it loses points in {unpassed[0].id}" if unpassed else ""
     if not any(check.status == "failed" for check in unpassed):
-        return "not caught"
-    return "" if named == {id} else f"called {' and '.join(sorted(named)) or 'nothing'}"
+        return "it is not caught"
+    return "" if named == {id} else f"it is called {' and '.join(sorted(named)) or 'nothing'}"
 
 
 def _is_right(id: str) -> bool:
@@ -76,17 +116,4 @@ def _verdict(id: str, lowest: float, course: Course) -> str:
         return "no marks"
     if _is_right(id):
         return "full marks"
-    return "caught and named" + " (in a part that this course leaves out)" * (
-        lowest == course.max_score
-    )
-
-
-@contextlib.contextmanager
-def _service(course: Course) -> Iterator[Callable[[Task], Finding]]:
-    with Judge(course.only(["all"])) as judge:
-
-        def answer(task: Task) -> Finding:
-            result, problem = examine(judge, *task)
-            return points(sum(c.score for c in result.checks if c.part in course.parts)), problem
-
-        yield answer
+    return "caught and named" + ", in a part that is not graded" * (lowest == course.max_score)

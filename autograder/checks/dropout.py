@@ -82,9 +82,9 @@ def independence(t: Trial) -> None:
     _require_dropping(t)
     kept = _trained(t, RATES[1]) != 0
     _expect_independent(kept)
-    x = np.ones(TABLE)
-    again = [t.student.forward(t.subject, {"x": x}, _training(RATES[1])).out for _ in range(2)]
-    if np.array_equal(*again):
+    x = np.ones((20, 20))
+    first, second = (t.student.forward(t.subject, {"x": x}, _training(RATES[1])) for _ in range(2))
+    if np.array_equal(first.out, second.out):
         raise Failed("With no seed, two calls dropped the same entries.", "dropout-fixed-mask")
 
 
@@ -111,7 +111,7 @@ def seeded(t: Trial) -> None:
     for seed in (0, t.draw.integer()):
         options = _training(RATES[1]) | {"seed": seed}
         first, second = (
-            t.student.forward(t.subject, {"x": np.ones((20, 20))}, options) for _ in "12"
+            t.student.forward(t.subject, {"x": np.ones((20, 20))}, options) for _ in range(2)
         )
         if not np.array_equal(first.out, second.out):
             message = f"Two calls dropped different entries.\nTried: {first.tried}"
@@ -200,7 +200,7 @@ def _factor(multiplier: Array) -> Array:
 def _rates(t: Trial) -> list[tuple[float, float]]:
     """For each of RATES, the fraction kept, and its margin given how the mask is shared."""
     shared = _shared_axes(_trained(t, RATES[1]) != 0)
-    shape = {(0,): (2, 8000), (1,): (8000, 2)}.get(tuple(shared), TABLE)  # for as many draws
+    shape = (2, 8000) if shared == [0] else (8000, 2) if shared == [1] else TABLE  # as many draws
     masks = [_trained(t, p, shape) != 0 for p in RATES]
     free = [m.size / math.prod(m.shape[axis] for axis in _shared_axes(m)) for m in masks]
     exact = [m.all() or not m.any() for m in masks]

@@ -4,6 +4,7 @@ A fault that the plain network has too is charged there, and not again with each
 """
 
 import functools
+from typing import Any
 
 import numpy as np
 
@@ -136,7 +137,7 @@ def expect_own_slope(t: Trial, net: Net, **kwargs: int) -> None:
         raise Failed(evidence)
 
 
-def _own_slope(t: Trial, net: Net, kwargs: dict[str, int]) -> str | None:
+def _own_slope(t: Trial, net: Net, kwargs: dict[str, Any]) -> str | None:
     draw = t.draw.named(str(t.draw.integer()))
     model, params = build(t.student, draw, net, **kwargs)
     x, y = batch(draw)

@@ -17,18 +17,15 @@ SIGMAS = 6.5  # how far a statistic may stray; right code does so about once in 
 
 def faults(student: Student, net: Net) -> dict[str, Failed]:
     """At most one fault on each topic, by topic."""
-    trials = [
-        (construct(student, net, SIZES, weight_scale=SCALE, dtype="float64"), SIZES, SCALE, "f8")
-    ]
-    # With every default: 3072 inputs, 10 classes, a scale of 0.01 and float32.
-    trials.append((student.network(net, [2]), (3072, 2, 10), 0.01, "f4"))
+    chosen = construct(student, net, SIZES, weight_scale=SCALE, dtype="float64")
+    default = student.network(net, [2])
+    trials = [(chosen, SIZES, SCALE, "f8"), (default, (3072, 2, 10), 0.01, "f4")]
     found: dict[str, Failed] = {}
     for model, sizes, scale, dtype in trials:
         for topic, message, *mistakes in _inspect(student, model, shapes(net, sizes), scale, dtype):
             found.setdefault(topic, Failed(f"{message}\nTried: {model.tried}", *mistakes))
-    model, hidden = trials[0][0], len(SIZES) - 2
-    if net.normalization == "batchnorm" and model.states == 1:
-        message = f"bn_params has one dict for {hidden} hidden layers."
+    if net.normalization == "batchnorm" and chosen.states == 1:
+        message = f"bn_params has one dict for {len(SIZES) - 2} hidden layers."
         found["states"] = Failed(message, "shared-bn-param")
     return found
 
@@ -58,8 +55,8 @@ def _inspect(
         if group != "W" and (value != start).any():
             message = f"{name} should start at {start}, but holds {value[value != start][0]:.4g}."
             yield group, message, "initial-values"
-        elif group == "W" and value.size > 1000 and (message := _spread(name, value, scale)):
-            yield group, message, "initial-values"
+        elif group == "W" and value.size > 1000 and (spread := _spread(name, value, scale)):
+            yield group, spread, "initial-values"
 
 
 def _names(params: dict, shapes: dict[str, tuple[int, ...]]) -> Iterator[tuple[str, ...]]:

@@ -133,7 +133,7 @@ def penalty(student: Student, draw: Draw, net: Net) -> Iterator[Reading]:
     """What reg adds to the loss and to the gradients. Every configuration gets the same W."""
     draw = draw.named("penalty")
     x, y = batch(draw)
-    seed = {"seed": draw.integer()} if net.keep != 1 else {}
+    seed: dict[str, Any] = {"seed": draw.integer()} if net.keep != 1 else {}
     free, params = build(student, draw, net, reg=0.0, **seed)
     held = build(student, draw, net, reg=0.3, **seed).model
     (base, base_grads), (loss, grads) = free.loss(x, y), held.loss(x, y)

@@ -30,7 +30,7 @@ def untracked(t: Trial) -> None:
     layer = t.subject
     inputs, options = setup(t.draw, layer, layer.cases[0], mode="test")
     training = t.student.forward(layer, inputs, {"mode": "train"}).out
-    for given in (options, options | {"mode": "train"}, {"mode": "train"}, {"mode": "test"}):
+    for given in (start | {"mode": mode} for start in (options, {}) for mode in ("test", "train")):
         done = t.student.forward(layer, inputs, given | UNTRACKED)
         if not close(done.out, training):
             message = f"The output is not that of training mode.\nTried: {done.tried}"

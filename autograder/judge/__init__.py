@@ -26,10 +26,13 @@ class Judge:
     Args:
         confinement: "best", "landlock", "user" or "none". See worker/confine.py.
         key: the answer key, if not this installation's own.
+
+    Attributes:
+        parts: the points of each part that it grades.
     """
 
     def __init__(self, course: Course, confinement: str = "best", key: "Key | None" = None) -> None:
-        self._course, self._key = course, key
+        self.parts, self._limits, self._key = course.parts, course.limits, key
         launcher = Forker if hasattr(os, "fork") else Spawner
         self._launcher: Launcher = launcher(confinement, course.limits)
         self._given = kit.sources(kit.ASSIGNMENT)
@@ -69,20 +72,20 @@ class Judge:
             seed = hashlib.sha256(f"{secret}/{cohort or submission.digest()}".encode()).hexdigest()
         remote = Remote(
             self._launcher,
-            self._course.limits,
+            self._limits,
             self._complete(submission.sources),
             Draw(seed, "np.random").integer(),
         )
         try:
             with np.errstate(all="ignore"):
                 session = Session(remote, self._key or default_key(), seed, numerical)
-                checks = session.grade(self._course.parts)
+                checks = session.grade(self.parts)
         finally:
             remote.close()
         errors = ", ".join(check.id for check in checks if check.status == "error")
         return Result(
             student,
-            points(sum(self._course.parts.values())),
+            points(sum(self.parts.values())),
             checks,
             attention=f"The grader itself failed in {errors}." if errors else None,
             files=dict(submission.origins),
@@ -92,7 +95,7 @@ class Judge:
         """Raise UserError unless confined code fails to get at a canary and at these paths."""
         from .canary import prove
 
-        prove(self._launcher, self._course.limits, private)
+        prove(self._launcher, self._limits, private)
 
     def _complete(self, sources: dict[str, str]) -> dict[str, str]:
         """Add the given files that a submission lacks. A graded file is never supplied."""

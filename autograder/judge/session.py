@@ -36,7 +36,8 @@ class Session:
         self._faulty_blocks: list[str] | None = None
 
     def grade(self, parts: dict[str, float]) -> list[CheckResult]:
-        results, noted = [], set()
+        results = []
+        noted: set[tuple[str, str]] = set()
         for part in (part for part in PARTS.values() if part.name in parts):
             checks = checks_of(part)
             for check, worth in zip(checks, _shares(parts[part.name], checks), strict=True):

@@ -12,7 +12,6 @@ def main(settings: dict) -> None:
     standard_library = sys.path.copy()
     sys.path += [*settings["path"], os.path.dirname(os.path.dirname(__file__))]
     import numpy.random  # noqa: F401
-
     from worker import serve  # type: ignore[import-not-found]
 
     def forget_installed_packages() -> None:

@@ -1,0 +1,117 @@
+"""Grade every mechanical mutant of the solutions: python -m benchmarks.mutation
+
+A mutant that keeps full marks has to be in survivors.toml, with the reason why it is still right.
+"""
+
+import ast
+import contextlib
+import os
+import re
+import sys
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+import tomli
+from tqdm import tqdm
+
+from normlab import kit
+from normlab.catalogue.change import REFERENCE
+from normlab.classroom import pool
+from normlab.course import Course
+from normlab.judge import Judge
+from normlab.submission import Submission
+
+SURVIVORS = Path(__file__).with_name("survivors.toml")
+OPERATORS = {
+    ast.Add: "-", ast.Sub: "+", ast.Mult: "/", ast.Div: "*", ast.Pow: "*", ast.FloorDiv: "*",
+    ast.Eq: "!=", ast.NotEq: "==", ast.Lt: ">", ast.LtE: "<", ast.Is: "is not", ast.NotIn: "in",
+}  # fmt: skip
+SWAPS = (
+    "gamma beta", "mean var", "sum mean", "zeros ones", "zeros_like ones_like", "z centred",
+    "running_mean running_var", "dgamma dbeta", "dout dz", "randn rand", "rmax dmax", "r d",
+)  # fmt: skip
+NAMES = {a: b for pair in SWAPS for a, b in (pair.split(), pair.split()[::-1])}
+
+Mutant = tuple[str, str, str]  # what was done, to which file, and the file afterwards
+
+
+def rewrites(node: ast.AST) -> Iterator[str]:
+    """What could stand in a node's place."""
+    text = ast.unparse
+    match node:
+        case ast.BinOp(left, op, right):
+            yield f"(({text(left)}) {OPERATORS[type(op)]} ({text(right)}))"
+            yield from (f"({text(left)})", f"({text(right)})")
+        case ast.Compare(left, [comparison], [right]):
+            yield f"({text(left)} {OPERATORS[type(comparison)]} {text(right)})"
+        case ast.BoolOp(_, values):
+            yield from map(text, values)
+        case ast.UnaryOp(_, operand):
+            yield text(operand)
+        case ast.Constant(bool(value)):
+            yield str(not value)
+        case ast.Constant(int(value)):
+            yield from (f"({value + 1})", f"({value - 1})")
+        case ast.Constant(float(value)):
+            yield str(value * 1.01)
+        case ast.Name(name, ast.Load()) if name in NAMES:
+            yield NAMES[name]
+        case ast.Attribute(owner, name) if name in NAMES:
+            yield f"({text(owner)}).{NAMES[name]}"
+        case ast.Assign() | ast.AugAssign() | ast.Raise() | ast.Expr(ast.Call()):
+            yield "pass"
+
+
+def mutants() -> Iterator[Mutant]:
+    for file, source in kit.sources(kit.SOLUTIONS).items():
+        lines = source.splitlines(keepends=True)
+        regions = [m.span() for m in re.finditer(r"(?s)# BEGIN SOLUTION.*?# END SOLUTION", source)]
+        for top in ast.parse(source).body:
+            for node in _code(top):
+                start = sum(map(len, lines[: node.lineno - 1])) + node.col_offset
+                end = start + len(ast.get_source_segment(source, node) or "")
+                for new in rewrites(node) if any(a < start < b for a, b in regions) else ():
+                    mutated = source[:start] + new + source[end:]
+                    line = mutated.splitlines()[node.lineno - 1].strip()
+                    done = f"without {source[start:end]}" if new == "pass" else line
+                    yield f"{getattr(top, 'name', file)}: {done}", file, mutated
+
+
+def _code(node: ast.AST) -> Iterator[ast.expr | ast.stmt]:
+    """Every statement and expression, but for annotations and the text of errors."""
+    if isinstance(node, ast.expr | ast.stmt):
+        yield node
+    for field, value in ast.iter_fields(node):
+        for child in value if isinstance(value, list) else [value]:
+            if isinstance(child, ast.AST) and field not in ("annotation", "returns", "exc"):
+                yield from _code(child)
+
+
+@contextlib.contextmanager
+def _service() -> Iterator[Callable[[Mutant], str]]:
+    def fate(mutant: Mutant) -> str:
+        result = judge.grade(Submission(REFERENCE | {mutant[1]: mutant[2]}), "", 0, "mutants")
+        return "broke the grader" if result.attention else "survived" if result.passed else "caught"
+
+    with Judge(Course().only(["all"])) as judge:
+        yield fate
+
+
+def main() -> bool:
+    reasons = tomli.loads(SURVIVORS.read_text(encoding="utf-8"))
+    explained = {mutant for group in reasons.values() for mutant in group}
+    tasks = list(mutants())
+    answers = tqdm(pool.run(_service, tasks, os.cpu_count() or 1), total=len(tasks), disable=None)
+    left = [(mutant[0], fate) for mutant, fate in answers if fate != "caught"]
+    faults = [
+        f"{fate}: {name}" for name, fate in left if name not in explained or fate != "survived"
+    ]
+    faults += [f"listed, but did not survive: {name}" for name in explained - dict(left).keys()]
+    print(
+        *sorted(faults), f"{len(tasks) - len(left)} of {len(tasks)} mutants were caught.", sep="\n"
+    )
+    return not faults
+
+
+if __name__ == "__main__":
+    sys.exit(not main())
