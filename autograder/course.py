@@ -83,7 +83,8 @@ def load(path: Path | None) -> Course:
     import tomli
 
     try:
-        return _course(tomli.loads(path.read_text(encoding="utf-8-sig")))
+        text = path.read_text(encoding="utf-8-sig")
+        return _course(tomli.loads(text.replace("\N{NO-BREAK SPACE}", " ")))  # from a web page
     except UnicodeDecodeError:
         raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
     except tomli.TOMLDecodeError as error:

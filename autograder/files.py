@@ -13,8 +13,11 @@ def write_atomic(path: Path, data: bytes) -> None:
     """Give `path` this content, or leave it as it was. Missing folders are made."""
     if path.is_symlink():  # Whoever edits the other end must still be heard.
         path = path.resolve()
-    if path.exists() and not path.is_file():
-        raise UserError(f"{path} is not an ordinary file. Choose another name.")
+    if path.exists():
+        if not path.is_file():
+            raise UserError(f"{path} is not an ordinary file. Choose another name.")
+        if path.stat().st_size == len(data) and path.read_bytes() == data:
+            return
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_name(f".{path.name}.{os.getpid()}{PARTIAL}")
     try:

@@ -1,14 +1,16 @@
 """Grade a class: find out who is due, share them among processes, and write what comes back."""
 
 import importlib.util
+import json
+import os
 import secrets
 import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import kit
 from ..course import default_file, load
@@ -16,7 +18,10 @@ from ..errors import UserError
 from ..intake.roster import Entry, scan
 from . import overview
 from .marker import Marker, Outcome, Setup, Task, Work, receive
-from .store import STATE, Receipt, Store, fingerprint, opened
+from .store import RESULT, STATE, Receipt, Store, fingerprint, opened
+
+if TYPE_CHECKING:
+    from ..reports.notebook import Template
 
 CRASHED = "The grader stopped while it had this submission. Grade again."
 
@@ -42,7 +47,7 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
     entries = {entry.student: entry for entry in scan(submissions)}
     with opened(out) as store:
         earlier = store.settings()
-        course_file = options.course_file or _remembered(earlier) or default_file(Path())
+        course_file = options.course_file or _remembered(out, earlier) or default_file(Path())
         course = load(course_file).only(options.parts)
         secret = (
             earlier.get("secret", secrets.randbits(128)) if options.seed is None else options.seed
@@ -51,28 +56,27 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         setup = Setup(course, secret, options.confinement, html, _grader())
         print(overview.plan(course, course_file), flush=True)
 
-        store.remember(finished=False, secret=secret, html=html, course=course.dumps())
-        store.remember(course_file=course_file and str(course_file.resolve()))
-        if not earlier.get("finished"):
-            store.sweep()
+        # Relative, so that a course's folder can be moved or copied whole.
+        relative = course_file and os.path.relpath(course_file.resolve(), out.resolve())
+        store.remember(secret=secret, html=html, course_file=relative)
+        store.sweep()
         absent = [student for student in store.students() if student not in entries]
         marker = Marker(setup, [submissions, out / STATE])
         graded, faults = _catch_up(store, marker, entries | dict.fromkeys(absent), options.jobs)
 
-        students = store.students()
-        same = earlier.get("finished") == fingerprint(students) and not graded
-        overview.write_pages(store, course, html, only_missing=same)
-        store.remember(finished=fingerprint(students))
+        roll = fingerprint(store.students())
+        overview.write_pages(store, course, html, only_missing=store.finished() == roll)
+        store.remember(finished=roll, course=course.dumps())
         print(overview.summary(out, overview.write_grades(store, course), graded, absent))
     return not faults
 
 
-def _remembered(settings: dict[str, Any]) -> Path | None:
+def _remembered(out: Path, settings: dict[str, Any]) -> Path | None:
     if not (name := settings.get("course_file")):
         return None
-    if not Path(name).exists():
-        raise UserError(f"this folder was graded under {name}, which is gone. Give --course.")
-    return Path(name)
+    if not (path := (out / name).resolve()).exists():
+        raise UserError(f"{out} was graded under {path}, which is gone. Give --course.")
+    return path
 
 
 def _grader() -> str:
@@ -113,8 +117,14 @@ def _catch_up(
     def crashed(task: Task) -> Outcome:
         entry = entries[task.student]
         work = Work(entry.about, attention=CRASHED) if entry else task.read()
-        files = replace(marker).unscored(task.student, replace(work, attention=CRASHED))
-        return Outcome(work, "", files)
+        return Outcome(work, "", marker.unscored(task.student, replace(work, attention=CRASHED)))
+
+    @cache
+    def template() -> "Template":
+        """Made here, and on first need, since nbformat and nbconvert are slow to import."""
+        from ..reports.notebook import Template
+
+        return Template(marker.setup.course)
 
     graded = faults = 0
     with (
@@ -126,10 +136,12 @@ def _catch_up(
             # With a blank stamp, whoever has no score is looked at again on every run.
             scored = outcome.content and not outcome.work.attention
             receipt = Receipt(stamps[student] if scored else "", outcome.content)
-            if outcome.files:
-                store.save(student, receipt, outcome.files, vars(outcome.work))
-            else:
+            if outcome.result:
+                files = {RESULT: json.dumps(outcome.result.to_json()).encode() + b"\n"}
+                files |= template().files(outcome.result, marker.setup.html)
+                store.save(student, receipt, files, vars(outcome.work))
+            elif receipt != receipts[student]:
                 store.restamp(student, receipt)
-            graded += bool(outcome.files)
+            graded += bool(outcome.result)
             faults += not outcome.content
     return graded, faults

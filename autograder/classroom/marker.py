@@ -1,9 +1,8 @@
-"""One student's turn in a class: read their work, judge it, and render the result.
+"""One student's turn in a class: read their work, and judge it.
 
 This runs in the pool's processes. It writes nothing, so it can be ended at any moment.
 """
 
-import json
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
@@ -15,12 +14,11 @@ from ..course import Course
 from ..errors import UserError
 from ..result import Result
 from ..submission import Submission
-from .store import RESULT, fingerprint
+from .store import fingerprint
 
 if TYPE_CHECKING:
     from ..intake.roster import Entry
     from ..judge import Judge
-    from ..reports.notebook import Template
 
 UNCONFINED = (
     "Student code is not run without its sandbox, which needs Linux 5.13 or newer with Landlock "
@@ -73,15 +71,15 @@ class Task:
 
 @dataclass(frozen=True)
 class Outcome:
-    """A student's files by name, or none if the earlier ones stand.
+    """A student's result, or None if the earlier one stands.
 
     Attributes:
-        content: the fingerprint of what the files were made from. Blank after a grader's fault.
+        content: the fingerprint of what the result was made from. Blank after a grader's fault.
     """
 
     work: Work
     content: str
-    files: dict[str, bytes] = field(default_factory=dict)
+    result: Result | None = None
 
 
 def receive(entry: "Entry") -> Work:
@@ -96,7 +94,7 @@ def receive(entry: "Entry") -> Work:
 
 @dataclass
 class Marker:
-    """The judge and the report template are made on first need, since a rerun may have none.
+    """The judge is made on first need, since a rerun may have none.
 
     Attributes:
         private: paths that student code must be unable to read.
@@ -124,15 +122,11 @@ class Marker:
         if result.attention:  # The next student gets a new judge, in case this one is damaged.
             self._cleanup.close()
             del self._judge
-        return Outcome(work, "" if result.attention else content, self._files(result))
+        return Outcome(work, "" if result.attention else content, result)
 
-    def unscored(self, student: str, work: Work) -> dict[str, bytes]:
+    def unscored(self, student: str, work: Work) -> Result:
         possible = self.setup.course.max_score
-        return self._files(Result(student, possible, attention=work.attention, about=work.about))
-
-    def _files(self, result: Result) -> dict[str, bytes]:
-        record = json.dumps(result.to_json()).encode() + b"\n"
-        return {RESULT: record} | self._template.files(result, self.setup.html)
+        return Result(student, possible, attention=work.attention, about=work.about)
 
     @cached_property
     def _judge(self) -> "Judge":
@@ -145,9 +139,3 @@ class Marker:
         except UserError as error:
             raise UserError(f"{error}\n{UNCONFINED}") from None
         return judge
-
-    @cached_property
-    def _template(self) -> "Template":
-        from ..reports.notebook import Template
-
-        return Template(self.setup.course)

@@ -6,6 +6,7 @@ second run cannot open it, and its lock dies with the process.
 
 import hashlib
 import json
+import os
 import sqlite3
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
@@ -57,20 +58,26 @@ class Store:
         self.out, self.db = out, db
 
     def folder(self, student: str) -> Path:
-        return self.out / "students" / student
+        return self.out.joinpath("students", student)
 
     def settings(self) -> dict[str, Any]:
         return {name: json.loads(text) for name, text in self.db.execute("SELECT * FROM settings")}
 
     def remember(self, **settings: Any) -> None:
-        rows = [(name, json.dumps(value)) for name, value in settings.items()]
+        """Only what differs is written, so that a rerun need not wait for the disk."""
+        rows = {(name, json.dumps(value)) for name, value in settings.items()}
+        rows -= set(self.db.execute("SELECT * FROM settings"))
         with self.db:
             self.db.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
+
+    def finished(self) -> str:
+        """A fingerprint of who was in the class, or blank if results have changed since."""
+        return self.settings().get("finished") or ""
 
     def students(self) -> list[str]:
         """Everyone who has been graded here. Deleting a student's folder drops them."""
         known = [student for (student,) in self.db.execute("SELECT student FROM students")]
-        return sorted(student for student in known if self.folder(student).is_dir())
+        return sorted(name for name in known if os.path.isdir(f"{self.out}/students/{name}"))
 
     def results(self) -> Iterator[Result]:
         for student in self.students():
@@ -99,6 +106,7 @@ class Store:
         self, student: str, receipt: Receipt, files: dict[str, bytes], work: dict[str, Any]
     ) -> None:
         """Write a student's files. Until the last step is done, a rerun sees them as ungraded."""
+        self.remember(finished="")
         self.restamp(student, Receipt())
         for name, data in files.items():
             write_atomic(self.folder(student) / name, data)
@@ -116,8 +124,8 @@ class Store:
 
     def sweep(self) -> None:
         """Remove the drafts that a killed run left."""
-        for pattern in (f".*{PARTIAL}", f"students/*/.*{PARTIAL}"):
-            for draft in self.out.glob(pattern):
+        for folder in [""] if self.finished() else ["", "students/*/"]:
+            for draft in self.out.glob(f"{folder}.*{PARTIAL}"):
                 draft.unlink()
 
     def _field(self, student: str, column: str) -> str:
@@ -173,7 +181,7 @@ def _finished(out: Path) -> Iterator[Store]:
     if not (out / STATE).is_file():
         raise UserError(f"{out} is not a folder that `normlab grade` wrote.")
     with opened(out) as store:
-        if not store.settings().get("finished"):
+        if not store.finished():
             raise UserError(f"grading into {out} did not finish. Run `normlab grade` again.")
         yield store
 

@@ -42,6 +42,7 @@ def test_without_a_file_the_core_parts_make_100(load):
         CLEAN,
         "\ufeff" + CLEAN.replace("\n", "\r\n"),
         CLEAN.replace("\n", " \t\n  ").rstrip(),
+        CLEAN.replace(" ", "\N{NO-BREAK SPACE}"),
         CLEAN.replace("= 20", "= 20.0  # Schichtnormierung, schön"),
     ],
 )

@@ -120,6 +120,14 @@ def test_a_changed_course_file_regrades_and_is_remembered(graded):
     assert "hw.toml, which is gone" in grade(code=2).stderr
 
 
+def test_a_copied_course_folder_follows_its_own_course_file():
+    write(Path("old"), {"class": {"ada": RIGHT}, "course.toml": "[parts]\nfc_net = 40"})
+    grade(cwd="old")
+    write(shutil.copytree("old", Path("new")), {"course.toml": "[parts]\nfc_net = 50"})
+    grade(cwd="new")
+    assert grades("new" / OUT) == {"ada": "50"}
+
+
 def test_a_changed_grader_regrades(graded, monkeypatch, capsys):
     solutions = shutil.copytree(kit.SOLUTIONS, Path("solutions"))
     with (solutions / "layers.py").open("a") as file:
