@@ -38,7 +38,12 @@ class History:
 
     losses: list[float] = field(default_factory=list)
     accuracies: list[float] = field(default_factory=list)
-    diverged: bool = False
+
+    @property
+    def diverged(self) -> bool:
+        """Whether the latest loss has overflowed, or is far above the first."""
+        first, last = self.losses[0], self.losses[-1]
+        return not math.isfinite(last) or last > BLOW_UP * max(first, 1)
 
 
 @dataclass
@@ -80,13 +85,11 @@ class Solver:
             for rows in rng.permutation(len(X))[:used].reshape(-1, self.batch_size):
                 loss, grads = self.model.loss(X[rows], y[rows])
                 history.losses.append(float(loss))
-                if not math.isfinite(loss) or loss > BLOW_UP * max(history.losses[0], 1):
-                    history.diverged = True
-                    break
+                if history.diverged:
+                    restore(self.model, best)
+                    return history
                 self.optimiser.step(self.model.params, grads)
                 after_step(len(history.losses))
-            if history.diverged:
-                break
             score = accuracy(self.model, validation)
             if score > max(history.accuracies, default=-1):
                 best = snapshot(self.model)
@@ -131,8 +134,10 @@ def restore(model: Model, state: Arrays) -> None:
 def save(model: Model, path: str | Path) -> None:
     """Write a snapshot as an .npz file of plain arrays, which runs no code when it is read."""
     arrays: dict[str, Any] = {"format": FORMAT, **snapshot(model)}
-    with open(path, "wb") as file:
+    draft = Path(f"{path}.partial")  # An interrupted save must not destroy the one before it.
+    with draft.open("wb") as file:
         np.savez(file, **arrays)
+    draft.replace(path)
 
 
 def load(model: Model, path: str | Path) -> None:
@@ -141,7 +146,7 @@ def load(model: Model, path: str | Path) -> None:
         with open(path, "rb") as file:
             state = dict(np.lib.npyio.NpzFile(file, allow_pickle=False))
         version = state.pop("format").item()
-    except (zipfile.BadZipFile, KeyError, ValueError) as error:
+    except (zipfile.BadZipFile, EOFError, KeyError, ValueError) as error:
         raise ValueError(f"{path} is damaged, or was not written by save()") from error
     if version != FORMAT:
         raise ValueError(f"{path} has format {version}, and this code reads format {FORMAT}")

@@ -1,5 +1,6 @@
 """Training, validation and test splits, ready for a network."""
 
+import os
 from pathlib import Path
 from typing import NamedTuple
 
@@ -19,13 +20,15 @@ class Splits(NamedTuple):
     test: Examples
 
 
-def load(source: str | Path = "bundled") -> Splits:
+def load(source: str | Path | None = None) -> Splits:
     """Return float32 images as rows, centred and scaled by the training split's statistics.
 
     Args:
         source: "bundled" for 6,000 Fashion-MNIST images; "fashion-mnist" or "cifar-10" to
-            download a full set; or a folder that holds the files of either.
+            download a full set; or a folder that holds the files of either. The default is
+            the environment variable NORMLAB_DATA, or else "bundled".
     """
+    source = source or os.environ.get("NORMLAB_DATA") or "bundled"
     if source == "bundled":
         with np.load(BUNDLED) as file:
             splits = [(file[f"{name}_images"], file[f"{name}_labels"]) for name in Splits._fields]

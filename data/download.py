@@ -1,5 +1,6 @@
 """Fetch a full data set once, and keep it in the user's cache."""
 
+import os
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -44,10 +45,8 @@ def download(name: str) -> Path:
     import pooch  # Only a download needs it: pip install pooch tqdm
 
     source = SOURCES[name]
-    cache = pooch.create(
-        pooch.os_cache("normlab"), source.url, registry=source.files, env="NORMLAB_CACHE"
-    )
-    cache.path = cache.abspath / name
+    root = Path(os.environ.get("NORMLAB_CACHE") or pooch.os_cache("normlab"))
+    cache = pooch.create(root / name, source.url, registry=source.files)
     for file in source.files:
         cache.fetch(file, progressbar=True)
     return cache.abspath

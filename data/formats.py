@@ -23,8 +23,9 @@ def read_folder(folder: Path) -> tuple[Examples, Examples]:
     try:
         if (folder / "train-images-idx3-ubyte.gz").is_file():
             return _fashion(folder, "train"), _fashion(folder, "t10k")
-        if (folder / CIFAR_BATCHES[0]).is_file():
-            return _cifar([(folder / name).read_bytes() for name in CIFAR_BATCHES])
+        for unpacked in [folder, folder / CIFAR_FOLDER]:
+            if (unpacked / CIFAR_BATCHES[0]).is_file():
+                return _cifar([(unpacked / name).read_bytes() for name in CIFAR_BATCHES])
         if (folder / CIFAR_ARCHIVE).is_file():
             return _cifar(_batches_in(folder / CIFAR_ARCHIVE))
     except DAMAGED as error:

@@ -8,6 +8,7 @@ import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator
 
 Array = np.ndarray
 
@@ -63,6 +64,9 @@ def figure(*charts: Chart) -> Figure:
     for ax, chart in zip(axes, charts, strict=True):
         _mark_diverged(ax, chart)
         ax.legend(fontsize="small")
+    for left, right in zip(axes[::2], axes[1::2], strict=False):
+        if left.get_legend_handles_labels()[1] == right.get_legend_handles_labels()[1]:
+            left.legend().remove()  # One legend serves the row.
     seeds = len(next(iter(charts[0].arms.values())))
     fig.supxlabel(f"Mean of {seeds} seeds, with the range from lowest to highest.", size="small")
     return fig
@@ -72,6 +76,9 @@ def _draw(ax: Axes, chart: Chart) -> None:
     few = len(chart.x) <= FEW
     ax.set(title=chart.title, xlabel=chart.xlabel, ylabel=chart.ylabel)
     ax.set(**{f"{axis}scale": "log" for axis in chart.log})
+    if "y" in chart.log:
+        ax.yaxis.set(major_locator=LogLocator(subs=[1, 2, 5]), major_formatter="{x:g}")
+        ax.set_yticks([], minor=True)
     for i, (label, values) in enumerate(chart.arms.items()):
         runs = np.ma.masked_invalid(values)
         mean, low, high = (of(axis=0).filled(np.nan) for of in (runs.mean, runs.min, runs.max))

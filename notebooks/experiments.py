@@ -16,7 +16,7 @@ from assignment.solver import accuracy
 from data.datasets import Splits
 
 from .charts import Chart
-from .student import Code, watch, your_code
+from .student import Code, inputs_to, your_code
 from .training import Setup, train
 
 Array = np.ndarray
@@ -40,7 +40,7 @@ def pick(results: dict[str, Array], index: int) -> dict[str, Array]:
     return {label: runs[:, index] for label, runs in results.items()}
 
 
-def padded(values: Sequence[Any], shape: tuple[int, ...]) -> Array:
+def padded(values: Sequence[Any] | Array, shape: tuple[int, ...]) -> Array:
     """What a run measured, with NaN for all that it would have measured had it not diverged."""
     full = np.full(shape, np.nan)
     full[: len(values)] = values
@@ -54,7 +54,7 @@ def curves(data: Splits, title: str, arms: dict[str, Setup], epochs: int) -> lis
         _, history = train(mine, replace(setup, epochs=epochs), data, seed)
         finished, steps = len(history.accuracies), len(data.train[1]) // setup.batch_size
         losses = np.reshape(history.losses[: finished * steps], (finished, steps)).mean(axis=1)
-        return [padded(list(losses), (epochs,)), padded(history.accuracies, (epochs,))]
+        return [padded(losses, (epochs,)), padded(history.accuracies, (epochs,))]
 
     results, x = measure(arms, run), list(range(1, epochs + 1))
     return [
@@ -88,6 +88,9 @@ def follow(
 ) -> dict[str, Array]:
     """What `probe` finds in the network after each of these numbers of steps, from 0 upwards."""
 
+    if steps[:1] != [0] or steps != sorted(set(steps)):
+        raise ValueError(f"steps must start at 0 and rise, unlike {steps}")
+
     def run(mine: Code, setup: Setup, seed: int) -> Array:
         found = []
 
@@ -99,15 +102,24 @@ def follow(
         train(mine, replace(setup, epochs=epochs), data, seed, observe)
         return padded(found, (len(steps), *np.shape(found[0])))
 
-    if steps[0] != 0 or steps != sorted(set(steps)):
-        raise ValueError(f"steps must start at 0 and rise, unlike {steps}")
     return measure(arms, run)
 
 
-def warm_up(data: Splits, title: str, arms: dict[str, Setup], steps: list[int]) -> Chart:
-    """The validation accuracy during training."""
-    results = follow(data, arms, steps, lambda net: accuracy(net, data.validation))
-    return Chart(title, "training step", ACCURACY, steps, results)
+def warm_up(data: Splits, arms: dict[str, Setup], steps: list[int]) -> list[Chart]:
+    """During training: how near the first running variance is to the truth, and the accuracy."""
+    X = data.train[0][:1000]
+
+    def probe(net: Any) -> list[float]:
+        running = net.bn_params[0].get("running_var", 0)
+        actual = (X @ net.params["W1"]).var(axis=0)
+        return [np.mean(running / actual), accuracy(net, data.validation)]
+
+    results = follow(data, arms, steps, probe)
+    ratios, scores = ({label: runs[..., i] for label, runs in results.items()} for i in range(2))
+    return [
+        Chart("The first batch norm", "training step", "running / actual variance", steps, ratios),
+        Chart("The same weights, scored in test mode", "training step", ACCURACY, steps, scores),
+    ]
 
 
 def inside(data: Splits, arms: dict[str, Setup], steps: list[int]) -> list[Chart]:
@@ -121,9 +133,7 @@ def inside(data: Splits, arms: dict[str, Setup], steps: list[int]) -> list[Chart
     layers = list(range(1, depth + 1))
 
     def probe(net: Any) -> Array:
-        inputs = watch(lambda: net.loss(X, y)).get("relu_forward")
-        if not inputs:
-            raise NotImplementedError("make FullyConnectedNet call relu_forward")
+        inputs = inputs_to("relu_forward", net, X, y)
         _, grads = net.loss(X, y)
         spreads = [x.std() for x in inputs]
         norms = [np.linalg.norm(grads[f"W{layer}"]) for layer in layers]

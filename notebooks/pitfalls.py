@@ -11,7 +11,7 @@ from data.datasets import Splits
 
 from .charts import Chart
 from .experiments import measure, pick
-from .student import Code, watch
+from .student import Code, inputs_to
 from .training import Setup, build, train
 
 Array = np.ndarray
@@ -21,16 +21,10 @@ ACCURACY = "test accuracy"
 
 def train_mode_accuracy(net: Any, examples: Examples, order: Array, batch_size: int) -> float:
     """The mistake: score batches in training mode. It also changes the running statistics."""
-    X, y = (part[order] for part in examples)
-
-    def run() -> None:
-        for start in range(0, len(y), batch_size):
-            net.loss(X[start : start + batch_size], y[start : start + batch_size])
-
-    scores = watch(run).get("softmax_loss")
-    if not scores:
-        raise NotImplementedError("make FullyConnectedNet call softmax_loss")
-    return float(np.mean(np.concatenate(scores).argmax(axis=1) == y))
+    X, y = examples
+    batches = np.split(order, range(batch_size, len(order), batch_size))
+    scores = [inputs_to("softmax_loss", net, X[rows], y[rows])[0] for rows in batches]
+    return float(np.mean(np.concatenate(scores).argmax(axis=1) == y[order]))
 
 
 def wrong_mode(data: Splits, arms: dict[str, Setup]) -> Chart:

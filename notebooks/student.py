@@ -3,11 +3,15 @@
 import importlib
 import importlib.util
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any, NamedTuple
+
+import numpy as np
+
+Array = np.ndarray
 
 PACKAGE = "assignment"
 
@@ -41,23 +45,23 @@ def your_code(what: str = "this") -> Iterator[Code]:
         print(f"To see {what}, first {missing}.")
 
 
-def watch(action: Callable[[], object]) -> dict[str, list[Any]]:
-    """Run `action`, and return the first argument of every call, by the function's name.
+def inputs_to(function: str, net: Any, X: Array, y: Array) -> list[Array]:
+    """The first argument of each call to a function, during one training pass of a network.
 
-    This looks inside a network without knowing how it is written. The names come in the order
-    of their first calls.
+    This looks on as a debugger does, so it need not know how the network is written.
     """
-    calls: dict[str, list[Any]] = {}
+    inputs = []
 
-    def record(frame: FrameType, event: str, _: object) -> None:
-        code = frame.f_code
-        if event == "call" and code.co_argcount:
-            calls.setdefault(code.co_name, []).append(frame.f_locals.get(code.co_varnames[0]))
+    def record(frame: FrameType, event: str, arg: object) -> None:
+        if frame.f_code.co_name == function:
+            inputs.append(np.copy(frame.f_locals[frame.f_code.co_varnames[0]]))
 
-    before = sys.getprofile()
-    sys.setprofile(record)
+    before = sys.gettrace()
+    sys.settrace(record)
     try:
-        action()
+        net.loss(X, y)
     finally:
-        sys.setprofile(before)
-    return calls
+        sys.settrace(before)
+    if not inputs:
+        raise NotImplementedError(f"make FullyConnectedNet call {function}")
+    return inputs

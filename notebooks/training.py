@@ -13,11 +13,12 @@ from unittest.mock import patch
 
 import numpy as np
 
+from assignment.blocks import relu_backward, relu_forward
 from assignment.optim import SGD
 from assignment.solver import History, Solver
 from data.datasets import Splits
 
-from .student import Code, watch
+from .student import Code, inputs_to
 
 Array = np.ndarray
 
@@ -49,24 +50,27 @@ class Setup:
             raise ValueError(f'weight_scale must be a number or "he", not {self.weight_scale!r}')
         if self.relu_first and self.normalization != "batchnorm":
             raise ValueError('relu_first needs normalization="batchnorm"')
+        if not 0 <= self.momentum <= 1:
+            raise ValueError(f"momentum must be from 0 to 1, not {self.momentum}")
+        if min(self.depth, self.width) < 1:
+            raise ValueError("depth and width must be at least 1")
         if not 0 < self.keep <= 1:
             raise ValueError(f"keep is a probability above 0, not {self.keep}")
 
 
 def build(mine: Code, setup: Setup, data: Splits, seed: int) -> Any:
-    """An untrained FullyConnectedNet."""
-    np.random.seed(seed)  # The network draws its weights from numpy's global generator.
-    he = setup.weight_scale == "he"
+    """An untrained FullyConnectedNet. Its weights are drawn again here, from the seed."""
     net = mine.fc_net.FullyConnectedNet(
         [setup.width] * setup.depth,
         input_dim=data.train[0].shape[1],
         dropout_keep_ratio=setup.keep,
         normalization=setup.normalization,
-        weight_scale=1.0 if he else setup.weight_scale,
     )
-    for name, weights in net.params.items():
-        if he and name.startswith("W"):
-            weights *= (2 / len(weights)) ** 0.5
+    rng = np.random.default_rng(seed)
+    for layer in range(1, setup.depth + 2):
+        weights = net.params[f"W{layer}"]
+        std = (2 / len(weights)) ** 0.5 if setup.weight_scale == "he" else setup.weight_scale
+        weights[...] = rng.normal(0, std, weights.shape)
     for bn_param in net.bn_params:
         bn_param["momentum"] = setup.momentum
     _require_layers(mine, setup, net, data)
@@ -102,12 +106,14 @@ def _require_layers(mine: Code, setup: Setup, net: Any, data: Splits) -> None:
     for name, arguments in needed:
         layers[name](*arguments)  # A stub names itself.
 
-    called = list(watch(lambda: copy.deepcopy(net).loss(X, y)))
+    trial = copy.deepcopy(net)
     for name, _ in needed:
-        if name not in called:
-            raise NotImplementedError(f"make FullyConnectedNet call {name}")
-    if setup.relu_first and "relu_forward" not in called[: called.index("batchnorm_forward")]:
-        raise NotImplementedError("call batchnorm_forward and relu_forward by name in fc_net.py")
+        inputs_to(name, trial, X, y)
+    if setup.relu_first:
+        into_norm = inputs_to("batchnorm_forward", trial, X, y)[0]
+        into_last_layer = inputs_to("affine_forward", trial, X, y)[-1]
+        if not into_last_layer.min() < 0 <= into_norm.min():
+            raise NotImplementedError("call batchnorm_forward and relu_forward from fc_net.py")
 
 
 def _seeded_dropout(mine: Code, seed: int) -> dict[str, Any]:
@@ -122,7 +128,6 @@ def _seeded_dropout(mine: Code, seed: int) -> dict[str, Any]:
 
 def _relu_first(mine: Code) -> dict[str, Any]:
     """Names to replace in fc_net.py, so that each ReLU moves in front of its batch norm."""
-    relu_forward, relu_backward = mine.fc_net.relu_forward, mine.fc_net.relu_backward
 
     def forward(x: Array, *others: Any) -> tuple[Array, Any]:
         active, relu_cache = relu_forward(x)

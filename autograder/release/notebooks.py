@@ -1,7 +1,6 @@
 """Run every notebook on the reference, into HTML: python -m normlab.release.notebooks --out DIR"""
 
 import argparse
-import os
 import shutil
 import sys
 import tempfile
@@ -12,13 +11,14 @@ from typing import Any
 
 import nbformat
 from nbconvert.preprocessors import ExecutePreprocessor
+from traitlets.config import Config
 
 from .. import kit
 from ..files import write_atomic
 from ..reports.export import to_html
 from ..reports.text import LABELS
 
-CELL_SECONDS = 600
+CELL_SECONDS = 3600  # enough for a full data set
 SKIPPED = "To see "  # How notebooks/student.py begins its line about an unwritten function.
 
 
@@ -39,8 +39,10 @@ def solved_kit(root: Path) -> None:
 def execute(path: Path) -> Any:
     """The notebook with its outputs, from a new kernel in its folder. A cell's error is raised."""
     notebook = nbformat.read(path, as_version=4)
-    runner = ExecutePreprocessor(timeout=CELL_SECONDS)
-    runner.preprocess(notebook, {"metadata": {"path": str(path.parent)}})
+    with tempfile.TemporaryDirectory() as sockets:  # private, as TCP ports are not
+        config = Config({"KernelManager": {"transport": "ipc", "ip": f"{sockets}/kernel"}})
+        runner = ExecutePreprocessor(timeout=CELL_SECONDS, config=config)
+        runner.preprocess(notebook, {"metadata": {"path": str(path.parent)}})
     return notebook
 
 
@@ -74,8 +76,6 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--out", type=Path, required=True, metavar="DIR")
     out = parser.parse_args().out
-    # The matrices are small, and on a busy machine more threads only wait for each other.
-    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     with tempfile.TemporaryDirectory() as root:
         solved_kit(Path(root))
         problems = publish(Path(root, kit.NOTEBOOKS.name), out)
