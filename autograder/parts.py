@@ -115,7 +115,7 @@ BATCHRENORM = Layer(
     "batchrenorm",
     "variants.py",
     cases=(
-        Case((9, 4), start=(0.3, 0.6), smooth=False),  # r and d free
+        Case((9, 4), start=(1.3, 0.8), smooth=False),  # r and d free
         Case((7, 4), options={"rmax": 1.5, "dmax": 0.8}, start=(1e4, 100)),  # r at its floor
         Case((6, 5), start=(30, 0.01), smooth=False),  # r at its ceiling
     ),

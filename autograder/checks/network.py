@@ -127,7 +127,7 @@ def _ignores_option(t: Trial) -> bool:
 
 
 def _why_ignored(t: Trial) -> list[str]:
-    known = t.diagnose(passes(t.subject), "loss") if t.subject.keep == 1 else []
+    known = t.diagnose(passes(t.subject), "grads") if t.subject.keep == 1 else []
     return known or ["option-ignored"]
 
 

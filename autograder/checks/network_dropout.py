@@ -59,7 +59,7 @@ def _zeros(t: Trial, normalization: str | None) -> tuple[list, list, object]:
     """For each W, which rows and which columns of its gradient are zero, with every ReLU open."""
     model, params = build(t.student, t.draw, Net(normalization, KEEP), SIZES)
     model.set({k: np.abs(v) / 50 for k, v in params.items() if kind(k) == "W"})
-    model.set({k: v + 5 for k, v in params.items() if kind(k) == "beta"})
+    model.set({k: v + 5 for k, v in params.items() if kind(k) == "beta" or k == "b3"})
     grads = model.loss(t.draw.uniform((3, SIZES[0]), 1, 2), LABELS)[1]
     used = [model.gradient(grads, k, v) != 0 for k, v in params.items() if kind(k) == "W"]
     return [~dw.any(axis=1) for dw in used], [~dw.any(axis=0) for dw in used], model.tried

@@ -95,12 +95,15 @@ def start_statistics(model: Network, draw: Draw, sizes: tuple[int, ...] = USUAL)
 @probe
 def passes(student: Student, draw: Draw, net: Net) -> Iterator[Reading]:
     """The loss and its gradients, with reg left at its default."""
+    results = []
     for sizes in (USUAL, SHALLOW) if net.normalization else (USUAL, SHALLOW, DEEP):
         model, params = build(student, draw, net, sizes)
         loss, grads = model.loss(*batch(draw, sizes))
         yield Reading("loss", "loss", loss, model.tried)
         for name in model.changed:
             yield Reading("changed", name, np.ones(1), model.tried)
+        results.append((model, params, grads))
+    for model, params, grads in results:  # last, so that a missing gradient spoils no loss
         for name in reversed(params):
             gradient = model.gradient(grads, name, params[name])
             yield Reading("grads", f"grads[{name!r}]", gradient, model.tried)

@@ -7,6 +7,7 @@ from collections import defaultdict
 TICK = 0.01
 SHARE = 1 / 4
 FLOOR = 1 / 60
+OVERRUN = 4 / 3  # after dozens of hangs, what answers within a tick is all that still counts
 
 
 class Budget:
@@ -23,8 +24,9 @@ class Budget:
     def charge(self, activity: str, seconds: float) -> bool:
         """Return whether the activity may go on."""
         self._spent[activity] += seconds
-        left_by_others = self._seconds - sum(self._spent.values()) + self._spent[activity]
-        return self._spent[activity] < max(left_by_others * SHARE, self._seconds * FLOOR)
+        own, total = self._spent[activity], sum(self._spent.values())
+        allowed = max((self._seconds - total + own) * SHARE, self._seconds * FLOOR)
+        return own < allowed and total < self._seconds * OVERRUN
 
     def spent(self, activity: str) -> float:
         return self._spent[activity]

@@ -56,7 +56,8 @@ class StoredKey:
     def expected(self, probe: Probe, seed: str, *variants: str) -> Arrays:
         if seed != PUBLIC_SEED:
             raise ValueError("a handout's key is for the public seed only")
-        return self._read("/".join((probe.name, "expected", *variants)))
+        stored = self._read("/".join((probe.name, "expected", *variants)))
+        return {quantity: list(map(np.asarray, group)) for quantity, group in stored.items()}
 
     def variants(self, probe: Probe) -> list[Variant]:
         return [Variant(*fields) for fields in self._read(f"{probe.name}/changes")["variants"]]

@@ -1,0 +1,51 @@
+"""The grader against its whole catalogue. `make verify` does the same on 200 seeds."""
+
+import os
+import zipfile
+
+import pytest
+from grader.work import with_mistakes
+
+from normlab import kit
+from normlab.catalogue import CHANGES, CONVENTIONS, MISTAKES, verify
+from normlab.course import Course
+from normlab.judge import Judge
+from normlab.release.stubs import stubs
+
+
+def test_the_stubs_have_not_drifted_from_the_solutions():
+    assert stubs().items() <= kit.sources(kit.ASSIGNMENT).items(), "run: make stubs"
+
+
+def test_verify(capsys):
+    passed = verify.run(Course(), 3, os.cpu_count())
+    table = capsys.readouterr().out
+    assert passed, table
+    assert all(f"\n{id} " in table for id in CHANGES)
+
+
+def test_verify_notices_a_grader_that_is_wrong(monkeypatch):
+    task = verify.Task("eps-omitted/1", parts=("batchnorm_forward",))
+    with Judge(Course()) as judge:
+        assert verify.examine(judge, task).problem == ""
+        monkeypatch.setattr(verify, "sources", lambda edit: with_mistakes())
+        assert verify.examine(judge, task).problem == "it is not caught"
+        monkeypatch.setattr(verify, "sources", lambda edit: with_mistakes("eps-outside-root/1"))
+        assert verify.examine(judge, task).problem == "it is called eps-outside-root"
+
+
+@pytest.mark.parametrize("change", [*MISTAKES, *CONVENTIONS], ids=lambda change: change.id)
+def test_a_handout_judges_as_the_instructor_does(grade, self_check, change):
+    files = with_mistakes(list(change.edits)[-1])
+    stored, live = self_check(files, "all"), grade(files, "all", seed=None)
+    for ours, theirs in zip(stored.checks, live.checks, strict=True):
+        # Without the reference, a network has to wait for its layers.
+        if not (ours.status == "blocked" and ours.message.startswith("This needs")):
+            assert (ours.status, ours.mistakes) == (theirs.status, theirs.mistakes), ours.id
+
+
+def test_the_stored_key_holds_no_code(key_file):
+    with zipfile.ZipFile(key_file) as archive:
+        everything = b"".join(map(archive.read, archive.namelist()))
+    assert b"momentum-swapped" in everything
+    assert not any(code in everything for code in (b"np.sqrt", b"axis=", b"return ", b"def "))

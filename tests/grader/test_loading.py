@@ -1,0 +1,89 @@
+"""Files as they really arrive."""
+
+import pytest
+from grader.work import OTHER, edited, feedback, lost, named, starting_with
+
+NET = "classifiers/fc_net.py"
+ALT = "    return batchnorm_backward(dout, cache)\n"
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("from ..layers", "from cs231n.layers", "from ..layer_utils", "from cs231n.layer_utils"),
+        ("from ..layers", "from layers", "from ..layer_utils", "from layer_utils"),
+        ("from ..layers", "from assignment2.cs231n.layers"),
+        ("import numpy as np", "import numpy as np\nfrom turtle import forward\nimport scipy.misc"),
+        ("import numpy as np", "import numpy as np\nfrom numpy.core.nothing import mean"),
+        ("import numpy as np", "import numpy as np\nfrom past.builtins import xrange"),
+        ("import numpy as np", "try:\n    import cupy as np\nexcept ImportError:\n    import numpy as np"),
+        ("import numpy as np", "import numpy as np\ndata = np.load('mine.npy')"),
+        ("import numpy as np", "import numpy as np\n%load_ext autoreload"),
+        ("def relu_forward", "def conv_forward(x):\n    return x +\n\ndef relu_forward"),
+    ],
+)  # fmt: skip
+def test_what_the_graded_code_does_not_need_costs_nothing(grade, texts):
+    assert grade(edited(*texts, files=OTHER)).passed
+
+
+@pytest.mark.parametrize(
+    "line",
+    ["from .mine import go", "import mine; go = mine.go", "from cs231n import mine; go = mine.go"],
+)
+def test_a_helper_module_works(grade, line):
+    helper = {"mine.py": "def go(f, *args):\n    return f(*args)\n"}
+    new = f"    {line}\n    return go(batchnorm_backward, dout, cache)\n"
+    assert grade(edited(ALT, new, files=OTHER) | helper).passed
+
+
+@pytest.mark.parametrize(
+    "body, words",
+    [
+        ("return batchnorm_backward(dout, cache", "SyntaxError"),
+        ("x = 1\n      return x", "line 53: return x"),
+        ("print 'dout', dout", "This is Python 2 code"),
+        ("for i in xrange(3): pass", "This is Python 2 code"),
+        ("return np.float(1)", "numpy has removed this name"),
+        ("import torch; return torch.tensor(dout)", "torch is not available"),
+    ],
+)
+def test_a_broken_function_fails_alone_and_names_the_cause(grade, body, words):
+    result = grade(edited(ALT, f"    {body}\n", files=OTHER))
+    assert lost(result) == {"batchnorm_backward_alt"}
+    assert words in feedback(result)
+    assert body.splitlines()[-1].strip() in feedback(result)
+
+
+@pytest.mark.parametrize("body", ["pass", "return None, None, None", "raise NotImplementedError"])
+def test_a_starters_stub_is_todo(grade, body):
+    result = grade(edited(ALT, f"    {body}\n", files=OTHER), "batchnorm_backward_alt")
+    assert {check.status for check in result.checks} == {"todo"}
+
+
+def test_the_signature_from_before_2018_is_named(grade):
+    files = edited("normalization=None,", "use_batchnorm=False,", files=OTHER)
+    files = edited(
+        "        self.normalization,",
+        "        normalization = None\n        self.normalization,",
+        files=files,
+    )
+    result = grade(files)
+    assert lost(result) == {"fc_net_batchnorm"}
+    assert "Before 2018" in feedback(result)
+
+
+def test_misnamed_parameters_are_named(grade):
+    result = grade(OTHER | {NET: OTHER[NET].replace("'W%d'", "'w%d'")})
+    assert named(result) == {"misnamed-params"}
+    assert "'w1'" in feedback(result)
+
+
+def test_running_statistics_may_keep_their_axes(grade):
+    own = """
+        stats = [bn_param.get(f"running_{s}", np.zeros((1, len(gamma), 1, 1))) for s in ("mean", "var")]
+        flat = dict(bn_param, running_mean=stats[0][0, :, 0, 0], running_var=stats[1][0, :, 0, 0])
+        rows, cache = batchnorm_forward(pixels_to_rows(x), gamma, beta, flat)
+        bn_param.update({k: v.reshape(1, -1, 1, 1) for k, v in flat.items() if "running" in k})
+        return rows_to_pixels(rows, x.shape), cache
+    """
+    assert grade(starting_with(own, "spatial_batchnorm_forward"), "spatial_batchnorm").passed
