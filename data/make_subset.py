@@ -15,7 +15,7 @@ def subset(folder: Path) -> dict[str, Any]:
     full_train, full_test = read_folder(folder)
     train, rest = draw(full_train, per_class=400)
     splits = Splits(train, draw(rest, per_class=100)[0], draw(full_test, per_class=100)[0])
-    arrays = {}
+    arrays: dict[str, Any] = {}
     for name, (images, labels) in splits._asdict().items():
         arrays |= {f"{name}_images": images, f"{name}_labels": labels}
     return arrays

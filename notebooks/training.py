@@ -97,7 +97,7 @@ def train(
 def _require_layers(mine: Code, setup: Setup, net: Any, data: Splits) -> None:
     """A network that ignored an option would be plotted under the wrong name, so refuse it."""
     X, y = (part[:4] for part in data.train)
-    needed = []
+    needed: list[tuple[str, tuple[Any, ...]]] = []
     if setup.normalization:
         needed.append((f"{setup.normalization}_forward", (X, X[0], X[0], {"mode": "train"})))
     if setup.keep < 1:
