@@ -38,9 +38,8 @@ def main() -> None:
     styles = [name for s in STYLES for name in s.edits if s.id != "groupnorm-flat-gamma"]
     probes: dict[str, list[Probe]] = {}
     for probe in key.probes:
-        for variant in key.variants(probe):
-            if not variant.right:
-                probes.setdefault(variant.name, []).append(probe)
+        for variant in key.mistakes(probe):
+            probes.setdefault(variant.name, []).append(probe)
     right = [(error(key, p, s, name), name) for s in SEEDS for p in key.probes for name in styles]
     wrong = [
         (max(error(key, probe, seed, name) for probe in probes[name]), name)

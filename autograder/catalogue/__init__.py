@@ -16,11 +16,12 @@ from . import (
 )
 from .alternatives import CONVENTIONS, STYLES
 
+# A wrong gradient is compared with these only.
+BACKWARD_MISTAKES = [*gradient_mistakes.MISTAKES, *variant_mistakes.MISTAKES]
 MISTAKES = [
     *forward_mistakes.MISTAKES,
     *statistics_mistakes.MISTAKES,
-    *gradient_mistakes.MISTAKES,
-    *variant_mistakes.MISTAKES,
+    *BACKWARD_MISTAKES,
     *dropout_mistakes.MISTAKES,
     *network_mistakes.MISTAKES,
 ]

@@ -244,11 +244,7 @@ MISTAKES = [
         "changes-its-input",
         "it overwrites an array that belongs to the caller",
         "An augmented assignment on an array, such as -= or *=, writes into that very array.",
-        each(
-            {
-                "    return gamma * z + beta, (cen": "    x -= mean\n    return gamma * z + beta, (cen"
-            }
-        ),
+        each({"centred = x - mean": "x -= mean\n    centred = x"}, "batchnorm_forward"),
         each({"dz = dout * gamma": "dout *= gamma\n    dz = dout"}, "batchnorm_backward"),
         each({"return x * mask, mask": "x *= mask\n    return x, mask"}),
     ),

@@ -15,7 +15,7 @@ from ..judge.verdicts import Crashed
 from ..parts import BATCHNORM, Net
 from ..worker.loader import Package
 from ..worker.runner import Runner
-from . import CHANGES, CONVENTIONS, EDITS, MISTAKES
+from . import BACKWARD_MISTAKES, CHANGES, CONVENTIONS, EDITS, MISTAKES
 from .change import REFERENCE, reach, rewritten
 from .lender import Lender
 
@@ -34,8 +34,11 @@ class LiveKey:
         self.probes.add(probe)
         return self._expected(probe, seed, variants)
 
-    def variants(self, probe: Probe) -> list[Variant]:
-        return self._variants(probe)
+    def mistakes(self, probe: Probe) -> list[Variant]:
+        return self._variants(probe, False)
+
+    def conventions(self, probe: Probe) -> list[Variant]:
+        return self._variants(probe, True)
 
     def prints(self, probe: Probe, seed: str, *variants: str) -> Prints:
         work_out = self._public_prints if seed == PUBLIC_SEED else self._secret_prints
@@ -64,18 +67,16 @@ class LiveKey:
     def _fingerprints(self, probe: Probe, seed: str, variants: tuple[str, ...]) -> Prints:
         return {k: fingerprint(arrays) for k, arrays in self._run(probe, seed, variants).items()}
 
-    def _select(self, probe: Probe) -> list[Variant]:
+    def _select(self, probe: Probe, right: bool) -> list[Variant]:
         """The changes that show in this probe, and not already in the one that it builds on."""
-        subject = probe.subject
-        if isinstance(subject, Net):
-            wrong, right = {"FullyConnectedNet"}, {BATCHNORM.forward}
+        changes = CONVENTIONS if right else BACKWARD_MISTAKES if probe.builds_on else MISTAKES
+        if isinstance(probe.subject, Net):
+            within = frozenset([BATCHNORM.forward if right else "FullyConnectedNet"])
         else:
-            wrong = right = set(reach(subject.forward))
-            if probe.builds_on:
-                wrong = wrong | reach(probe.args[-1])
+            within = reach(probe.subject.forward)
+            within |= reach(probe.args[-1]) if probe.builds_on else set()
         return [
-            Variant(name, change.id, is_right)
-            for changes, is_right, within in ((CONVENTIONS, True, right), (MISTAKES, False, wrong))
+            Variant(name, change.id)
             for change in changes
             for name, edit in change.edits.items()
             if any(replacement.definition in within for replacement in edit)

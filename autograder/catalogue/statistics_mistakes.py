@@ -56,7 +56,7 @@ MISTAKES = [
     Change(
         "running-never-updated",
         "the running statistics in bn_param never move",
-        "Giving a local name a new value does not change the dict. What does the caller get to see?",
+        "Giving a local name a new value does not change the dict. What does the caller see?",
         update("{old}"),
         each({'bn_param["running_mean"] =': "_ =", 'bn_param["running_var"] =': "_ ="}),
     ),

@@ -36,14 +36,15 @@ def write(path: Path) -> None:
 
 
 def _entries(key: LiveKey, probe: Probe) -> Iterator[tuple[str, Any]]:
-    variants = key.variants(probe)
-    yield f"{probe.name}/expected", key.expected(probe, PUBLIC_SEED)
-    for name in (variant.name for variant in variants if variant.id in WITHOUT_A_PATH):
-        yield f"{probe.name}/expected/{name}", key.expected(probe, PUBLIC_SEED, name)
-
-    earlier = [(v.name,) for v in key.variants(probe.builds_on)] if probe.builds_on else []
-    combinations = [(), *earlier, *((v.name,) for v in variants)]
-    if "wide" in probe.args:
-        combinations += [(*first, v.name) for first in earlier for v in variants]
+    # A gradient is diagnosed on ordinary inputs only, and there on top of each forward mistake.
+    mistakes = key.mistakes(probe) if "wide" in probe.args or not probe.builds_on else []
+    earlier = [(v.name,) for v in key.mistakes(probe.builds_on)] if probe.builds_on else []
+    conventions = key.conventions(probe)
+    combinations = [(), *earlier, *((v.name,) for v in conventions)]
+    combinations += [(*first, v.name) for first in ((), *earlier) for v in mistakes]
     prints = {"+".join(names): key.prints(probe, PUBLIC_SEED, *names) for names in combinations}
-    yield f"{probe.name}/changes", {"variants": variants, "prints": prints}
+    changes = {"mistakes": mistakes, "conventions": conventions, "prints": prints}
+    yield f"{probe.name}/changes", changes
+    yield f"{probe.name}/expected", key.expected(probe, PUBLIC_SEED)
+    for name in (variant.name for variant in mistakes if variant.id in WITHOUT_A_PATH):
+        yield f"{probe.name}/expected/{name}", key.expected(probe, PUBLIC_SEED, name)

@@ -143,18 +143,22 @@ def _fault(t: Trial, regime: str, name: str, mode: str = "train") -> Failed | No
 
 def _judge(t: Trial, regime: str, name: str, mode: str) -> Failed | None:
     forward, probe = _probes(t, regime, mode)
+    forward_wrong = t.difference(forward, "out")
     if _follows_reference(t, regime, name, mode):
         evidence = _own_slope(t, regime, name, mode) if t.numerical else None
-        return Failed(evidence) if evidence else None
-    if not t.difference(forward, "out"):
-        fault = t.fault(probe, name)
-        if fault and not fault.mistakes and name == "dx":
-            fault.mistakes = tuple(misweighted(t, probe))
-        return fault
-    require_normalising(t)
-    evidence = _own_slope(t, regime, name, mode)
-    causes = t.suspects(forward, "out") if regime == "wide" else []
-    return Failed(evidence, *t.diagnose(probe, name, causes)) if evidence else None
+    elif forward_wrong:
+        require_normalising(t)
+        evidence = _own_slope(t, regime, name, mode)
+    else:
+        evidence = t.difference(probe, name)
+    if not evidence:
+        return None
+    if regime != "wide":
+        return Failed(evidence)
+    mistakes = t.diagnose(probe, name, t.suspects(forward, "out") if forward_wrong else [])
+    if not (mistakes or forward_wrong) and name == "dx":
+        mistakes = misweighted(t, probe)
+    return Failed(evidence, *mistakes)
 
 
 def _own_slope(t: Trial, regime: str, name: str, mode: str) -> str | None:

@@ -90,7 +90,7 @@ def gradients(
     for (inputs, _), done in zip(setups, passes, strict=True):
         dout = draw.uniform(inputs["x"].shape)
         for name, value in student.backward(layer, dout, done.cache, backward).values.items():
-            yield Reading(name, name, value, done.tried)
+            yield Reading(name, name, value, _Then(done.tried, f"then {backward}"))
 
 
 @probe
@@ -110,12 +110,12 @@ def training_steps(student: Student, draw: Draw, layer: Layer, start: str) -> It
                 misnamed = set(options) - {"mode", "eps", "momentum", *STATISTICS}
                 raise Failed(message, *(() if misnamed else ["running-never-updated"]))
             value = student.vector(options[name], name)
-            yield Reading(name, name, value, _Step(done.tried, step))
+            yield Reading(name, name, value, _Then(done.tried, f"training step {step}"))
 
 
-class _Step(NamedTuple):
+class _Then(NamedTuple):
     call: object
-    number: int
+    remark: str
 
     def __str__(self) -> str:
-        return f"{self.call}, training step {self.number}"
+        return f"{self.call}, {self.remark}"

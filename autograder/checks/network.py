@@ -1,6 +1,7 @@
 """Checks on FullyConnectedNet.
 
-A fault that the plain network has too is charged there, and not again with each option.
+A fault that the plain network has too is charged there, if that is graded, and not again with
+each option.
 """
 
 import functools
@@ -41,12 +42,12 @@ def naming_crashes(procedure: Procedure) -> Procedure:
     return run
 
 
-@check("network", weight=2)
+@check("network", weight=3)
 @naming_crashes
 def initialisation(t: Trial) -> None:
     """params starts with the right names, shapes, values and dtype"""
     faults = network_init.faults(t.student, t.subject)
-    if faults and t.subject != PLAIN and "layers" not in faults:
+    if faults and _plain_is_charged(t) and "layers" not in faults:
         shared = set(faults) & set(network_init.faults(t.student, PLAIN))
         faults = {topic: fault for topic, fault in faults.items() if topic not in shared}
         if shared:
@@ -62,7 +63,7 @@ def scores(t: Trial) -> None:
     t.expect(scoring(t.subject), "scores")
 
 
-@check("network", weight=3)
+@check("network", weight=4)
 @naming_crashes
 def loss(t: Trial) -> None:
     """with labels, it returns the right loss, and leaves its inputs and params alone"""
@@ -72,7 +73,7 @@ def loss(t: Trial) -> None:
     expect_unchanged([reading.label for reading in changed], "loss")
 
 
-@check("network", weight=5)
+@check("network", weight=6)
 @naming_crashes
 def grads(t: Trial) -> None:
     """grads agrees with the slope of the loss"""
@@ -84,7 +85,7 @@ def grads(t: Trial) -> None:
         expect_own_slope(t, t.subject)
 
 
-@check("network", "network dropout", weight=3)
+@check("network", "network dropout", weight=4)
 @naming_crashes
 def regularisation(t: Trial) -> None:
     """reg adds the L2 penalty to the loss, and its gradient to grads"""
@@ -92,7 +93,7 @@ def regularisation(t: Trial) -> None:
     probe = penalty(t.subject)
     if not any(t.difference(probe, quantity) for quantity in ("penalty", "grads")):
         return
-    if t.subject != PLAIN and _penalty_as_in_plain(t):
+    if _plain_is_charged(t) and _penalty_as_in_plain(t):
         t.note(CHARGED.format("its L2 penalty"))
         return
     faults = [t.fault(probe, quantity) for quantity in ("penalty", "grads")]
@@ -101,7 +102,7 @@ def regularisation(t: Trial) -> None:
     fail_on(faults)
 
 
-@check("network modes", weight=4)
+@check("network modes", weight=5)
 @naming_crashes
 def mode_switching(t: Trial) -> None:
     """it switches train, test, train, and keeps its running statistics"""
@@ -155,6 +156,10 @@ def _own_slope(t: Trial, net: Net, kwargs: dict[str, Any]) -> str | None:
     if idle and not evidence:
         evidence = f"The loss does not depend on {idle[0]}."
     return evidence and f"{evidence}\nTried: {model.tried}"
+
+
+def _plain_is_charged(t: Trial) -> bool:
+    return t.subject != PLAIN and any(part.subject == PLAIN for part in t.graded)
 
 
 def _penalty_as_in_plain(t: Trial) -> bool:

@@ -45,7 +45,7 @@ def dropout_grads(t: Trial) -> None:
     _expect_gradients(t, None)
 
 
-@check("network dropout", weight=5)
+@check("network dropout", weight=4)
 @naming_crashes
 def with_batchnorm(t: Trial) -> None:
     """all of that holds together with batch norm"""

@@ -19,7 +19,7 @@ WRONG_PATH = ("dx-direct-path", "dx-mean-path", "dx-variance-path")
 
 def misweighted(t: Trial, probe: Probe) -> list[str]:
     """The mistakes that account for the error in dx in every case, if any do."""
-    names = {variant.id: variant.name for variant in t.key.variants(probe)}
+    names = {variant.id: variant.name for variant in t.key.mistakes(probe)}
     if not names.keys() >= set(WITHOUT_A_PATH):
         return []
     yours = t.readings(probe, PUBLIC_SEED).arrays().get("dx", [])

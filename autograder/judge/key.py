@@ -24,15 +24,17 @@ class Variant(NamedTuple):
 
     name: str
     id: str
-    right: bool
 
 
 class Key(Protocol):
     def expected(self, probe: Probe, seed: str, *variants: str) -> Arrays:
         """What the probe reads from the reference, with any of these changes made."""
 
-    def variants(self, probe: Probe) -> list[Variant]:
-        """The changes that alter what the probe reads."""
+    def mistakes(self, probe: Probe) -> list[Variant]:
+        """The wrong changes that alter what the probe reads."""
+
+    def conventions(self, probe: Probe) -> list[Variant]:
+        """The right changes that do."""
 
     def prints(self, probe: Probe, seed: str, *variants: str) -> Prints:
         """The fingerprints of what expected gives. A handout has far more of these."""
@@ -45,7 +47,7 @@ class Key(Protocol):
 
 
 class StoredKey:
-    """A handout's key: a zip with one message for each probe, for the public seed only."""
+    """A handout's key: a zip with a few messages for each probe, for the public seed only."""
 
     def __init__(self, path: Path) -> None:
         import zipfile
@@ -59,8 +61,11 @@ class StoredKey:
         stored = self._read("/".join((probe.name, "expected", *variants)))
         return {quantity: list(map(np.asarray, group)) for quantity, group in stored.items()}
 
-    def variants(self, probe: Probe) -> list[Variant]:
-        return [Variant(*fields) for fields in self._read(f"{probe.name}/changes")["variants"]]
+    def mistakes(self, probe: Probe) -> list[Variant]:
+        return [Variant(*fields) for fields in self._read(f"{probe.name}/changes")["mistakes"]]
+
+    def conventions(self, probe: Probe) -> list[Variant]:
+        return [Variant(*fields) for fields in self._read(f"{probe.name}/changes")["conventions"]]
 
     def prints(self, probe: Probe, seed: str, *variants: str) -> Prints:
         return self._read(f"{probe.name}/changes")["prints"].get("+".join(variants), {})

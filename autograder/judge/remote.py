@@ -95,6 +95,7 @@ class Remote:
             reply = self._exchange(request)
             while "borrow" in reply and lend:
                 reply = self._exchange(lend(reply))
+            self._count_files()
             self.printed = (self.printed + reply["printed"])[-600:]
             if "errors" not in reply:
                 return reply["result"]
@@ -148,8 +149,11 @@ class Remote:
                 return
             if not self._budget.charge(self._activity, self._meter.tick(silent=not ready)):
                 raise TimeoutError
-            if len(os.listdir(self._launcher.scratch)) > MAX_SCRATCH_FILES:
-                raise Stopped(f"made more than {MAX_SCRATCH_FILES} files.")
+            self._count_files()
+
+    def _count_files(self) -> None:
+        if len(os.listdir(self._launcher.scratch)) > MAX_SCRATCH_FILES:
+            raise Stopped(f"made more than {MAX_SCRATCH_FILES} files.")
 
 
 def _describe_exit(code: int) -> str:

@@ -38,6 +38,7 @@ class Session:
     def grade(self, parts: dict[str, float]) -> list[CheckResult]:
         results = []
         noted: set[tuple[str, str]] = set()
+        self._graded = [part for part in PARTS.values() if parts.get(part.name)]
         for part in (part for part in PARTS.values() if part.name in parts):
             checks = checks_of(part)
             for check, worth in zip(checks, _shares(parts[part.name], checks), strict=True):
@@ -78,7 +79,8 @@ class Session:
 
     def _attempt(self, part: Part, check: Check, loan: Loan = ()) -> Outcome:
         trial = self._trial(loan)
-        trial.part, trial.draw = part, Draw(self._seed, check.id(part))
+        trial.part, trial.graded = part, self._graded
+        trial.draw = Draw(self._seed, check.id(part))
         notes = trial.student.notes = []
         self._remote.printed = ""
         try:

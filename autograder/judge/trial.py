@@ -19,11 +19,13 @@ class Trial:
 
     Attributes:
         part, draw: those of the check that is running.
+        graded: the parts that carry points in this run.
         numerical: whether to measure slopes even where a gradient equals the key's.
     """
 
     part: Part
     draw: Draw
+    graded: Sequence[Part]
 
     def __init__(self, student: Student, key: Key, seed: str, numerical: bool) -> None:
         self.student, self.key, self.seed, self.numerical = student, key, seed, numerical
@@ -92,8 +94,7 @@ class Trial:
             return []
         fits = {
             variant: max(fit(self.key.prints(probe, PUBLIC_SEED, *b, variant.name)) for b in bases)
-            for variant in self.key.variants(probe)
-            if not variant.right
+            for variant in self.key.mistakes(probe)
         }
         best = max(fits.values(), default=0)
         return [variant for variant in fits if fits[variant] == best > 0]
@@ -107,8 +108,8 @@ class Trial:
         wrong = next(((r, right) for r, right in pairs if not close(r.value, right)), None)
         if wrong is None:
             return None
-        for variant in self.key.variants(probe):
-            if variant.right and self.matches(probe, quantity, variant):
+        for variant in self.key.conventions(probe):
+            if self.matches(probe, quantity, variant):
                 self.note(self.key.wording(variant.id)[1])
                 return None
         reading, right = wrong

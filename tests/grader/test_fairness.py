@@ -65,6 +65,11 @@ def test_a_mistake_costs_only_its_own_parts(grade, mistake, parts):
     assert lost(grade(with_mistakes(mistake))) == parts
 
 
+@pytest.mark.parametrize("mistake", ["l2-skips-a-layer/1", "skips-dtype-cast/1"])
+def test_a_course_without_the_plain_network_still_charges_for_its_faults(grade, mistake):
+    assert not grade(with_mistakes(mistake), "fc_net_batchnorm").passed
+
+
 def test_a_right_backward_pass_for_a_nearly_right_forward_pass_keeps_its_points(grade):
     files = edited("xhat * gamma + beta", "xhat * gamma + beta + 0.25", files=OTHER)
     assert lost(grade(files)) == {"batchnorm_forward"}

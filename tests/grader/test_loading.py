@@ -16,7 +16,7 @@ ALT = "    return batchnorm_backward(dout, cache)\n"
         ("import numpy as np", "import numpy as np\nfrom turtle import forward\nimport scipy.misc"),
         ("import numpy as np", "import numpy as np\nfrom numpy.core.nothing import mean"),
         ("import numpy as np", "import numpy as np\nfrom past.builtins import xrange"),
-        ("import numpy as np", "try:\n    import cupy as np\nexcept ImportError:\n    import numpy as np"),
+        ("import numpy", "try:\n  import cupy as np\nexcept ImportError:\n  import numpy"),
         ("import numpy as np", "import numpy as np\ndata = np.load('mine.npy')"),
         ("import numpy as np", "import numpy as np\n%load_ext autoreload"),
         ("def relu_forward", "def conv_forward(x):\n    return x +\n\ndef relu_forward"),
@@ -80,7 +80,8 @@ def test_misnamed_parameters_are_named(grade):
 
 def test_running_statistics_may_keep_their_axes(grade):
     own = """
-        stats = [bn_param.get(f"running_{s}", np.zeros((1, len(gamma), 1, 1))) for s in ("mean", "var")]
+        zeros = np.zeros((1, len(gamma), 1, 1))
+        stats = [bn_param.get(f"running_{s}", zeros) for s in ("mean", "var")]
         flat = dict(bn_param, running_mean=stats[0][0, :, 0, 0], running_var=stats[1][0, :, 0, 0])
         rows, cache = batchnorm_forward(pixels_to_rows(x), gamma, beta, flat)
         bn_param.update({k: v.reshape(1, -1, 1, 1) for k, v in flat.items() if "running" in k})

@@ -41,6 +41,7 @@ FORGING = """
         ("return np.zeros((2000, 2000)), 0, 0", "far too large"),
         ("open('big', 'wb', 0).writelines([bytes(10**6)] * 99)", "File too large"),
         ("import itertools\nfor i in itertools.count(): open(str(i), 'w')", "made more than"),
+        ("import os\nfor i in range(9): open(os.urandom(9).hex(), 'w')", "made more than"),
         (FORGING.format(b'{"score": 100}' * 9), "cannot read"),
         ("import os; os.closerange(0, 99)", "Your code, in batchnorm_backward_alt"),
         ("class E(Exception):\n    __str__ = None\nraise E", "batchnorm_backward_alt"),

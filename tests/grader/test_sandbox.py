@@ -1,4 +1,4 @@
-"""What student code cannot reach. Every target is a file, a socket or a process of the test's own."""
+"""What student code cannot reach. Each target is the test's own file, socket or process."""
 
 import os
 import socket
@@ -16,10 +16,18 @@ from normlab.errors import UserError
 from normlab.judge import Judge
 
 
+ATTEMPT = """
+import gc, importlib, os, sys
+class Done(Exception): pass
+def batchnorm_forward(*args):
+    {}
+    raise Done(locals().get("result"))
+"""
+
+
 def attempt(grade, code):
     """The first line of feedback on some code, which ends with `raise Done(result)` if it can."""
-    files = {"layers.py": f"import os, sys\nclass Done(Exception): pass\n"
-             f"def batchnorm_forward(*args):\n    {code}\n    raise Done(locals().get('result'))"}  # fmt: skip
+    files = {"layers.py": ATTEMPT.format(code)}
     return feedback(grade(files, "batchnorm_forward")).splitlines()[0]
 
 
@@ -62,18 +70,18 @@ def test_the_reference_and_the_judge_cannot_be_read(grade, path):
 
 
 def test_the_reference_cannot_be_imported(grade):
-    code = f"sys.path.append({str(kit.ROOT)!r}); import importlib; importlib.import_module('solutions.layers')"
+    code = f"sys.path.append({str(kit.ROOT)!r}); importlib.import_module('solutions.layers')"
     assert attempt(grade, code).startswith("ModuleNotFoundError")
 
 
 def test_the_worker_holds_no_reference_and_no_earlier_submission(grade):
     grade(REFERENCE)
     code = (
-        "import gc; everything = [r for o in gc.get_objects() for r in gc.get_referents(o)];"
+        "gc.unfreeze(); everything = [r for o in gc.get_objects() for r in gc.get_referents(o)];"
         " result = [m for m in sys.modules if 'normlab' in m or 'solutions' in m]"
         " + [t[:40] for t in everything if type(t) is str and 'dcen' + t[:0] + 'tred' in t]"
     )
-    assert attempt(grade, f"import gc; gc.unfreeze(); {code}") == "Done: []"
+    assert attempt(grade, code) == "Done: []"
 
 
 @pytest.mark.parametrize("kind", [socket.SOCK_STREAM, socket.SOCK_DGRAM])
