@@ -16,6 +16,8 @@ from normlab.judge.probe import Probe
 from normlab.submission import Submission
 
 SEEDS = [str(seed) for seed in range(20)]
+# One needs gamma in a shape that only the checks find out, and the other would flood the output.
+LEFT_OUT = ("groupnorm-flat-gamma", "prints-and-warns")
 
 
 def error(key: LiveKey, probe: Probe, seed: str, variant: str) -> float:
@@ -34,8 +36,7 @@ def main() -> None:
     key = LiveKey()
     with Judge(Course().only(["all"]), key=key) as judge:
         judge.grade(Submission(REFERENCE), "")
-    # This style needs gamma in another shape, which only the checks find out.
-    styles = [name for s in STYLES for name in s.edits if s.id != "groupnorm-flat-gamma"]
+    styles = [name for style in STYLES for name in style.edits if style.id not in LEFT_OUT]
     probes: dict[str, list[Probe]] = {}
     for probe in key.probes:
         for variant in key.mistakes(probe):
