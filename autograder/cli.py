@@ -192,6 +192,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     from .judge.launch import ONE_THREAD
 
     os.environ.update(ONE_THREAD)
+    # Beside JupyterLab, nbformat's validator would spend a second on a grammar that it never uses.
+    sys.modules.setdefault("rfc3987_syntax", None)  # type: ignore[arg-type]
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")

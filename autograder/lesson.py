@@ -7,7 +7,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 from . import kit
-from .course import Course, default_file, load
+from .course import Course, Limits, default_file, load
 from .errors import UserError
 from .judge import Judge
 from .reports import tables, text
@@ -16,8 +16,8 @@ from .selfcheck import judge_path
 
 PRACTICE = "This part is practice, and is not graded."
 
-# The latest judge, by its course. It stays warm, since a cell is run again after each edit.
-_warm: dict[str, Judge] = {}
+# The judge stays warm from one cell to the next, for as long as its limits hold.
+_warm: dict[Limits, Judge] = {}
 
 
 def check(*parts: str) -> None:
@@ -43,13 +43,14 @@ def _assignment() -> Path:
 
 def _grade(work: Path, course: Course) -> Result:
     # A judge that was interrupted, or met a fault, is not put back.
-    judge = _warm.pop(course.dumps(), None) or Judge(course)
+    judge = _warm.pop(course.limits, None) or Judge(course)
+    judge.parts = course.parts
     _dismiss()
     with ExitStack() as unless_kept:
         unless_kept.enter_context(judge)
         result = judge_path(judge, course, work)
         if not result.attention:
-            _warm[course.dumps()] = judge
+            _warm[course.limits] = judge
             unless_kept.pop_all()
     return result
 

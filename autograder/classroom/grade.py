@@ -61,7 +61,8 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         store.remember(secret=secret, html=html, course_file=relative)
         store.sweep()
         absent = [student for student in store.students() if student not in entries]
-        marker = Marker(setup, [submissions, out / STATE])
+        cohort = fingerprint([entry.stamp for entry in entries.values()])
+        marker = Marker(setup, cohort, [submissions, out / STATE])
         graded, faults = _catch_up(store, marker, entries | dict.fromkeys(absent), options.jobs)
 
         roll = fingerprint(store.students())

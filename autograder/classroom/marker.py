@@ -97,10 +97,12 @@ class Marker:
     """The judge is made on first need, since a rerun may have none.
 
     Attributes:
+        cohort: a fingerprint of the whole download. With the secret, it decides the inputs.
         private: paths that student code must be unable to read.
     """
 
     setup: Setup
+    cohort: str
     private: list[Path]
     _cleanup: ExitStack = field(default_factory=ExitStack, init=False)
 
@@ -117,7 +119,7 @@ class Marker:
             return Outcome(work, content)
         if work.attention:
             return Outcome(work, content, self.unscored(task.student, work))
-        result = self._judge.grade(code, task.student, self.setup.secret)
+        result = self._judge.grade(code, task.student, self.setup.secret, self.cohort)
         result.about = work.about
         if result.attention:  # The next student gets a new judge, in case this one is damaged.
             self._cleanup.close()

@@ -119,6 +119,17 @@ def result(out, student):
     return json.loads((out / "students" / student / "result.json").read_bytes())
 
 
+def verdicts(out):
+    """All of each student's result that does not depend on the inputs."""
+    return {
+        folder.name: [
+            (check["id"], check["status"], check["score"], check["mistake"])
+            for check in result(out, folder.name)["checks"]
+        ]
+        for folder in (out / "students").iterdir()
+    }
+
+
 def snapshot(folder):
     files = filter(lambda path: path.is_file(), folder.rglob("*"))
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in files}

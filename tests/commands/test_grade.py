@@ -12,6 +12,7 @@ from commands.support import (
     RIGHT,
     STUBS,
     SWAPPED,
+    edited,
     grades,
     imports,
     link_numpy,
@@ -21,6 +22,7 @@ from commands.support import (
     snapshot,
     starting_with,
     table,
+    verdicts,
     write,
 )
 
@@ -87,11 +89,16 @@ def test_the_seed_is_in_no_file_but_the_private_one(graded):
     assert (OUT / "state.db").stat().st_mode & 0o077 == 0
 
 
-def test_the_seed_alone_decides_the_inputs(graded):
-    write(Path("alone"), {"bob": SWAPPED})
-    normlab("grade", "alone", "--out", "same", "--seed", secret())
-    normlab("grade", "alone", "--out", "other")
-    assert result(Path("same"), "bob") == result(OUT, "bob") != result(Path("other"), "bob")
+def test_inputs_repeat_only_for_the_same_seed_and_the_same_work():
+    def evidence(out, seed):
+        normlab("grade", CLASS, "--out", out, "--seed", seed, "--part", "batchnorm_running")
+        return result(Path(out), "bob")["checks"][0]["message"]
+
+    write(CLASS, {"bob": SWAPPED})
+    first = evidence("first", seed=1)
+    assert evidence("same", seed=1) == first != evidence("other", seed=2)
+    write(CLASS, {"bob": edited(("import", "# again\nimport"), files=SWAPPED)})
+    assert evidence("first", seed=1) != first
 
 
 def test_a_rerun_grades_nobody_and_imports_nothing_heavy(graded):
@@ -150,11 +157,12 @@ def test_a_download_of_latecomers_adds_to_the_class(graded):
 
 
 def test_an_edited_result_or_a_lost_report_is_made_again(graded):
-    before = snapshot(OUT / "students")
+    before = verdicts(OUT)
     (OUT / "students/cy/result.json").write_text(json.dumps(result(OUT, "ada")))
     (OUT / "students/bob/report.ipynb").unlink()
     assert "2 graded now" in grade().stdout
-    assert snapshot(OUT / "students") == before
+    assert verdicts(OUT) == before
+    assert (OUT / "students/bob/report.ipynb").exists()
 
 
 def test_manual_points_count_and_outlive_a_regrade(graded):
