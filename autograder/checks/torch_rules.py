@@ -1,5 +1,8 @@
 """Checks on the rules that only PyTorch's batch norm has."""
 
+import itertools
+from typing import Any
+
 from ..judge.compare import close
 from ..judge.student import Call, numbers
 from ..judge.trial import Trial
@@ -30,7 +33,8 @@ def untracked(t: Trial) -> None:
     layer = t.subject
     inputs, options = setup(t.draw, layer, layer.cases[0], mode="test")
     training = t.student.forward(layer, inputs, {"mode": "train"}).out
-    for given in (start | {"mode": mode} for start in (options, {}) for mode in ("test", "train")):
+    for start, mode in itertools.product((options, {}), ("test", "train")):
+        given: dict[str, Any] = start | {"mode": mode}
         done = t.student.forward(layer, inputs, given | UNTRACKED)
         if not close(done.out, training):
             message = f"The output is not that of training mode.\nTried: {done.tried}"

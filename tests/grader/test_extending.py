@@ -6,7 +6,6 @@ import re
 import shutil
 import subprocess
 import sys
-import textwrap
 
 from normlab import kit
 
@@ -39,8 +38,8 @@ def test_the_recipe_adds_a_layer(tmp_path):
         )
 
     change("solutions/variants.py", "", f"\n\n{solution}")
-    change("normlab/parts.py", ")\n\nPARTS =", textwrap.indent(part, "    ") + ")\n\nPARTS =")
-    change("normlab/catalogue/variant_mistakes.py", "MISTAKES = [\n", f"MISTAKES = [\n{mistake}")
+    change("normlab/parts.py", ")\n\nPARTS =", f"{part},)\n\nPARTS =")
+    change("normlab/catalogue/variant_mistakes.py", "MISTAKES = [\n", f"MISTAKES = [\n{mistake},")
     python("-m", "normlab.release.stubs")
 
     assert check("solutions")["score"] == 10

@@ -15,7 +15,6 @@ from normlab.course import Course
 from normlab.errors import UserError
 from normlab.judge import Judge
 
-
 ATTEMPT = """
 import gc, importlib, os, sys
 class Done(Exception): pass
