@@ -55,7 +55,8 @@ class Package:
         self.sources = sources
         self.skipped: list[BaseException] = []  # the errors of top-level statements
         self._amend = amend
-        self._builtins = vars(builtins) | {"__import__": self._import} | (fallbacks or {})
+        self._fallbacks = fallbacks or {}
+        self._builtins = vars(builtins) | {"__import__": self._import} | self._fallbacks
         self._modules: dict[str, ModuleType] = {}
         self._files: dict[str, ModuleType | None] = {}
         self._paths = {_dotted(path): path for path in sources}
@@ -126,17 +127,17 @@ class Package:
         except ImportError as error:
             if self._expects_failure(path):
                 raise
-            return Unavailable(error)
+            absent = Unavailable(error)
+            vars(absent).update(self._fallbacks)
+            return absent
 
-        absent = [item for item in fromlist or () if item != "*" and not hasattr(module, item)]
-        if not absent or self._expects_failure(path):
+        names = [item for item in fromlist or () if item != "*"]
+        if all(hasattr(module, item) for item in names) or self._expects_failure(path):
             return module
         stand_in = ModuleType(name)
-        for item in fromlist or ():
+        for item in names:
             missing = Unavailable(ImportError(f"cannot import name {item!r} from {name!r}"))
-            setattr(stand_in, item, self._builtins.get(item, missing))
-            if item not in absent:
-                setattr(stand_in, item, getattr(module, item))
+            setattr(stand_in, item, getattr(module, item, self._fallbacks.get(item, missing)))
         return stand_in
 
     def _import_own(self, name: str, importer: str, fromlist: Sequence[str], level: int) -> Any:

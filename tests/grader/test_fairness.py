@@ -23,8 +23,9 @@ def test_a_missing_file_is_todo_and_disturbs_nothing(grade):
     assert {check.status for check in result.checks} == {"passed", "todo"}
 
 
-def test_a_network_keeps_its_points_over_unwritten_layers(grade):
-    result = grade(NETWORK_ONLY, "all")
+@pytest.mark.parametrize("files", [NETWORK_ONLY, {"fc_net.py": REFERENCE["fc_net.py"]}])
+def test_a_network_keeps_its_points_over_unwritten_layers(grade, files):
+    result = grade(files, "all")
     assert {check.part for check in result.checks} - lost(result) == NETWORKS
     assert "stood in for yours" in feedback(result)
 
