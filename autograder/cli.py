@@ -87,7 +87,9 @@ def verify(args: Args) -> bool:
     """Prove the grader on the reference, the stubs, right alternatives and every mistake."""
     from .catalogue import verify
 
-    return verify.run(_course(args).only(args.part), args.seeds, args.jobs)
+    course = _course(args)
+    chosen = course.only(args.part or ["all"])  # Practice parts give feedback too.
+    return verify.run(course.only(args.part), args.seeds, args.jobs, list(chosen.parts))
 
 
 def demo(args: Args) -> bool:

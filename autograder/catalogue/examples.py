@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from .. import kit
 from ..parts import GRADED_FILES
+from ..release.stubs import stubs
 from . import EDITS
 from .change import sources
 
@@ -24,7 +24,7 @@ def write_class(folder: Path) -> None:
         student: sources(replacement for name in names for replacement in EDITS[name])
         for student, names in CLASS.items()
     }
-    students["not-started"] = kit.sources(kit.ASSIGNMENT)
+    students["not-started"] = stubs()
     for student, files in students.items():
         (folder / student).mkdir(parents=True, exist_ok=True)
         for name in GRADED_FILES:

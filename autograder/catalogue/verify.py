@@ -7,15 +7,15 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
-from .. import kit
 from ..classroom import pool
 from ..course import Course
 from ..judge import Judge
-from ..parts import PARTS
+from ..parts import PARTS, Layer
+from ..release.stubs import stubs
 from ..result import Result, points
 from ..submission import Submission
 from . import ALTERNATIVES, CHANGES, EDITS
-from .change import sources
+from .change import reach, sources
 
 BASELINES = ("reference", "stubs")
 
@@ -40,12 +40,17 @@ class Finding(NamedTuple):
     problem: str
 
 
-def run(course: Course, seeds: int, jobs: int) -> bool:
+def run(course: Course, seeds: int, jobs: int, only: Sequence[str] = tuple(PARTS)) -> bool:
     """Return whether all right work got full marks, and each mistake was caught and named.
 
     The first seed grades every part. On the others, a mistake meets only the part that named it.
+
+    Args:
+        only: leave out the changes to code that none of these parts runs.
     """
-    first = dict(_examine_all([Task(name) for name in (*BASELINES, *EDITS)], jobs))
+    used = {definition for name in only for definition in _definitions(name)}
+    names = [name for name, edit in EDITS.items() if any(r.definition in used for r in edit)]
+    first = dict(_examine_all([Task(name) for name in (*BASELINES, *names)], jobs))
     problems: dict[str, list[str]] = defaultdict(list)
     scores: dict[str, set[float]] = defaultdict(set)
     for task, found in first.items():
@@ -64,7 +69,7 @@ def run(course: Course, seeds: int, jobs: int) -> bool:
         problems[task.id].append(problem and f"{task.name}, seed {task.seed}: {problem}")
 
     print(f"{'Submission':32}{'Runs':>6}{f'Score of {course.max_score}':>18}  Verdict")
-    for id in (*BASELINES, *CHANGES):
+    for id in filter(scores.__contains__, (*BASELINES, *CHANGES)):
         low, high = min(scores[id]), max(scores[id])
         span = f"{low:g}" if low == high else f"{low:g} to {high:g}"
         verdict = next((f"WRONG: {p}" for p in problems[id] if p), _verdict(id, low, course))
@@ -75,12 +80,19 @@ def run(course: Course, seeds: int, jobs: int) -> bool:
 
 
 def examine(judge: Judge, task: Task) -> Finding:
-    files = kit.sources(kit.ASSIGNMENT) if task.id == "stubs" else sources(EDITS.get(task.name, ()))
+    files = stubs() if task.id == "stubs" else sources(EDITS.get(task.name, ()))
     judge.parts = dict.fromkeys(task.parts, 100)
     result = judge.grade(Submission(files), "", task.seed, "verify", task.id == "reference")
     shares = {part: sum(c.score for c in group) / 100 for part, group in result.by_part().items()}
     naming = [check.part for check in result.checks if task.id in check.mistakes]
     return Finding(shares, naming[:1], result.attention or _problem(task.id, result))
+
+
+def _definitions(name: str) -> frozenset[str]:
+    part = PARTS[name]
+    if not isinstance(part.subject, Layer):
+        return reach("FullyConnectedNet")
+    return reach(part.subject.forward) | reach(part.backward or part.subject.backward)
 
 
 def _examine_all(tasks: list[Task], jobs: int) -> Iterator[tuple[Task, Finding]]:

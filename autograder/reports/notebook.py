@@ -76,7 +76,7 @@ def _lessons(course: Course) -> Iterator[Any]:
         roles = [cell.metadata.get("normlab", {}) for cell in cells]
         if not any(role.get("checks") in waiting for role in roles):
             continue
-        yield v4.new_markdown_cell(cells[0].source, attachments=cells[0].get("attachments", {}))
+        yield v4.new_markdown_cell(cells[0].source)
         for cell, role in zip(cells[1:], roles[1:], strict=True):
             if role.get("checks") in waiting:
                 del waiting[role["checks"]]

@@ -40,15 +40,15 @@ def run(level: str, seconds: float, memory_mb: int) -> None:
     try:
         os.chdir(scratch)
         os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = scratch
-        try:
-            confinement = Confinement(level, scratch, seconds, memory_mb)
-        except Exception as error:
-            control.sendall(f"{error}".replace("\n", " ").encode() + b"\n")
-            return
-        control.sendall(os.fsencode(scratch) + b"\n")
-        _warm_up()
-        gc.freeze()  # so that a worker's collector leaves the shared pages alone
-        with contextlib.suppress(OSError, KeyboardInterrupt):
+        with contextlib.suppress(OSError, KeyboardInterrupt):  # the judge has gone
+            try:
+                confinement = Confinement(level, scratch, seconds, memory_mb)
+            except Exception as error:
+                control.sendall(f"{error}".replace("\n", " ").encode() + b"\n")
+                return
+            control.sendall(os.fsencode(scratch) + b"\n")
+            _warm_up()
+            gc.freeze()  # so that a worker's collector leaves the shared pages alone
             while channels := socket.recv_fds(control, 1, 1)[1]:
                 _tend(control, channels[0], confinement)
                 for name in os.listdir(scratch):

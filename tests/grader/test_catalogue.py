@@ -24,6 +24,12 @@ def test_verify(capsys):
     assert all(f"\n{id} " in table for id in CHANGES)
 
 
+def test_verify_can_keep_to_one_part(capsys):
+    assert verify.run(Course(), 1, 1, ["lrn"])
+    table = capsys.readouterr().out
+    assert "lrn-window" in table and "eps-omitted" not in table
+
+
 def test_verify_notices_a_grader_that_is_wrong(monkeypatch):
     task = verify.Task("eps-omitted/1", parts=("batchnorm_forward",))
     with Judge(Course()) as judge:

@@ -41,7 +41,6 @@ FORGING = """
         ("return np.zeros((2000, 2000)), 0, 0", "far too large"),
         ("open('big', 'wb', 0).writelines([bytes(10**6)] * 99)", "File too large"),
         ("import itertools\nfor i in itertools.count(): open(str(i), 'w')", "made more than"),
-        ("import os\nfor i in range(9): open(os.urandom(9).hex(), 'w')", "made more than"),
         (FORGING.format(b'{"score": 100}' * 9), "cannot read"),
         ("import os; os.closerange(0, 99)", "Your code, in batchnorm_backward_alt"),
         ("class E(Exception):\n    __str__ = None\nraise E", "batchnorm_backward_alt"),
@@ -52,6 +51,11 @@ def test_one_function_misbehaves(grade, code, words):
     assert lost(result) == {"batchnorm_backward_alt"} and result.score == 90
     assert words in feedback(result)
     assert len(feedback(result)) < 20000
+
+
+def test_files_cannot_pile_up_over_quick_calls(grade):
+    code = "import os\nfor i in range(9): open(os.urandom(9).hex(), 'w')"
+    assert "made more than 32 files" in feedback(grade(starting_with(code)))
 
 
 def test_a_network_keeps_its_points_over_a_layer_that_hangs(grade):
