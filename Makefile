@@ -47,3 +47,4 @@ accuracy: setup
 benchmark: setup
 	$(INSTALL) --editable '.[bench]'
 	$(BIN)/python -m benchmarks.speed --scale
+	$(BIN)/python -m benchmarks.term

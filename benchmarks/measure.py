@@ -14,7 +14,8 @@ import psutil
 
 # Spare BLAS threads would only add to every grader's CPU time.
 ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
-PATH = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+NORMLAB = Path(sys.executable).with_name("normlab")
+PATH = os.pathsep.join([str(NORMLAB.parent), os.environ["PATH"]])
 
 
 @dataclass(frozen=True)
@@ -48,6 +49,10 @@ def run(
     if check and process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return Cost(_children_cpu() - before, time.perf_counter() - start, memory)
+
+
+def show(what: str, value: float, unit: str, remark: str = "") -> None:
+    print(f"{what:46}{value:9.2f} {unit:3} {remark}", flush=True)
 
 
 def _children_cpu() -> float:

@@ -8,18 +8,12 @@ import tempfile
 from pathlib import Path
 
 from . import classes, peers
-from .measure import Cost, run
-
-NORMLAB = Path(sys.executable).with_name("normlab")
+from .measure import NORMLAB, Cost, run, show
 
 
 def grade(folder: Path, name: str, *options: str, watch_memory: bool = False) -> Cost:
     out = folder.with_name(f"{folder.name}-{name}")
     return run([NORMLAB, "grade", folder, "--out", out, *options], watch_memory=watch_memory)
-
-
-def show(what: str, value: float, unit: str, remark: str = "") -> None:
-    print(f"{what:46}{value:9.2f} {unit:3} {remark}", flush=True)
 
 
 def against_peers(work: Path, size: int, sample: int, seed: int) -> None:
@@ -65,7 +59,6 @@ def at_scale(work: Path, seed: int) -> None:
     show("600 students, two workers", two, "s", f"{one / two:.2f} times as fast")
     again = grade(small, "two", "--jobs", "2").wall
     show("600 students, nothing changed", again, "s", f"1/{two / again:.0f} of the first run")
-    show("600 students, adding --html", grade(small, "two", "--jobs", "2", "--html").wall, "s")
     cost = grade(large, "two", "--jobs", "2", watch_memory=True)
     show("6,000 students, two workers", cost.wall, "s", f"{cost.wall / two:.1f} times 600's")
     show("6,000 students, peak of summed PSS", cost.memory, "MB")
