@@ -8,9 +8,9 @@ import zlib
 from collections.abc import Mapping, Sequence
 from contextlib import closing
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from .. import kit
 from ..course import default_file, load
@@ -19,9 +19,7 @@ from ..intake.roster import Entry, scan
 from . import overview
 from .marker import Marker, Outcome, Setup, Task, Work, receive
 from .store import RESULT, STATE, Receipt, Store, fingerprint, opened
-
-if TYPE_CHECKING:
-    from ..reports.notebook import Template
+from .student_reports import Reports
 
 CRASHED = "The grader stopped while it had this submission. Grade again."
 
@@ -53,7 +51,7 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
             earlier.get("secret", secrets.randbits(128)) if options.seed is None else options.seed
         )
         html = options.html or earlier.get("html", False)
-        setup = Setup(course, secret, options.confinement, html, _grader())
+        setup = Setup(course, secret, options.confinement, _grader())
         print(overview.plan(course, course_file), flush=True)
 
         # Relative, so that a course's folder can be moved or copied whole.
@@ -63,7 +61,10 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         absent = [student for student in store.students() if student not in entries]
         cohort = fingerprint([entry.stamp for entry in entries.values()])
         marker = Marker(setup, cohort, [submissions, out / STATE])
-        graded, faults = _catch_up(store, marker, entries | dict.fromkeys(absent), options.jobs)
+        reports = Reports(course, html)
+        everyone = entries | dict.fromkeys(absent)
+        graded, faults = _catch_up(store, marker, reports, everyone, options.jobs)
+        reports.write_missing(store)
 
         roll = fingerprint(store.students())
         overview.write_pages(store, course, html, only_missing=store.finished() == roll)
@@ -94,7 +95,7 @@ def _grader() -> str:
 
 
 def _catch_up(
-    store: Store, marker: Marker, entries: Mapping[str, Entry | None], jobs: int
+    store: Store, marker: Marker, reports: Reports, entries: Mapping[str, Entry | None], jobs: int
 ) -> tuple[int, int]:
     """Grade whoever is out of date. Return how many were graded, and how many met a fault.
 
@@ -102,7 +103,7 @@ def _catch_up(
     """
     setup = fingerprint(marker.setup)
     stamps = {who: fingerprint(setup, entry and entry.stamp) for who, entry in entries.items()}
-    receipts = {who: store.receipt(who, marker.setup.reports) for who in entries}
+    receipts = {who: store.receipt(who) for who in entries}
     due = [who for who in entries if receipts[who].stamp != stamps[who]]
     if not due:
         return 0, 0
@@ -120,13 +121,6 @@ def _catch_up(
         work = Work(entry.about, attention=CRASHED) if entry else task.read()
         return Outcome(work, "", marker.unscored(task.student, replace(work, attention=CRASHED)))
 
-    @cache
-    def template() -> "Template":
-        """Made here, and on first need, since nbformat and nbconvert are slow to import."""
-        from ..reports.notebook import Template
-
-        return Template(marker.setup.course)
-
     graded = faults = 0
     with (
         closing(pool.run(marker.service, map(task, due), jobs)) as turns,
@@ -139,7 +133,7 @@ def _catch_up(
             receipt = Receipt(stamps[student] if scored else "", outcome.content)
             if outcome.result:
                 files = {RESULT: json.dumps(outcome.result.to_json()).encode() + b"\n"}
-                files |= template().files(outcome.result, marker.setup.html)
+                files |= reports.files(outcome.result)
                 store.save(student, receipt, files, vars(outcome.work))
             elif receipt != receipts[student]:
                 store.restamp(student, receipt)

@@ -28,7 +28,7 @@ UNCONFINED = (
 
 @dataclass(frozen=True)
 class Setup:
-    """Everything but the submission that decides what is written for a student.
+    """Everything but the submission that decides a student's result.
 
     Attributes:
         grader: a fingerprint of the kit's code and lessons.
@@ -37,12 +37,7 @@ class Setup:
     course: Course
     secret: int
     confinement: str
-    html: bool
     grader: str
-
-    @property
-    def reports(self) -> list[str]:
-        return ["report.ipynb", *["report.html"] * self.html]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import hashlib
 import json
 import os
 import sqlite3
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
@@ -80,18 +80,19 @@ class Store:
         return sorted(name for name in known if os.path.isdir(f"{self.out}/students/{name}"))
 
     def results(self) -> Iterator[Result]:
-        for student in self.students():
-            if not (record := self._result_file(student)):
-                raise UserError(
-                    f"{self.folder(student) / RESULT} is missing or was edited. "
-                    "Run `normlab grade` again. Points are changed in manual.csv."
-                )
-            yield Result.from_json(json.loads(record))
+        return map(self.result, self.students())
 
-    def receipt(self, student: str, reports: Sequence[str]) -> Receipt:
-        """Blank, unless the student's result is as it was written and these files are there."""
-        folder = self.folder(student)
-        if not self._result_file(student) or not all((folder / name).exists() for name in reports):
+    def result(self, student: str) -> Result:
+        if not (record := self._result_file(student)):
+            raise UserError(
+                f"{self.folder(student) / RESULT} is missing or was edited. "
+                "Run `normlab grade` again. Points are changed in manual.csv."
+            )
+        return Result.from_json(json.loads(record))
+
+    def receipt(self, student: str) -> Receipt:
+        """Blank, unless the student's result is as it was written."""
+        if not self._result_file(student):
             return Receipt()
         return Receipt(self._field(student, "stamp"), self._field(student, "content"))
 

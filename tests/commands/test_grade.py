@@ -160,7 +160,7 @@ def test_an_edited_result_or_a_lost_report_is_made_again(graded):
     before = verdicts(OUT)
     (OUT / "students/cy/result.json").write_text(json.dumps(result(OUT, "ada")))
     (OUT / "students/bob/report.ipynb").unlink()
-    assert "2 graded now" in grade().stdout
+    assert "1 graded now" in grade().stdout
     assert verdicts(OUT) == before
     assert (OUT / "students/bob/report.ipynb").exists()
 
@@ -179,7 +179,8 @@ def test_an_unknown_student_in_manual_points_is_an_error(graded):
 
 
 def test_html_is_remembered_so_that_no_page_goes_stale(graded):
-    grade("--html")
+    assert "0 graded now" in grade("--html").stdout
+    assert "Score: 100/100" in (OUT / "students/ada/report.html").read_text()
     write(CLASS, {"cy": RIGHT})
     grade()
     assert "Score: 100/100" in (OUT / "students/cy/report.html").read_text()
