@@ -44,11 +44,8 @@ def _explain(dx: Array, right: Array, paths: list[Array]) -> tuple[str, ...]:
             return ()
         if not wrong[0] and weights[1] > 0 and abs(weights[1] - weights[2]) < 1e-5:
             return ("dx-wrong-count",)
-        absent = (None, *WITHOUT_A_PATH)
-        return tuple(
-            absent[i] if absent[i] and abs(weights[i]) < 1e-5 else WRONG_PATH[i]  # type: ignore[misc]
-            for i in np.flatnonzero(wrong)
-        )
+        ids = np.where(np.abs(weights) < 1e-5, [WRONG_PATH[0], *WITHOUT_A_PATH], WRONG_PATH)
+        return tuple(ids[wrong].tolist())
     # A wrong power of the std gives a path another weight in each set of entries that share one.
     sets = _distinct(paths[1])
     fitting = [

@@ -78,8 +78,8 @@ class Judge:
         )
         try:
             with np.errstate(all="ignore"):
-                session = Session(remote, self._key or default_key(), seed, numerical)
-                checks = session.grade(self.parts)
+                key = self._key or default_key()
+                checks = Session(remote, key, self.parts, seed, numerical).grade()
         finally:
             remote.close()
         errors = ", ".join(check.id for check in checks if check.status == "error")

@@ -1,7 +1,7 @@
 """Run the checks on one submission, and turn their verdicts into points."""
 
 import traceback
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -18,6 +18,8 @@ from .verdicts import Verdict
 
 Loan = tuple[str, ...]  # the functions that the judge stands in for
 
+HINT = "Your results match a known mistake: {}. {}"
+
 
 @dataclass
 class Outcome:
@@ -28,43 +30,44 @@ class Outcome:
 
 
 class Session:
-    def __init__(self, remote: Remote, key: Key, seed: str, numerical: bool = False) -> None:
+    """One submission's turn. Each check runs at most once, whoever needs its outcome.
+
+    Args:
+        parts: the points of each part to grade.
+    """
+
+    def __init__(
+        self, remote: Remote, key: Key, parts: dict[str, float], seed: str, numerical: bool
+    ) -> None:
         self._remote, self._key, self._seed, self._numerical = remote, key, seed, numerical
+        self._points = {part: parts[part.name] for part in PARTS.values() if part.name in parts}
         self._trials: dict[Loan, Trial] = {}
         self._outcomes: dict[tuple[str, Check], Outcome] = {}
         self._borrowed: dict[Loan, set[str]] = {}
         self._faulty_blocks: list[str] | None = None
 
-    def grade(self, parts: dict[str, float]) -> list[CheckResult]:
-        results = []
-        noted: set[tuple[str, str]] = set()
-        self._graded = [part for part in PARTS.values() if parts.get(part.name)]
-        for part in (part for part in PARTS.values() if part.name in parts):
-            checks = checks_of(part)
-            for check, worth in zip(checks, _shares(parts[part.name], checks), strict=True):
-                outcome = self._outcome(part, check)
-                wordings = {id: self._key.wording(id) for id in outcome.mistakes}
-                hints = [
-                    f"Your results match a known mistake: {s}. {h}" for s, h in wordings.values()
-                ]
-                notes = [
-                    note for note in dict.fromkeys(outcome.notes) if (part.name, note) not in noted
-                ]
-                noted.update((part.name, note) for note in notes)
-                results.append(
-                    CheckResult(
-                        id=check.id(part),
-                        part=part.name,
-                        title=check.title,
-                        status=outcome.status,
-                        score=worth if outcome.status == "passed" else 0,
-                        max_score=worth,
-                        message="\n\n".join([outcome.message, *hints]),
-                        mistakes={id: summary for id, (summary, _) in wordings.items()},
-                        notes=notes,
-                    )
-                )
-        return results
+    def grade(self) -> list[CheckResult]:
+        return [result for part in self._points for result in self._grade(part)]
+
+    def _grade(self, part: Part) -> Iterator[CheckResult]:
+        checks = checks_of(part)
+        noted: set[str] = set()
+        for check, worth in zip(checks, _shares(self._points[part], checks), strict=True):
+            outcome = self._outcome(part, check)
+            wordings = {id: self._key.wording(id) for id in outcome.mistakes}
+            hints = [HINT.format(*wording) for wording in wordings.values()]
+            yield CheckResult(
+                id=check.id(part),
+                part=part.name,
+                title=check.title,
+                status=outcome.status,
+                score=worth if outcome.status == "passed" else 0,
+                max_score=worth,
+                message="\n\n".join([outcome.message, *hints]),
+                mistakes={id: summary for id, (summary, _) in wordings.items()},
+                notes=[note for note in dict.fromkeys(outcome.notes) if note not in noted],
+            )
+            noted.update(outcome.notes)
 
     def _outcome(self, part: Part, check: Check) -> Outcome:
         if (part.name, check) not in self._outcomes:
@@ -79,8 +82,7 @@ class Session:
 
     def _attempt(self, part: Part, check: Check, loan: Loan = ()) -> Outcome:
         trial = self._trial(loan)
-        trial.part, trial.graded = part, self._graded
-        trial.draw = Draw(self._seed, check.id(part))
+        trial.part, trial.draw = part, Draw(self._seed, check.id(part))
         notes = trial.student.notes = []
         self._remote.printed = ""
         try:
@@ -161,7 +163,8 @@ class Session:
                 activity += " over the grader's layers" * bool(loan)
                 return self._remote.ask(activity, operation, args, files, loan, lend)
 
-            self._trials[loan] = Trial(Student(ask), self._key, self._seed, self._numerical)
+            graded = [part for part, worth in self._points.items() if worth]
+            self._trials[loan] = Trial(Student(ask), self._key, graded, self._seed, self._numerical)
         return self._trials[loan]
 
 

@@ -25,10 +25,12 @@ class Trial:
 
     part: Part
     draw: Draw
-    graded: Sequence[Part]
 
-    def __init__(self, student: Student, key: Key, seed: str, numerical: bool) -> None:
-        self.student, self.key, self.seed, self.numerical = student, key, seed, numerical
+    def __init__(
+        self, student: Student, key: Key, graded: Sequence[Part], seed: str, numerical: bool
+    ) -> None:
+        self.student, self.key, self.graded = student, key, graded
+        self.seed, self.numerical = seed, numerical
         self._known: dict[Hashable, Any] = {}
 
     @property
