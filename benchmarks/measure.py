@@ -39,6 +39,7 @@ def run(
 ) -> Cost:
     before, start, memory = _children_cpu(), time.perf_counter(), 0.0
     environment = os.environ | ONE_THREAD | {"PATH": PATH} | variables
+    environment.pop("PYTHONDONTWRITEBYTECODE", None)  # users have their bytecode cached
     silent = subprocess.DEVNULL
     with psutil.Popen(command, cwd=cwd, env=environment, stdout=silent, stderr=silent) as process:
         while watch_memory and process.poll() is None:
