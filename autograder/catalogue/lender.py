@@ -41,12 +41,12 @@ class Lender:
             return {key: self._vet(value[key]) for key in KEYS if key in value}
         if isinstance(value, list | tuple) and len(value) <= 5:
             return tuple(map(self._vet, value))
-        if isinstance(value, np.ndarray):
+        if isinstance(value, np.ndarray) and value.size:
             self._entries += value.size + 100
             small = value.ndim <= MAX_AXES and max(value.shape, default=0) <= MAX_SIDE
             if small and self._entries <= MAX_ENTRIES:
                 return value
             raise MemoryError
-        if value is None or isinstance(value, int | float) or value in ("train", "test"):
+        if value is None or isinstance(value, int | float) or str(value) in ("train", "test"):
             return value
         raise TypeError

@@ -152,7 +152,7 @@ class Session:
             borrowed = self._borrowed[loan] = set()
 
             def lend(request: dict[str, Any]) -> dict[str, Any]:
-                if request["borrow"] not in loan:
+                if not isinstance(request["borrow"], str) or request["borrow"] not in loan:
                     raise ValueError("that function is not on loan")
                 borrowed.add(request["borrow"])
                 if lender is None:
