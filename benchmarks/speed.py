@@ -50,18 +50,22 @@ def against_peers(work: Path, size: int, sample: int, seed: int) -> None:
 
 
 def at_scale(work: Path, seed: int) -> None:
-    small, large = work / "600", work / "6000"
-    classes.write(small, 600, seed)
-    classes.write(large, 6000, seed)
+    small, medium, large = folders = [work / size for size in ("600", "2000", "6000")]
+    for folder in folders:
+        classes.write(folder, int(folder.name), seed)
     print("\nWhole classes, core parts")
-    one, two = grade(small, "one", "--jobs", "1").wall, grade(small, "two", "--jobs", "2").wall
-    show("600 students, one worker", one, "s")
-    show("600 students, two workers", two, "s", f"{one / two:.2f} times as fast")
+    for folder in (medium, small):
+        one, two = (
+            grade(folder, "one", "--jobs", "1").wall,
+            grade(folder, "two", "--jobs", "2").wall,
+        )
+        show(f"{folder.name} students, one worker", one, "s")
+        show(f"{folder.name} students, two workers", two, "s", f"{one / two:.2f} times as fast")
     again = grade(small, "two", "--jobs", "2").wall
     show("600 students, nothing changed", again, "s", f"1/{two / again:.0f} of the first run")
     cost = grade(large, "two", "--jobs", "2", watch_memory=True)
-    show("6,000 students, two workers", cost.wall, "s", f"{cost.wall / two:.1f} times 600's")
-    show("6,000 students, peak of summed PSS", cost.memory, "MB")
+    show("6000 students, two workers", cost.wall, "s", f"{cost.wall / two:.1f} times 600's")
+    show("6000 students, peak of summed PSS", cost.memory, "MB")
 
 
 def main() -> None:
@@ -69,7 +73,7 @@ def main() -> None:
     parser.add_argument("--size", type=int, default=200, help="how many submissions normlab grades")
     parser.add_argument("--sample", type=int, default=20, help="how many each peer grades")
     parser.add_argument("--seed", type=int, default=0, help="chooses the mistakes")
-    parser.add_argument("--scale", action="store_true", help="also grade 600 and 6,000 students")
+    parser.add_argument("--scale", action="store_true", help="also grade up to 6,000 students")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         against_peers(Path(folder), args.size, args.sample, args.seed)

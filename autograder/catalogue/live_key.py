@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ..checks.network_probes import penalty
 from ..judge.compare import fingerprint, same_fingerprint
 from ..judge.draw import PUBLIC_SEED
 from ..judge.key import Arrays, Prints, Variant
@@ -16,8 +17,9 @@ from ..parts import BATCHNORM, Net
 from ..worker.loader import Package
 from ..worker.runner import Runner
 from . import BACKWARD_MISTAKES, CHANGES, CONVENTIONS, EDITS, MISTAKES
-from .change import REFERENCE, reach, rewritten
+from .change import REFERENCE, Change, reach, rewritten
 from .lender import Lender
+from .network_mistakes import IN_PENALTY, IN_WIRING
 
 
 class LiveKey:
@@ -69,12 +71,7 @@ class LiveKey:
 
     def _select(self, probe: Probe, right: bool) -> list[Variant]:
         """The changes that show in this probe, and not already in the one that it builds on."""
-        changes = CONVENTIONS if right else BACKWARD_MISTAKES if probe.builds_on else MISTAKES
-        if isinstance(probe.subject, Net):
-            within = frozenset([BATCHNORM.forward if right else "FullyConnectedNet"])
-        else:
-            within = reach(probe.subject.forward)
-            within |= reach(probe.args[-1]) if probe.builds_on else set()
+        changes, within = _candidates(probe, right)
         return [
             Variant(name, change.id)
             for change in changes
@@ -87,6 +84,19 @@ class LiveKey:
     def _shows(self, probe: Probe, variant: str) -> bool:
         right, changed = self.prints(probe, PUBLIC_SEED), self.prints(probe, PUBLIC_SEED, variant)
         return not all(same_fingerprint(prints, right[k]) for k, prints in changed.items())
+
+
+def _candidates(probe: Probe, right: bool) -> tuple[list[Change], frozenset[str]]:
+    """The changes that are worth running, and the definitions in which they count."""
+    if isinstance(probe.subject, Net):
+        if right:
+            return CONVENTIONS, reach(BATCHNORM.forward)
+        changes = IN_PENALTY if probe == penalty(probe.subject) else IN_WIRING
+        return changes, frozenset(["FullyConnectedNet"])
+    within = reach(probe.subject.forward)
+    if probe.builds_on:
+        return CONVENTIONS if right else BACKWARD_MISTAKES, within | reach(probe.args[-1])
+    return CONVENTIONS if right else MISTAKES, within
 
 
 @lru_cache(maxsize=1024)

@@ -34,7 +34,7 @@ def scaled(loss: str = "1", gradient: str = "1") -> list[Edit]:
     return each({PENALTY: f"{PENALTY} * {loss}", DECAY: f"{DECAY} * {gradient}"})
 
 
-MISTAKES = [
+IN_PENALTY = [
     Change(
         "l2-skips-a-layer",
         "the L2 penalty leaves out some of the weights",
@@ -90,6 +90,9 @@ MISTAKES = [
         each({"self.normalization = normalization": "self.normalization = normalization = None"}),
         each({"self.use_dropout = dropout_keep_ratio != 1": "self.use_dropout = False"}),
     ),
+]
+
+IN_WIRING = [
     Change(
         "relu-on-scores",
         "the scores go through a ReLU",
@@ -197,6 +200,10 @@ MISTAKES = [
         each({'norm_backward(dh, caches["norm", i])': 'norm_backward(dh, caches["norm", i + 1])'}),
         each({'dropout_backward(dh, caches["dropout", i])': "dropout_backward(dh, caches[i])"}),
     ),
+]
+
+# These have no fixed numbers, so checks/network_init.py knows them by property.
+IN_CONSTRUCTOR = [
     Change(
         "initial-values",
         "a parameter starts at the wrong values",
@@ -247,3 +254,5 @@ MISTAKES = [
         each({"value.astype(dtype)": "value"}),
     ),
 ]
+
+MISTAKES = [*IN_PENALTY, *IN_WIRING, *IN_CONSTRUCTOR]

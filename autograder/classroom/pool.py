@@ -37,6 +37,7 @@ def run(
             return
         if line is None:
             line, process = _start(service)
+            _pin(process.pid, len(processes), jobs)
             processes[line] = process
         busy[line] = task
         with contextlib.suppress(ConnectionError):  # A death shows when the answer is due.
@@ -73,6 +74,16 @@ def _start(service: Service) -> tuple[Any, Any]:
         signal.signal(signal.SIGINT, handler)
         theirs.close()
     return ours, process
+
+
+def _pin(pid: int, number: int, jobs: int) -> None:
+    """Where every core gets a process, keep each on its own, with the children that it talks to.
+
+    They take turns, so they never need two cores, and would only queue behind the other pairs.
+    """
+    if hasattr(os, "sched_getaffinity") and len(cores := sorted(os.sched_getaffinity(0))) == jobs:
+        with contextlib.suppress(OSError):
+            os.sched_setaffinity(pid, [cores[number % jobs]])
 
 
 def _receive(line: Any) -> Any:
