@@ -46,5 +46,5 @@ accuracy: setup
 
 benchmark: setup
 	$(INSTALL) --editable '.[bench]'
-	$(BIN)/python -m benchmarks.speed --scale
+	$(BIN)/python -m benchmarks.speed --scale --seed 11
 	$(BIN)/python -m benchmarks.term
