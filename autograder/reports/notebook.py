@@ -31,7 +31,7 @@ class Template:
         self._node = v4.new_notebook(cells=cells, metadata={"language_info": {"name": "python"}})
         nbformat.validate(self._node)
         self._notebook = SLOT.split(v4.writes(self._node) + "\n")
-        self._passed: dict[str, dict[str, str]] = {}
+        self._passed: dict[str, tuple[list[CheckResult], dict[str, str]]] = {}
 
     @cached_property
     def _page(self) -> list[str]:
@@ -46,22 +46,22 @@ class Template:
             f"{SUMMARY} plain": text.verdict(result),
         }
         for name, checks in result.by_part().items():
-            if any(check.status != "passed" or check.notes for check in checks):
-                slots |= _part_slots(name, checks)
-            else:  # Most parts are like this, and all of those read the same.
-                slots |= self._passed.get(name) or self._passed.setdefault(
-                    name, _part_slots(name, checks)
-                )
+            slots |= self._part_slots(name, checks)
         quoted = {name: json.dumps(value)[1:-1] for name, value in slots.items()}
         files = {"report.ipynb": _fill(self._notebook, quoted)}
         return files | {"report.html": _fill(self._page, slots)} if html else files
 
-
-def _part_slots(name: str, checks: list[CheckResult]) -> dict[str, str]:
-    return {
-        f"{name} html": tables.part(checks, text.STUDENT_COMMAND),
-        f"{name} plain": text.part(checks, text.STUDENT_COMMAND),
-    }
+    def _part_slots(self, name: str, checks: list[CheckResult]) -> dict[str, str]:
+        """Most students pass a part alike, so the latest pass is kept for an equal one."""
+        earlier, slots = self._passed.get(name, ([], {}))
+        if checks != earlier:
+            slots = {
+                f"{name} html": tables.part(checks, text.STUDENT_COMMAND),
+                f"{name} plain": text.part(checks, text.STUDENT_COMMAND),
+            }
+            if all(check.status == "passed" for check in checks):
+                self._passed[name] = checks, slots
+        return slots
 
 
 def _fill(pieces: list[str], slots: dict[str, str]) -> bytes:
