@@ -27,7 +27,7 @@ class Runner:
         reply = {
             "value": value,
             "changed": [i for i, arg in enumerate(args) if _changed(arg, given[i])],
-            "options": given[-1] if hold and isinstance(given[-1], dict) else None,
+            "options": self._portable(given[-1]) if hold and isinstance(given[-1], dict) else None,
         }
         if hold and isinstance(value, tuple | list) and len(value) == 2:
             reply["value"] = [value[0], self._hold(value[1], given)]
@@ -97,6 +97,10 @@ class Runner:
                 return vars(module)[name]
         raise NotImplementedError(f"{files[-1]} has no {name}")
 
+    def _portable(self, options: dict[str, Any]) -> dict[str, Any]:
+        """Whatever else the code keeps among its options is held here, as a cache is."""
+        return {key: v if _is_plain(v) else self._hold(v) for key, v in options.items()}
+
     def _hold(self, *things: Any) -> dict[str, int]:
         self._held.append(things)
         return {"held": len(self._held) - 1}
@@ -109,6 +113,13 @@ class Runner:
                 return self._held[arg["held"]][0]
             return {key: self._argument(value) for key, value in arg.items()}
         return arg
+
+
+def _is_plain(value: Any) -> bool:
+    """Whether a value comes back from the judge as what it was."""
+    if isinstance(value, list):
+        return all(isinstance(item, int | float) for item in value)
+    return value is None or isinstance(value, np.ndarray | np.number | int | float | str)
 
 
 def _changed(before: Any, after: Any) -> bool:

@@ -78,6 +78,18 @@ def test_misnamed_parameters_are_named(grade):
     assert "'w1'" in feedback(result)
 
 
+@pytest.mark.parametrize(
+    "code",
+    [
+        "bn_param['last'] = (x, bn_param)",
+        "bn_param.setdefault('seen', set()).add(len(x))",
+        "bn_param.setdefault('means', []).append(x.mean(0))",
+    ],
+)
+def test_a_layer_may_keep_objects_of_its_own_in_bn_param(grade, code):
+    assert grade(starting_with(code, "batchnorm_forward")).passed
+
+
 def test_running_statistics_may_keep_their_axes(grade):
     own = """
         zeros = np.zeros((1, len(gamma), 1, 1))
