@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .. import kit
 from ..checks.paths import WITHOUT_A_PATH
 from ..checks.pooling import influence
 from ..course import Course
@@ -13,6 +12,7 @@ from ..judge import Judge
 from ..judge.draw import PUBLIC_SEED
 from ..judge.probe import Probe
 from ..parts import PARTS
+from ..release.stubs import stubs
 from ..submission import Submission
 from ..worker import wire
 from . import CONVENTIONS, MISTAKES
@@ -24,7 +24,7 @@ def write(path: Path) -> None:
     key = LiveKey()
     # Between them, the reference and the stubs meet every probe that can decide a score.
     with Judge(Course().only(["all"]), "none", key) as judge:
-        for sources in (REFERENCE, kit.sources(kit.ASSIGNMENT)):
+        for sources in (REFERENCE, stubs()):
             judge.grade(Submission(sources), "")
     key.probes |= {influence(p.subject) for p in PARTS.values() if "forward" in p.groups}
     entries = {"wording": {c.id: key.wording(c.id) for c in (*MISTAKES, *CONVENTIONS)}}

@@ -1,13 +1,14 @@
 """The grader against its whole catalogue. `make verify` does the same on 200 seeds."""
 
 import os
+import shutil
 import zipfile
 
 import pytest
 from grader.work import with_mistakes
 
 from normlab import kit
-from normlab.catalogue import CHANGES, CONVENTIONS, MISTAKES, verify
+from normlab.catalogue import CHANGES, CONVENTIONS, MISTAKES, verify, write_key
 from normlab.course import Course
 from normlab.judge import Judge
 from normlab.release.stubs import stubs
@@ -48,6 +49,17 @@ def test_a_handout_judges_as_the_instructor_does(grade, self_check, change):
         # Without the reference, a network has to wait for its layers.
         if not (ours.status == "blocked" and ours.message.startswith("This needs")):
             assert (ours.status, ours.mistakes) == (theirs.status, theirs.mistakes), ours.id
+
+
+def test_the_stored_key_is_whole_after_someone_has_filled_in_the_stubs(
+    key_file, tmp_path, monkeypatch
+):
+    solved = shutil.copytree(kit.ASSIGNMENT, tmp_path / "assignment")
+    shutil.copytree(kit.SOLUTIONS, solved, dirs_exist_ok=True)
+    monkeypatch.setattr(kit, "ASSIGNMENT", solved)
+    write_key(tmp_path / "key.zip")
+    with zipfile.ZipFile(tmp_path / "key.zip") as ours, zipfile.ZipFile(key_file) as usual:
+        assert ours.namelist() == usual.namelist()
 
 
 def test_the_stored_key_holds_no_code(key_file):
