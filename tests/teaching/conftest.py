@@ -1,5 +1,3 @@
-import notebooks  # noqa: F401  # isort: skip  (It limits numpy's threads, if it comes first.)
-
 import shutil
 import sys
 
