@@ -17,7 +17,7 @@ from tqdm import tqdm
 
 from normlab import catalogue, kit, pool
 from normlab.course import Course
-from normlab.grader import Judge
+from normlab.judge import Judge
 from normlab.submission import Submission
 from normlab.verify import parts_running
 

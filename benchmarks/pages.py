@@ -47,7 +47,7 @@ def made_up_result(course: Course, number: int) -> Result:
     if number % 2:
         wrong, mistake = checks[number % len(checks)], f"mistake number {number % 40}"
         wrong.status, wrong.score, wrong.mistakes = "failed", 0, {mistake: mistake}
-        wrong.message = f"28 of 28 entries differ.\n\nYour results match {mistake}. Look again."
+        wrong.evidence = f"28 of 28 entries differ.\n\nYour results match {mistake}. Look again."
         wrong.where = Where("layers.py", 84, 84)
         wrong.excerpt = [(line, "    dvar = dstd / std") for line in range(82, 87)]
     titles = {name: course.kit.parts[name].title for name in course.parts}

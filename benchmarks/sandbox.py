@@ -13,7 +13,7 @@ import psutil
 
 from normlab import catalogue, sandbox
 from normlab.course import Course
-from normlab.grader import Judge
+from normlab.judge import Judge
 from normlab.judge.remote import Remote
 from normlab.submission import Submission
 from normlab.worker.protocol import Call

@@ -7,12 +7,12 @@ multiple of what is allowed. Right work has to stay well under 1, and mistakes w
 import numpy as np
 
 from normlab.course import Course
-from normlab.grader import Judge
-from normlab.judge.code import Code
-from normlab.judge.compare import error_ratios
-from normlab.judge.key import Arrays
-from normlab.judge.probe import Probe
-from normlab.key.live import LiveKey
+from normlab.judge import Judge
+from normlab.judge.live_key import LiveKey
+from normlab.kit.code import Code
+from normlab.kit.compare import error_ratios
+from normlab.kit.key import Arrays
+from normlab.kit.probe import Probe
 from normlab.submission import Submission
 from normlab.worker.protocol import Call, Request, Value
 
@@ -24,7 +24,7 @@ FLOAT32 = "float32"
 
 def in_float32(key: LiveKey, probe: Probe, seed: str) -> Arrays:
     """The reference's numbers if each function first casts its arrays to float32."""
-    runner = key.reference()
+    runner = key.reference().runner
 
     def cast(value: Value) -> Value:
         is_float64 = isinstance(value, np.ndarray) and value.dtype == float

@@ -12,7 +12,7 @@ from normlab import (
     close,
     fail_on,
 )
-from normlab.checks.backward import (
+from normlab.kit.backward import (
     expect_repeatable,
     follows_reference,
     gradient_fault,
@@ -21,7 +21,7 @@ from normlab.checks.backward import (
     require_a_gradient,
     require_output,
 )
-from normlab.judge.source import repeats
+from normlab.kit.inspection import repeats
 
 from .layers import Batches, Layer, with_options
 from .paths import misweighted

@@ -20,8 +20,8 @@ from normlab import (
     inputs_unchanged,
     values,
 )
-from normlab.checks.backward import refuse_numerical
-from normlab.checks.function import outputs
+from normlab.kit.backward import refuse_numerical
+from normlab.kit.function import outputs
 
 
 def edge_checks(function: Function, inputs: Inputs, what: str) -> list[Check]:

@@ -26,8 +26,8 @@ from normlab import (
     inputs_unchanged,
     values,
 )
-from normlab.checks.backward import require_output
-from normlab.judge import source
+from normlab.kit import inspection
+from normlab.kit.backward import require_output
 
 from .blocks import edge_checks
 
@@ -163,4 +163,6 @@ def _uses_fast_layer(t: Trial, subject: Subject) -> bool:
         return False
     if re.search(rf"(?m)_fast as {subject.name}\b|^{subject.name} *=.*_fast", text):
         return True
-    return any(function.name.endswith("_fast") for function in source.reach(submission, subject))
+    return any(
+        function.name.endswith("_fast") for function in inspection.reach(submission, subject)
+    )

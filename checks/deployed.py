@@ -20,7 +20,7 @@ from normlab import (
     numbers,
     values,
 )
-from normlab.checks.function import Pass, expect_unchanged
+from normlab.kit.function import Pass, expect_unchanged
 
 from .blocks import edge_checks
 from .layers import STATISTICS, statistics

@@ -23,8 +23,8 @@ from normlab import (
     describe,
     fail_on,
 )
-from normlab.checks.backward import require_forward
-from normlab.checks.function import Pass, expect_unchanged
+from normlab.kit.backward import require_forward
+from normlab.kit.function import Pass, expect_unchanged
 
 # Hoeffding's bound on the chance that right code misses one threshold. There are under 100.
 RISK = 1e-9

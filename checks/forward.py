@@ -20,7 +20,7 @@ from normlab import (
     fail_on,
     probe,
 )
-from normlab.checks.function import expect_unchanged, outputs
+from normlab.kit.function import expect_unchanged, outputs
 
 from .layers import Case, Layer
 from .pooling import wrong_pooling

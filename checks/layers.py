@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from normlab import Arguments, Array, Blocked, Code, Draw, Function, Probe, Trial, Verdict, close
-from normlab.checks.function import Pass, outputs
+from normlab.kit.function import Pass, outputs
 
 from . import pooling
 

@@ -24,8 +24,8 @@ from normlab import (
     same,
     values,
 )
-from normlab.checks.backward import require_a_gradient, require_output
-from normlab.judge.values import listed
+from normlab.kit.backward import require_a_gradient, require_output
+from normlab.kit.values import listed
 
 from .blocks import edge_checks
 from .layers import STATISTICS, statistics

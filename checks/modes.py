@@ -21,9 +21,9 @@ from normlab import (
     numbers,
     probe,
 )
-from normlab.checks.function import expect_unchanged, outputs
-from normlab.judge.source import reach
-from normlab.judge.values import listed
+from normlab.kit.function import expect_unchanged, outputs
+from normlab.kit.inspection import reach
+from normlab.kit.values import listed
 
 from .forward import expect_eps
 from .layers import STATISTICS, Layer, statistics, with_options

@@ -7,8 +7,8 @@ from functools import cache, cached_property, lru_cache, partial
 import numpy as np
 
 from normlab import Array, Code, Config, Draw, Failed, Instance, Model, Unwritten
-from normlab.checks.model import Built
-from normlab.judge.source import mentions
+from normlab.kit.inspection import mentions
+from normlab.kit.model import Built
 from normlab.worker.protocol import Value
 
 from .blocks import AFFINE, RELU, SOFTMAX

@@ -26,8 +26,8 @@ from normlab import (
     probe,
     same,
 )
-from normlab.checks.model import passes
-from normlab.checks.model_checks import expect_grads, expect_loss
+from normlab.kit.model import passes
+from normlab.kit.model_checks import expect_grads, expect_loss
 
 from . import network_init
 from .net import BATCH, LARGE_BATCH, SHALLOW, TINY, USUAL, Net, batch, build, config, net

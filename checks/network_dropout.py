@@ -7,8 +7,8 @@ in the next layer's dW, and a column of zeros in its own.
 import numpy as np
 
 from normlab import Array, Check, Config, Draw, Failed, Trial, check, close, describe, same
-from normlab.checks.model_checks import expect_own_slope
-from normlab.judge.values import Tried
+from normlab.kit.model_checks import expect_own_slope
+from normlab.kit.verdicts import Tried
 
 from .net import Net, batch, build, config, kind, net
 from .network import naming_crashes, regularisation, require_option, training

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from normlab import Array, Code, Draw, Failed, Verdict, numbers, same
-from normlab.checks.model_checks import SIGMAS
-from normlab.judge.draw import PUBLIC_SEED
-from normlab.judge.values import listed
+from normlab.kit.draw import PUBLIC_SEED
+from normlab.kit.model_checks import SIGMAS
+from normlab.kit.values import listed
 
 from .net import Net, Network, config, kind, shapes, sized
 

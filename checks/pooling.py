@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from normlab import Array, Code, Draw, Failed, Reading, Trial, close, probe
-from normlab.judge.draw import PUBLIC_SEED
+from normlab.kit.draw import PUBLIC_SEED
 
 if TYPE_CHECKING:
     from .layers import Layer

@@ -13,16 +13,13 @@ LAYERS = """
     edition files spelling final pool
     questions late
     worker
-    sandbox
-    judge
-    checks
-    parts catalogue
-    api kit
+    sandbox source
+    kit catalogue
+    api
     course
     stubs
     locate
-    key
-    grader
+    judge
     intake
     similarity reports
     selfcheck progress

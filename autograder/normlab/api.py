@@ -12,22 +12,22 @@ from .catalogue import (
     rewrite,
     step,
 )
-from .checks.backward import Backward, backward_changes_nothing, backward_of, gradients
-from .checks.function import Arguments, Function, Inputs, inputs_unchanged, values
-from .checks.model import Config, Model
-from .checks.model_checks import initial_params, loss_gradients, loss_values, predictions
-from .checks.update import Update, steps
-from .judge.check import Check, check
-from .judge.code import Code, Instance
-from .judge.compare import close, describe, same
-from .judge.draw import Draw
-from .judge.probe import Probe, Reading, probe
-from .judge.subject import Subject
-from .judge.trial import Trial
-from .judge.values import Array, numbers
-from .judge.verdicts import Blocked, Crashed, Failed, Unwritten, Verdict, fail_on
+from .kit.backward import Backward, backward_changes_nothing, backward_of, gradients
+from .kit.check import Check, check
+from .kit.code import Code, Instance
+from .kit.compare import close, describe, same
+from .kit.draw import Draw
+from .kit.function import Arguments, Function, Inputs, inputs_unchanged, values
+from .kit.model import Config, Model
+from .kit.model_checks import initial_params, loss_gradients, loss_values, predictions
+from .kit.parts import Part
+from .kit.probe import Probe, Reading, probe
+from .kit.subject import Subject
+from .kit.trial import Trial
+from .kit.update import Update, steps
+from .kit.values import Array, numbers
+from .kit.verdicts import Blocked, Crashed, Failed, Tried, Unusable, Unwritten, Verdict, fail_on
 from .layout import Layout
-from .parts import Part
 
 __all__ = [
     # What is graded
@@ -40,7 +40,7 @@ __all__ = [
     # Checks of your own
     "check", "Check", "probe", "Probe", "Reading", "Trial", "Code", "Instance",
     "numbers", "close", "same", "describe",
-    "Verdict", "Failed", "Crashed", "Blocked", "Unwritten", "fail_on",
+    "Verdict", "Failed", "Unusable", "Crashed", "Blocked", "Unwritten", "Tried", "fail_on",
     # Mistakes, and right alternatives
     "Mistake", "Convention", "Style", "Edit",
     "step", "returns", "before", "after", "instead", "rewrite",

@@ -24,19 +24,18 @@ import numpy as np
 
 from . import intake
 from .course import Course
-from .grader import default_key
-from .judge.check import Check
-from .judge.code import Code
-from .judge.compare import describe, error_ratios
-from .judge.draw import PLAIN_SEED, PUBLIC_SEED, Draw
-from .judge.explain import explain
-from .judge.probe import Probe
-from .judge.trial import Trial
-from .judge.verdicts import Failed, Verdict
+from .judge import default_key
+from .judge.backends import InProcess
+from .kit.check import Check
+from .kit.code import Code
+from .kit.compare import describe, error_ratios
+from .kit.draw import PLAIN_SEED, PUBLIC_SEED, Draw
+from .kit.probe import Probe
+from .kit.trial import Trial
+from .kit.verdicts import Failed, Verdict
 from .reports import text
 from .result import Result
 from .submission import Submission
-from .worker import host
 from .worker.loader import Package
 from .worker.protocol import Call, Get, Method, Ref, Request, Set
 from .worker.runner import Runner
@@ -81,7 +80,7 @@ def _find_case(id: str, check: Check, course: Course, submission: Submission) ->
         trial, verdict = _attempt(id, check, course, submission, PUBLIC_SEED)
         if verdict is None:
             return None
-        last_calls = _leading_to_last(trial.code.log)
+        last_calls = _leading_to_last(trial.code.transcript.requests)
         differed = [pair for pair, differs in trial.compared.items() if differs]
         if own := [pair for pair in differed if pair[0].subject is check.subject]:
             seeds = (PLAIN_SEED, PUBLIC_SEED)
@@ -90,32 +89,19 @@ def _find_case(id: str, check: Check, course: Course, submission: Submission) ->
         # This check needs no key: it compares the code with itself.
         small_trial, small_verdict = _attempt(id, check, course, submission, PLAIN_SEED)
         if small_verdict:
-            return Case(_leading_to_last(small_trial.code.log), small_verdict.message)
+            return Case(
+                _leading_to_last(small_trial.code.transcript.requests), small_verdict.message
+            )
         return Case(last_calls, verdict.message, small=False)
 
 
 def _attempt(
     id: str, check: Check, course: Course, submission: Submission, seed: str
 ) -> tuple[Trial, Failed | None]:
-    package = Package(submission.sources, course.kit.layout.packages)
-    runner = Runner(package)
-
-    def send(activity: str, file: str, requests: list[Request]) -> list[object]:
-        try:
-            return [runner.perform(request) for request in requests]
-        except (Exception, SystemExit) as error:
-            first, *skipped = (
-                host.describe(e, submission.sources) for e in (error, *package.skipped)
-            )
-            raise explain(first, skipped, submission) from None
-
-    trial = Trial(Code(send, submission, course.settings), default_key(course.kit), seed)
-    try:
-        trial.begin(id, check.subject)
-        check.run(trial)
-    except Verdict as verdict:
-        return trial, verdict if isinstance(verdict, Failed) else None
-    return trial, None
+    backend = InProcess(Package(submission.sources, course.kit.layout.packages))
+    trial = Trial(Code(backend, submission, course.settings), default_key(course.kit), seed)
+    verdict = check.verdict(trial, id)
+    return trial, verdict if isinstance(verdict, Failed) else None
 
 
 def _first_difference(trial: Trial, probe: Probe, quantity: str, seed: str) -> Case | None:
@@ -135,9 +121,9 @@ def _first_difference(trial: Trial, probe: Probe, quantity: str, seed: str) -> C
                     _assignment("expected", right),
                     describe(reading.label, reading.value, right),
                 ]
-                return Case(_leading_to_last(code.log), "\n\n".join(lines), small)
+                return Case(_leading_to_last(code.transcript.requests), "\n\n".join(lines), small)
     except Verdict as verdict:
-        return Case(_leading_to_last(code.log), verdict.message, small)
+        return Case(_leading_to_last(code.transcript.requests), verdict.message, small)
     return None
 
 

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING
 from . import intake, progress, selfcheck
 from .course import Course, default_file, load
 from .errors import UserError
-from .grader import Judge
+from .judge import Judge
 from .reports import tables, text
 from .result import Result
 from .submission import Submission

@@ -16,11 +16,11 @@ from typing import NamedTuple
 
 from . import catalogue
 from .course import Course
-from .grader import Judge
+from .judge import Judge
 from .kit import Kit
-from .locate.reach import Reach
-from .locate.source import Function, Program, Statement, spliced
 from .pool import Pool
+from .source.calls import CallGraph
+from .source.functions import Function, Program, Statement, spliced
 from .submission import Submission
 
 SECOND_SOLUTION = "other_solution.txt"  # in solutions/: each file after a line "=== its/path.py"
@@ -137,10 +137,10 @@ def _statements(
     kit: Kit, files: Mapping[str, str], parts: Collection[str], within: Collection[str] = ()
 ) -> Iterator[tuple[Statement, tuple[str, ...]]]:
     """Each statement, or each in some definitions, with the parts whose own code it is."""
-    reach, program = Reach(files), Program(files)
+    reach, program = CallGraph(files), Program(files)
     subjects = {name for part in kit.parts.values() for name in part.definitions}
     runs = {
-        name: reach.of(*part.definitions, without=subjects)
+        name: reach.reach(*part.definitions, without=subjects)
         for name, part in kit.parts.items()
         if name in parts
     }

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 FORMAT = 1
+PLACES = ("where", "crash")
 
 Status = Literal["passed", "failed", "todo", "blocked", "error"]
 
@@ -22,7 +23,10 @@ class CheckResult:
     """One claim about the student's code, and how it fared. All its text is plain text.
 
     Attributes:
-        message: the evidence, then the hint of each named mistake. Empty for a pass.
+        evidence: what is wrong. Empty for a pass.
+        inputs: the calls that show it.
+        printed: the end of what the student's code printed.
+        hints: by id, a paragraph for each mistake that the numbers match.
         mistakes: a one-line summary by id, for each mistake that the numbers match.
         notes: remarks that cost nothing.
         where: the faulty statement, if there is evidence for one.
@@ -30,6 +34,7 @@ class CheckResult:
         finding: what is still right and what first goes wrong, in the student's own names.
         blocked_by: the id of the check whose trouble keeps this one from being judged.
         error: the type of the exception that the student's code raised.
+        crash: the line that raised it. For a blocked check, the line of the crash that it waits on.
     """
 
     id: str
@@ -38,7 +43,7 @@ class CheckResult:
     status: Status
     score: float
     max_score: float
-    message: str = ""
+    evidence: str = ""
     mistakes: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
     where: Where | None = None
@@ -46,20 +51,39 @@ class CheckResult:
     finding: str = ""
     blocked_by: str = ""
     error: str = ""
+    crash: Where | None = None
+    inputs: list[str] = field(default_factory=list)
+    printed: str = ""
+    hints: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def message(self) -> str:
+        """All that there is to say of a failure, as one text."""
+        lines = [self.evidence, *(f"Tried: {call}" for call in self.inputs)]
+        if self.printed:
+            lines += ["Your code printed:", self.printed]
+        return "\n\n".join(["\n".join(lines), *self.hints.values()])
+
+    @property
+    def waits_on_crash(self) -> bool:
+        """Whether a crash that is charged elsewhere has kept this from being judged."""
+        return self.status == "blocked" and self.crash is not None
 
     @property
     def mistake(self) -> str | None:
         return next(iter(self.mistakes), None)
 
     def to_json(self) -> dict[str, Any]:
-        where = vars(self.where) if self.where else None
-        return vars(self) | {"mistake": self.mistake, "where": where}
+        places = {name: vars(getattr(self, name)) for name in PLACES if getattr(self, name)}
+        return vars(self) | places | {"message": self.message, "mistake": self.mistake}
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "CheckResult":
-        where = Where(**record["where"]) if record.get("where") else None
+        """An earlier release kept only the whole message, which then stands as the evidence."""
+        places = {name: Where(**record[name]) for name in PLACES if record.get(name)}
         excerpt = [(number, text) for number, text in record.get("excerpt", [])]
-        return cls(**_fields(cls, record | {"where": where, "excerpt": excerpt}))
+        record = {"evidence": record.get("message", "")} | record | places | {"excerpt": excerpt}
+        return cls(**_fields(cls, record))
 
 
 @dataclass
@@ -89,6 +113,17 @@ class Result:
     @property
     def passed(self) -> bool:
         return not self.attention and all(check.status == "passed" for check in self.checks)
+
+    @property
+    def waiting(self) -> list[CheckResult]:
+        """The checks that wait on a crash in another part, and so may well be right."""
+        by_id = {check.id: check for check in self.checks}
+        return [
+            check
+            for check in self.checks
+            if check.waits_on_crash
+            and (check.blocked_by not in by_id or by_id[check.blocked_by].part != check.part)
+        ]
 
     def by_part(self) -> dict[str, list[CheckResult]]:
         parts: dict[str, list[CheckResult]] = {}

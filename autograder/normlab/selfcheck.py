@@ -8,7 +8,7 @@ from . import sandbox
 from .course import Course
 from .errors import UserError
 from .files import read_folder, write_zip
-from .grader import Judge
+from .judge import Judge
 from .reports import text
 from .result import Result
 

@@ -10,7 +10,7 @@ from tqdm import tqdm
 
 from . import catalogue, line_accuracy
 from .course import Course
-from .grader import Judge
+from .judge import Judge
 from .kit import Kit
 from .pool import Pool
 from .result import Result, points

@@ -11,7 +11,7 @@ import pytest
 from commands.support import KIT, RIGHT, STUBS, SWAPPED, normlab, run, starting_with, write
 
 from normlab import catalogue, course
-from normlab.grader import Judge
+from normlab.judge import Judge
 from normlab.release import gradescope
 from normlab.submission import Submission
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from commands.support import append, edited, link_numpy, run, write
 
 from normlab.course import Course
-from normlab.grader import Judge
+from normlab.judge import Judge
 from normlab.kit import Kit
 from normlab.submission import Submission
 

@@ -50,11 +50,11 @@ def result_of(*checks):
 
 
 ONE_SLIP = result_of(
-    check("dx", worth=10, message=f"dx differs.\n\n{DIAGNOSIS}", **SLIP),
+    check("dx", worth=10, evidence=f"dx differs.\n\n{DIAGNOSIS}", **SLIP),
     check("dgamma", "passed", worth=80),
-    check("tiny", worth=3, message=f"dx differs again.\n\n{DIAGNOSIS}", **SLIP),
-    check("shapes", "blocked", worth=2, message="This waits for dx."),
-    check("grads", part="fc_net_batchnorm", message="W1 differs.", where=SLIP["where"]),
+    check("tiny", worth=3, evidence=f"dx differs again.\n\n{DIAGNOSIS}", **SLIP),
+    check("shapes", "blocked", worth=2, evidence="This waits for dx."),
+    check("grads", part="fc_net_batchnorm", evidence="W1 differs.", where=SLIP["where"]),
 )
 
 
@@ -109,7 +109,7 @@ def test_the_terminal_paints_the_faulty_line_and_never_wraps_code():
 
 
 def test_a_loss_costs_the_checks_that_it_fails_and_those_that_it_blocks():
-    other = check("other", part="fc_net", message="The loss differs.")
+    other = check("other", part="fc_net", evidence="The loss differs.")
     waiting = check("far", "blocked", part="fc_net", worth=4, blocked_by="dx")
     found = losses(result_of(*ONE_SLIP.checks, other, waiting))
     assert [(loss.first.id, loss.points) for loss in found] == [("dx", 24), ("other", 5)]
@@ -123,8 +123,8 @@ def test_a_loss_costs_what_the_passed_checks_of_its_part_give_up_too():
 
 def test_a_crash_is_not_repeated_under_the_checks_that_it_blocks():
     crash = "NameError: xx\n  layers.py, line 7: y = xx"
-    failed = check("out", part="batchnorm_forward", message=crash)
-    blocked = check("dx", "blocked", message=f"This waits. {crash}", blocked_by="out")
+    failed = check("out", part="batchnorm_forward", evidence=crash)
+    blocked = check("dx", "blocked", evidence=f"This waits. {crash}", blocked_by="out")
     assert text.report(result_of(failed, blocked)).count("y = xx") == 1
     assert "y = xx" in text.report(result_of(blocked))
 
@@ -137,14 +137,14 @@ def test_the_same_mistake_in_two_places_is_two_losses():
 
 
 def test_a_second_mistake_on_the_same_line_keeps_its_hint():
-    second = check("b", message="Off.\n\nAlso the sign is lost. Look.", **SLIP)
+    second = check("b", evidence="Off.\n\nAlso the sign is lost. Look.", **SLIP)
     second.mistakes = {"sign": "the sign is lost"}
     shown = text.report(result_of(ONE_SLIP.checks[0], second))
     assert DIAGNOSIS in shown and "Also the sign is lost. Look." in shown
 
 
 def test_neighbouring_checks_share_one_explanation():
-    result = result_of(*(check(id, "todo", message="Not written.") for id in "ab"))
+    result = result_of(*(check(id, "todo", evidence="Not written.") for id in "ab"))
     for parts in text.parts(result), tables.parts(result):
         assert parts["batchnorm_backward"].count("Not written.") == 1
         assert parts["batchnorm_backward"].count("TODO") == 2
@@ -208,7 +208,7 @@ def test_a_student_without_a_score_is_told_why_and_shown_no_zero(reports):
 
 
 def test_each_parts_results_follow_its_own_lesson_without_exercises(reports):
-    result = result_of(*(check(name, part=name, message=name) for name in EVERYTHING.parts))
+    result = result_of(*(check(name, part=name, evidence=name) for name in EVERYTHING.parts))
     result.titles = dict.fromkeys(EVERYTHING.parts, "A part")
     files = reports.files(result, code_only(result))
     prose, found = lessons.by_part(EVERYTHING.kit.notebooks), cells(files)
@@ -235,7 +235,7 @@ def test_a_lessons_pictures_travel_with_the_report(tmp_path):
 def test_a_students_text_stays_text_and_the_page_fetches_nothing(reports):
     nasty = MARKUP + "\ud800\0"
     located = check(
-        "x", where=Where(nasty, 1, 1), excerpt=[(1, nasty)], finding=nasty, message=nasty
+        "x", where=Where(nasty, 1, 1), excerpt=[(1, nasty)], finding=nasty, evidence=nasty
     )
     result = Result(nasty, 5, [located], files={"layers.py": nasty})
     files = reports.files(result, replace(code_only(result), comment=nasty))

@@ -10,7 +10,7 @@ from commands.support import KIT, append, course_of, replace_in, write
 from normlab import course
 from normlab.course import Course
 from normlab.errors import UserError
-from normlab.grader import Judge
+from normlab.judge import Judge
 from normlab.stubs import graded_stubs, solution_texts, stubs
 from normlab.submission import Submission
 

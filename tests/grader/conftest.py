@@ -1,7 +1,7 @@
 import pytest
 
 from normlab.course import Course
-from normlab.grader import Judge
+from normlab.judge import Judge
 from normlab.submission import Submission
 
 
@@ -24,7 +24,7 @@ def grade():
 
 @pytest.fixture(scope="session")
 def key_file(tmp_path_factory):
-    from normlab.grader.handout_key import write_key
+    from normlab.judge.handout_key import write_key
 
     path = tmp_path_factory.mktemp("key") / "key.zip"
     write_key(path, Course())
@@ -34,7 +34,7 @@ def key_file(tmp_path_factory):
 @pytest.fixture(scope="session")
 def self_check(key_file):
     """The same as grade, but as in a handout: from stored numbers, with no reference."""
-    from normlab.key.stored import StoredKey
+    from normlab.judge.stored_key import StoredKey
 
     with Judge(Course(), key=StoredKey(key_file)) as judge:
         grade = grading_with(judge)

@@ -5,7 +5,7 @@ from grader.conftest import grading_with
 
 from normlab import sandbox
 from normlab.course import Course
-from normlab.grader import Judge
+from normlab.judge import Judge
 from normlab.limits import Limits
 
 # Short limits keep hangs and leaks cheap. Right work needs a small part of each.

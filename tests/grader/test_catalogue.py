@@ -7,7 +7,7 @@ from grader.work import CATALOGUE, with_mistakes
 
 from normlab import kit, verify
 from normlab.course import Course
-from normlab.grader import Judge
+from normlab.judge import Judge
 from normlab.stubs import stubs
 
 KIT = kit.builtin()
@@ -153,7 +153,7 @@ def test_verify_notices_a_score_that_depends_on_the_seed(verified):
     )
     checks = CHECKS.replace('"anything goes"', f'"chancy"{chancy}\n        raise Failed("no")')
     checks = checks.replace("[values(NORM)]", "[values(NORM, weight=9), lazy(NORM)]")
-    imports = "from normlab import Failed\nfrom normlab.checks.function import outputs\n"
+    imports = "from normlab import Failed\nfrom normlab.kit.function import outputs\n"
     passed, table = verified(CUBED, imports + checks, seeds=12)
     assert not passed and "its score depends on the seed" in table
 

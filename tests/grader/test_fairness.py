@@ -16,7 +16,7 @@ from grader.work import (
 
 from normlab import kit
 from normlab.course import Course
-from normlab.grader import Judge
+from normlab.judge import Judge
 from normlab.stubs import graded_stubs
 from normlab.submission import Submission
 

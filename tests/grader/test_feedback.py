@@ -15,7 +15,7 @@ from grader.work import (
     with_mistakes,
 )
 
-from normlab.judge.compare import describe
+from normlab.kit.compare import describe
 
 DX = "dx = gamma / std * (dout - dbeta / n - z * dgamma / n)"
 

@@ -13,9 +13,9 @@ from grader.sandboxes import LIMITS, box, grade, judge  # noqa: F401
 from grader.work import REFERENCE, feedback, lost, starting_with, with_mistakes
 
 from normlab.course import Course
-from normlab.grader import Judge
+from normlab.judge import Judge
 from normlab.judge.remote import Remote
-from normlab.judge.verdicts import Stopped
+from normlab.kit.verdicts import Stopped
 from normlab.sandbox import supervisor
 from normlab.sandbox.clock import TICK, Budget
 from normlab.sandbox.connection import Connection

@@ -7,7 +7,7 @@ from grader.work import OTHER, edited, feedback, starting_with
 
 from normlab import kit, line_accuracy
 from normlab.course import Course
-from normlab.grader import Judge
+from normlab.judge import Judge
 from normlab.submission import Submission
 
 MASK = "(np.random.rand(*x.shape) < p) / p"

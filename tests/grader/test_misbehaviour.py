@@ -9,7 +9,7 @@ from grader.work import REFERENCE, feedback, lost, starting_with
 
 from normlab import sandbox
 from normlab.course import Course
-from normlab.grader import Judge
+from normlab.judge import Judge
 
 PARTS = ("batchnorm_backward_alt", "fc_net")
 SWALLOWING = """

@@ -5,8 +5,8 @@ import pytest
 from grader.work import OTHER, REFERENCE, edited, feedback, lost, starting_with, with_mistakes
 
 from normlab.course import Course
-from normlab.grader import Judge
-from normlab.grader.scoring import split
+from normlab.judge import Judge
+from normlab.judge.scoring import split
 from normlab.submission import Submission
 
 DX = "dx = dcentred + dmean / n"

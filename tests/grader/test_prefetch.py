@@ -5,7 +5,7 @@ import pytest
 from grader.work import OTHER, REFERENCE, edited, starting_with, with_mistakes
 
 from normlab.course import Course, Limits
-from normlab.grader import Judge
+from normlab.judge import Judge
 from normlab.judge.prefetch import equal
 from normlab.judge.remote import Remote
 from normlab.submission import Submission

@@ -16,7 +16,7 @@ from grader.work import REFERENCE, feedback
 from normlab import kit, sandbox
 from normlab.course import Course
 from normlab.errors import UserError
-from normlab.grader import Judge
+from normlab.judge import Judge
 from normlab.limits import Limits
 from normlab.sandbox import launch, library
 from normlab.sandbox.connection import prove

@@ -6,7 +6,7 @@ from grader.sandboxes import chosen
 from grader.work import CATALOGUE, OTHER, REFERENCE
 
 from normlab.course import Course
-from normlab.grader import Judge
+from normlab.judge import Judge
 from normlab.submission import Submission
 
 pytestmark = pytest.mark.wasm

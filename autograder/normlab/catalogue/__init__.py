@@ -14,6 +14,7 @@ from pathlib import Path
 from types import CodeType
 from typing import NamedTuple
 
+from ..source.calls import CallGraph
 from . import renames
 from .changes import Change, Convention, Mistake, Style, flatten
 from .edits import Edit, after, before, instead, returns, rewrite, step
@@ -58,7 +59,7 @@ class Catalogue:
         self._trees = Reference(self.reference)
         self._problems: dict[str, str] = {}
         self._splices = cache(self._resolve)
-        self.reach = cache(self._trees.reach)
+        self.reach = cache(CallGraph(self.reference).reach)
 
         self.changes: dict[str, Change] = {}
         more_forms: list[tuple[str, list[Edit]]] = []

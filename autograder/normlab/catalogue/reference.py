@@ -126,21 +126,6 @@ class Reference:
                 methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
                 yield from (self.function(f"{name}.{method.name}") for method in methods)
 
-    def reach(self, definition: str) -> frozenset[str]:
-        """A definition and those that it uses, at any depth, also through a file's constants."""
-        found = {definition}
-        statements: list[tuple[ast.stmt, File]] = []
-        if definition in self.definitions:
-            statements.append(self.definitions[definition])
-        for statement, file in statements:  # it grows on the way
-            for name in read(statement) - found:
-                if name in self.definitions:
-                    found.add(name)
-                    statements.append(self.definitions[name])
-                elif name in file.top_level and (file.top_level[name], file) not in statements:
-                    statements.append((file.top_level[name], file))
-        return frozenset(found)
-
 
 def bound(tree: ast.AST) -> set[str]:
     """The names that some code assigns, imports, defines or takes as arguments."""

@@ -20,7 +20,7 @@ from ..submission import Submission
 from .work import Work
 
 if TYPE_CHECKING:
-    from ..grader import Judge
+    from ..judge import Judge
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Service:
 
     @cached_property
     def _judge(self) -> "Judge":
-        from ..grader import Judge
+        from ..judge import Judge
 
         return self._cleanup.enter_context(Judge(self.course, self.sandbox))
 

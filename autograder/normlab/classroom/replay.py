@@ -40,7 +40,7 @@ def replay(
     record: Record, student: str, attempt: int | None = None, sandbox: Sandbox | None = None
 ) -> Replay:
     """Replay the attempt with this id, or else the one that counts. Nothing is recorded."""
-    from ..grader import Judge
+    from ..judge import Judge
 
     attempts = {each.id: each for each in record.attempts(student)}
     chosen = attempts[attempt or record.student(student).attempt]

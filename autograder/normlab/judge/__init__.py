@@ -1,4 +1,188 @@
-"""What checks are made of: code under test, probes, comparisons and verdicts.
+"""Grade one submission: run a course's checks on it in a worker, and add up the points.
 
-The judge never runs student code. It sends requests to a worker, and trusts nothing in a reply.
+Importing this package is cheap, so that a worker can warm up while numpy loads here.
 """
+
+import hashlib
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from dataclasses import replace
+from functools import cache
+from typing import TYPE_CHECKING
+
+from .. import edition
+from ..course import GIVEN, Course
+from ..kit import Kit, sources
+from ..result import CheckResult, Result, points
+from ..sandbox import Sandbox, choose
+from ..submission import Submission
+
+if TYPE_CHECKING:
+    from ..kit.key import Key
+    from ..locate.steps import Step
+    from .prefetch import Script
+    from .session import Session
+
+
+class Judge:
+    """Grades submissions one after another, each in a worker of its own.
+
+    Args:
+        sandbox: where their code runs. It is proved before any of that does.
+        key: the answer key, if not this installation's own.
+
+    Attributes:
+        parts: the points of each part that it grades.
+        locating: whether it looks for faulty lines, and so charges each slip once.
+    """
+
+    def __init__(
+        self, course: Course, sandbox: Sandbox | None = None, key: "Key | None" = None
+    ) -> None:
+        self.course, self.parts, self._key = course, course.parts, key
+        self.locating = True
+        self.sandbox = sandbox or choose()
+        self._launcher = self.sandbox.launcher(course.limits)
+        self._needs_proof = self.sandbox.confined
+        # What is supplied is given whole, so the reference's copy of it is the finished one.
+        self._given = sources(course.kit.assignment)
+        if not edition.HANDOUT:
+            known = {*self._given, *course.kit.files}  # and never a stray copy of a solution
+            self._given |= {k: v for k, v in sources(course.kit.solutions).items() if k in known}
+
+    def __enter__(self) -> "Judge":
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._launcher.close()
+
+    def grade(
+        self,
+        submission: Submission,
+        student: str,
+        secret: int | None = None,
+        cohort: str = "",
+        numerical: bool = False,
+    ) -> Result:
+        """Grade on the public inputs or, given a secret, on inputs that no feedback has revealed.
+
+        Args:
+            cohort: lets submissions that are graded together share inputs, and so the key's work.
+                It has to change whenever any of them does.
+            numerical: check gradients by finite differences even if they equal the key's.
+        """
+        from ..kit.draw import PUBLIC_SEED
+
+        seed = PUBLIC_SEED
+        if secret is not None:
+            seed = hashlib.sha256(f"{secret}/{cohort or submission.digest()}".encode()).hexdigest()
+        checks, session = self._run(submission, seed, numerical, prefetch=bool(cohort))
+        return Result(
+            student,
+            points(sum(self.parts.values())),
+            checks,
+            attention=session.attention() or self._better_version(submission, seed, checks),
+            files=dict(submission.origins),
+            titles={name: self.course.kit.parts[name].title for name in self.parts},
+            remarks=session.remarks(),
+        )
+
+    def failing(self, submission: Submission) -> list[str]:
+        """The parts that the code does not pass as it is, with no repairs and no stand-ins."""
+        with self._session(submission) as session:
+            return session.failing()
+
+    def steps(self, submission: Submission, part: str) -> list["Step"]:
+        """The student's own variables in one call that a part makes, each marked."""
+        with self._session(submission) as session:
+            return session.follow_through.steps(self.course.kit.parts[part])
+
+    def _run(
+        self, submission: Submission, seed: str, numerical: bool = False, prefetch: bool = False
+    ) -> tuple[list[CheckResult], "Session"]:
+        with self._session(submission, seed, numerical, prefetch) as session:
+            return session.grade(self.locating), session
+
+    @contextmanager
+    def _session(
+        self,
+        submission: Submission,
+        seed: str = "",
+        numerical: bool = False,
+        prefetch: bool = False,
+    ) -> Iterator["Session"]:
+        import numpy as np
+
+        from ..kit.draw import PUBLIC_SEED, Draw
+        from ..sandbox.connection import prove
+        from .bench import Bench
+        from .remote import Remote
+        from .session import Session
+
+        if self._needs_proof:
+            prove(self._launcher, self.sandbox.private)
+            self._needs_proof = False
+        course, submission = self.course, self._with_given_files(submission)
+        seed = seed or PUBLIC_SEED
+        random_seed = Draw(seed, "np.random").integer()
+        packages = course.kit.layout.packages
+        key = self._key or default_key(course.kit)
+        with np.errstate(all="ignore"):
+            ahead = self._scripts(key, submission, seed) if prefetch else []
+            remote = Remote(self._launcher, course.limits, submission, packages, random_seed, ahead)
+            with closing(remote):
+                graded = replace(course, parts=self.parts)
+                yield Session(Bench(graded, submission, remote, key, seed, numerical))
+
+    def _scripts(self, key: "Key", submission: Submission, seed: str) -> list["Script"]:
+        from .scripts import scripts
+
+        parts = tuple(part for name, part in self.course.kit.parts.items() if name in self.parts)
+        files = {s.name: s.file for part in parts for s in part.subjects}
+        paths = tuple((name, submission.file_of(name, file)) for name, file in files.items())
+        return scripts(key, parts, seed, paths)
+
+    def _with_given_files(self, submission: Submission) -> Submission:
+        """Add the given files that a submission lacks. What students write is never supplied."""
+        absent = {"__init__.py"}
+        for name, part in self.course.kit.parts.items():
+            if name in self.parts or self.course.role(name) != GIVEN:
+                absent.update(part.definitions.values())
+            for subject in part.subjects:  # A supplied file must not hide the student's own.
+                for each in (subject, *subject.uses):
+                    if submission.file_of(each.name, each.file) != each.file:
+                        absent.add(each.file)
+        absent |= {path.rpartition("/")[2] for path in submission.sources}
+        given = {name: text for name, text in self._given.items() if name not in absent}
+        return replace(submission, sources=given | self.course.kit.mend_starter(submission.sources))
+
+    def _better_version(
+        self, submission: Submission, seed: str, checks: list[CheckResult]
+    ) -> str | None:
+        """A reason for attention, if a version of a file that was passed over scores higher."""
+        score = sum(check.score for check in checks)
+        if all(check.status == "passed" for check in checks):
+            return None
+        for file, versions in submission.set_aside.items():
+            for path, text in versions.items():
+                swapped = submission.sources | {submission.path_of(file) or file: text}
+                other = self._run(replace(submission, sources=swapped), seed)[0]
+                if sum(check.score for check in other) > score:
+                    taken = submission.origins.get(file, file)
+                    return f"{path} scores higher than {taken}, which was graded. Remove one."
+        return None
+
+
+@cache
+def default_key(kit: Kit) -> "Key":
+    """A handout's stored numbers, or else the reference and the catalogue."""
+    if edition.HANDOUT:
+        from .stored_key import StoredKey
+
+        return StoredKey(edition.KEY)
+    from .live_key import LiveKey
+
+    return LiveKey(kit)

@@ -4,9 +4,9 @@ import re
 from collections.abc import Sequence
 from typing import Any
 
+from ..kit.verdicts import Crashed, Unwritten, Verdict
 from ..submission import Submission
 from ..worker.protocol import Error, Frame
-from .verdicts import Crashed, Unwritten, Verdict
 
 OTHER_NUMPY = (
     "This works under some versions of numpy, but not under the one here. Where you use an array"

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
+from ..kit.verdicts import Stopped
 from ..limits import Limits
 from ..sandbox.launch import GARBLED, Launcher
 from ..sandbox.supervisor import Halted, Supervisor
@@ -10,7 +11,6 @@ from ..submission import Submission
 from ..worker.protocol import Frame, Load, Request, pack
 from .explain import explain, read_error
 from .prefetch import Prefetcher, Script
-from .verdicts import Stopped
 
 MAX_PRINTED = 600
 MAX_ERRORS = 21

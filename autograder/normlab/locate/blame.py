@@ -5,9 +5,9 @@ import re
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from ..source.functions import Statement
 from ..worker.protocol import Error
 from .evidence import Evidence, has_same_values
-from .source import Statement
 from .trace import Value, ancestors
 
 # These exceptions say what is wrong with the very statement that raises them.

@@ -5,9 +5,9 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
+from ..source.functions import Function, Splice, Statement
 from ..worker.patch import HOOK
 from ..worker.protocol import Patch
-from .source import Function, Splice, Statement
 
 
 class Candidate(NamedTuple):

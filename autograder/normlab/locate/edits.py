@@ -12,7 +12,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .source import Statement, variable
+from ..source.functions import Statement, variable
 
 LIKELY, POSSIBLE, LAST_RESORT = 0, 1, 2
 

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from ..source.functions import Statement
 from ..worker.summary import CHANGED
 from .blame import Blame
 from .evidence import Evidence
-from .source import Statement
 from .trace import Value
 
 OVERWRITES = "This writes into something that belongs to the caller."

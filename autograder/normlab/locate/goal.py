@@ -5,8 +5,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ..judge.compare import close
-from ..judge.verdicts import Crashed, Verdict
+from ..kit.compare import close
+from ..kit.probe import Probe
+from ..kit.verdicts import Crashed, Verdict
 from ..worker.protocol import Call, Error, Request
 from ..worker.summary import ABSENT, CHANGED, Summary, leaves, summarise
 from .calls import MAX_CALLS, Rehearsal
@@ -86,14 +87,14 @@ def shape_gap(truth: Truth, rows: np.ndarray, leaves: Sequence[str]) -> float:
 def goal_of(run: Rehearsal, truths: Truths) -> Goal | None:
     """None if the check called nothing."""
     if isinstance(run.verdict, Crashed):
-        for position, reply in run.exchanges:
+        for position, reply in run.replies:
             if isinstance(reply, Crashed) and reply.error is run.verdict.error:
                 truth = truths.of(chain := run.chain(position))
                 return Goal(chain, truth, list(truth.leaves) if truth else [], {}, reply.error)
-    answered = [each for each in run.exchanges[:MAX_CALLS] if not isinstance(each.reply, Verdict)]
+    answered = [each for each in run.replies[:MAX_CALLS] if not isinstance(each[1], Verdict)]
     requests, reading = _complaint(run)
     if requests:
-        answered = [each for each in answered if id(run.requests[each.position]) in requests]
+        answered = [(position, reply) for position, reply in answered if position in requests]
     replies = [(position, _summaries(reply)) for position, reply in answered]
     for position, yours in replies:
         if quoted := [leaf for leaf, summary in yours.items() if _is_same(summary, reading)]:
@@ -122,18 +123,15 @@ def _goal(chain: list[Request], truths: Truths, yours: Mapping[str, Summary]) ->
     return Goal(chain, truth, differing(truth, rows), yours)
 
 
-def _complaint(run: Rehearsal) -> tuple[set[int], Summary | None]:
-    """If the verdict quotes a comparison: the ids of its probe's requests, and the reading."""
-    trial, message = run.trial, run.verdict.message if run.verdict else ""
-    for (probe, quantity), differed in list(trial.compared.items()):
-        readings = trial.readings(probe)
-        if not differed or readings.interruption:
-            continue
-        if (trial.difference(probe, quantity) or "") in message:
-            expected = trial.key.expected(probe, trial.seed)[quantity]
+def _complaint(run: Rehearsal) -> tuple[range, Summary | None]:
+    """If the verdict rests on a comparison: where its probe's requests are, and the reading."""
+    match run.verdict and run.verdict.comparison:
+        case (Probe() as probe, str(quantity)) if not run.trial.readings(probe).interruption:
+            readings = run.trial.readings(probe)
+            expected = run.trial.key.expected(probe, run.trial.seed)[quantity]
             wrong = _unlike(readings.arrays()[quantity], expected)
-            return set(map(id, readings.requests)), next(map(summarise, wrong), None)
-    return set(), None
+            return readings.positions, next(map(summarise, wrong), None)
+    return range(0), None
 
 
 def _unlike(yours: Sequence[np.ndarray], expected: Sequence[np.ndarray]) -> Iterator[np.ndarray]:

@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+from ..source.functions import Function, Splice, Statement, children
 from ..worker.patch import HOOK
-from .source import Function, Splice, Statement, children
 
 ALLOCATION = re.compile(r"(zeros|ones|empty|full)(_like)?")
 COMPUTING = (ast.BinOp, ast.UnaryOp, ast.Call, ast.Compare, ast.Subscript, ast.Attribute, ast.Dict)

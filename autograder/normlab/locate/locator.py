@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..judge.check import Check
-from ..judge.code import Send
-from ..judge.key import Key
-from ..judge.verdicts import Crashed, Failed, Stopped, Verdict
+from ..kit.check import Check
+from ..kit.code import Code
+from ..kit.key import Key
+from ..kit.transcript import Backend
+from ..kit.verdicts import Crashed, Failed, Stopped, Verdict
+from ..source.functions import Program, Statement
 from ..submission import Submission
 from ..worker.protocol import Error, Method, Patch, Replay
 from ..worker.summary import CHANGED, leaves
@@ -22,7 +24,6 @@ from .candidate import Candidate
 from .evidence import Evidence
 from .goal import goal_of
 from .search import Budget, search, work
-from .source import Program, Statement
 from .steps import Step, steps
 from .suspects import overwriting, suspects
 from .syntax import mendings
@@ -84,7 +85,7 @@ class Locator:
     submission: Submission
     settings: Mapping[str, str]
     key: Key
-    connect: Callable[[Sequence[Patch]], Send]
+    connect: Callable[[Sequence[Patch]], Backend]
     trusted: Collection[str]
     mended: Collection[Place]
     effort: Effort
@@ -114,8 +115,8 @@ class Locator:
         return Evidence(traced, replace(goal, wanted=traced.upstream(goal.wanted)))
 
     def _rehearse(self, program: Program) -> Rehearsal:
-        send = self.connect(program.patches)
-        return rehearse(self.id, self.check, send, self.submission, self.settings, self.key)
+        code = Code(self.connect(program.patches), self.submission, self.settings)
+        return rehearse(self.id, self.check, code, self.key)
 
     def _locate(self, program: Program) -> Located | None:
         """Edit by edit, for as long as each mends a wrong result, until the check passes."""
@@ -167,9 +168,9 @@ class Locator:
 
     def _passes(self, program: Program) -> bool:
         run = self._rehearse(program)
-        results = (value for _, reply in run.exchanges for value in leaves(reply).values())
+        results = (value for _, reply in run.replies for value in leaves(reply).values())
         entries = sum(np.size(value) for value in results)
-        self.effort.budget.left -= work(REQUEST * len(run.requests), entries)
+        self.effort.budget.left -= work(REQUEST * len(run.trial.code.transcript.requests), entries)
         if isinstance(run.verdict, Stopped):
             raise run.verdict
         return run.verdict is None

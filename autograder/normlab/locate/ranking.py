@@ -7,10 +7,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import partial
 
+from ..source.functions import Splice, Statement, children, spliced
 from .candidate import Candidate
 from .edits import DRAW, LAST_RESORT, LIKELY, Edit, Editor, Scope
 from .rewrites import REORDERED, rewrites_of
-from .source import Splice, Statement, children, spliced
 
 PLACEHOLDER = re.compile(r"[\w, ]+=( *None,?)+")  # as in a stub
 MAX_PAIRS = 80

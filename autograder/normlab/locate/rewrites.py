@@ -7,9 +7,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 
+from ..source.functions import Function, Program, Statement, spliced
 from .candidate import Candidate
 from .edits import LIKELY, POSSIBLE, Scope
-from .source import Function, Program, Statement, spliced
 
 IN_PLACE = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 QUOTED_WORD = re.compile(r"""(?<=['"])[A-Za-z_]+(?=[\d{%]|['"])""")

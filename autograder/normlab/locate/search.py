@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ..source.functions import Function, Program, Statement
 from ..worker.protocol import Call, Screen
 from .blame import blame
 from .candidate import Candidate, together
@@ -17,7 +18,6 @@ from .evidence import Evidence
 from .goal import Goal, differing, shape_gap
 from .ranking import candidates
 from .rewrites import repackings, respellings
-from .source import Function, Program, Statement
 from .suspects import agreed_tuples
 from .trace import Ask, Traced
 

@@ -4,9 +4,9 @@ import ast
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
+from ..source.functions import Function, Statement
 from ..worker.summary import CHANGED, KEYS
 from .evidence import Evidence
-from .source import Function, Statement
 from .trace import Traced, Value, ancestors
 
 MAX_DISTANCE = 3

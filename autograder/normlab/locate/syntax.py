@@ -3,8 +3,8 @@
 import re
 from collections.abc import Iterator
 
+from ..source.functions import DEFINITION, Program, parse
 from ..worker.protocol import Patch
-from .source import DEFINITION, Program, parse
 
 LINES_ABOVE = 2  # Python may notice a slip only on a later line
 

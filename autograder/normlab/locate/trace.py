@@ -12,11 +12,11 @@ from typing import Any
 
 import numpy as np
 
+from ..source.functions import Function, Program, Statement, variable
 from ..worker.protocol import Call, Patch, Ref, Replay, Request, Trace, Visit
 from ..worker.summary import Summary
 from ..worker.tracer import GIVEN, MAX_SOURCES, MAX_VALUES
 from .instrument import Instrumented, Site
-from .source import Function, Program, Statement, variable
 
 Ask = Callable[[Sequence[Patch], Replay], Any]  # have a request performed on patched code
 

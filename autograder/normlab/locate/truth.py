@@ -9,17 +9,15 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..judge.check import Check
-from ..judge.key import Key
-from ..judge.verdicts import Crashed
-from ..submission import Submission
-from ..worker.host import describe
+from ..kit.check import Check
+from ..kit.code import Code
+from ..kit.key import Key
+from ..kit.verdicts import Verdict
+from ..source.functions import Program
 from ..worker.protocol import Method, Patch, Patched, Replay, Request
-from ..worker.replay import Replayer, fixed_draws
-from ..worker.runner import Runner
+from ..worker.replay import fixed_draws
 from ..worker.summary import Summary, leaves, summarise
 from .calls import MAX_CALLS, digest, rehearse
-from .source import Program
 from .trace import trace
 
 
@@ -51,9 +49,14 @@ class Truths:
     def __init__(self, key: Key, id: str, check: Check) -> None:
         self._known = {name: Truth(*fields) for name, fields in key.traces(id).items()}
         self._calls: dict[str, list[Request]] = {}
-        if reference := key.reference():
-            self._replayer = Replayer(reference)
-            self._record(key, reference, id, check)
+        self._reference = key.reference()
+        if self._reference:
+            with fixed_draws():
+                run = rehearse(id, check, Code(self._reference, self._reference.submission), key)
+            for position, reply in run.replies[:MAX_CALLS]:
+                if not isinstance(reply, Verdict):
+                    chain = run.chain(position)
+                    self._calls[digest(chain)] = chain
 
     def of(self, chain: Sequence[Request]) -> Truth | None:
         """None if the check does not make this call of right code."""
@@ -67,27 +70,16 @@ class Truths:
             self._known[name] = self._trace(self._calls[name])
         return self._known.get(name)
 
-    def _record(self, key: Key, reference: Runner, id: str, check: Check) -> None:
-        def send(activity: str, file: str, requests: list[Request]) -> list[object]:
-            try:
-                return self._replayer.perform(requests)
-            except Exception as error:  # as a check may expect, or try another way after
-                raise Crashed(describe(error, {}), str(error)) from None
-
-        with fixed_draws():
-            run = rehearse(id, check, send, Submission(reference.package.sources), {}, key)
-        for position, reply in run.exchanges[:MAX_CALLS]:
-            if not isinstance(reply, Crashed):
-                chain = run.chain(position)
-                self._calls[digest(chain)] = chain
-
     def _trace(self, chain: list[Request]) -> Truth:
-        def ask(patches: Sequence[Patch], request: Replay) -> object:
-            return self._replayer.perform([Patched(patches), request])[-1]
+        reference = self._reference
+        assert reference
 
-        traced = trace(ask, Program(self._replayer.package.sources), chain)
+        def ask(patches: Sequence[Patch], request: Replay) -> object:
+            return reference("", "", [Patched(patches), request])[-1]
+
+        traced = trace(ask, Program(reference.submission.sources), chain)
         with fixed_draws():
-            results = leaves(self._replayer.perform(chain)[-1])
+            results = leaves(reference("", "", chain)[-1])
         values = [value for value in traced.values if not value.random]
         named = dict.fromkeys((v.summary, v.name) for v in values if v.name.isidentifier())
         known = {summary for summary, _ in named}

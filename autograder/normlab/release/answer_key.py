@@ -13,7 +13,7 @@ from pathlib import Path
 from .. import pool
 from ..course import LEFT_OUT, Course
 from ..errors import UserError
-from ..grader.handout_key import write_key
+from ..judge.handout_key import write_key
 
 Entries = dict[str, bytes]
 

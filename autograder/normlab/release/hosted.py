@@ -6,7 +6,7 @@ from pathlib import Path
 from .. import sandbox
 from ..course import load
 from ..files import write_atomic
-from ..grader import Judge
+from ..judge import Judge
 from ..reports.gradescope import results
 from ..selfcheck import judge_path
 

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from .. import catalogue
-from ..checks.function import Function
-from ..checks.update import Update
 from ..course import Course
 from ..errors import UserError
-from ..grader import Judge
-from ..judge.draw import PUBLIC_SEED, Draw
+from ..judge import Judge
 from ..kit import builtin
+from ..kit.draw import PUBLIC_SEED, Draw
+from ..kit.function import Function
+from ..kit.update import Update
 from ..result import CheckResult
 from ..stubs import graded_stubs
 from ..submission import Submission

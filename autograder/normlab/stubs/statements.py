@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from ..errors import UserError
+from ..source.calls import reachable
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,12 +62,11 @@ def used(node: ast.AST) -> frozenset[str]:
 
 def reach(names: Iterable[str], among: list[Statement]) -> set[Statement]:
     """The statements that define these names, those that they refer to, and so on."""
-    wanted = set(names)
-    found: set[Statement] = set()
-    while new := {statement for statement in among if statement.defines & wanted} - found:
-        found |= new
-        wanted = wanted.union(*(statement.uses for statement in new))
-    return found
+
+    def defining(wanted: frozenset[str]) -> list[Statement]:
+        return [statement for statement in among if statement.defines & wanted]
+
+    return set(reachable(defining(frozenset(names)), lambda statement: defining(statement.uses)))
 
 
 def import_of(statement: Statement, names: Iterable[str]) -> list[str]:

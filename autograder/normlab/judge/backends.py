@@ -1,0 +1,33 @@
+"""Running code in this process: the reference's, or a student's own for `debug`.
+
+The other backend is the sandbox, in remote.py.
+"""
+
+from collections.abc import Sequence
+
+from ..submission import Submission
+from ..worker.host import describe
+from ..worker.loader import Package
+from ..worker.protocol import Replay, Request
+from ..worker.replay import Replayer
+from ..worker.runner import Runner
+from .explain import explain
+
+
+class InProcess:
+    """A backend with no confinement at all."""
+
+    def __init__(self, package: Package) -> None:
+        self.submission = Submission(package.sources)
+        self.runner = Runner(package)
+        self._replayer = Replayer(self.runner)
+
+    def __call__(
+        self, activity: str, file: str, requests: Sequence[Request | Replay]
+    ) -> list[object]:
+        try:
+            return self._replayer.perform(requests)
+        except (Exception, SystemExit) as error:
+            errors = (error, *self.runner.package.skipped)
+            first, *skipped = (describe(each, self.submission.sources) for each in errors)
+            raise explain(first, skipped, self.submission) from None

@@ -1,0 +1,50 @@
+"""Write down, for a handout, every number that a check on the public seed can ask a key for."""
+
+import zipfile
+from collections.abc import Iterable, Iterator, Mapping
+from pathlib import Path
+
+from ..kit.draw import PLAIN_SEED, PUBLIC_SEED
+from ..kit.probe import Probe
+from ..kit.trial import pairs
+from ..worker import wire
+from .live_key import LiveKey
+
+
+def write(path: Path, key: LiveKey, probes: Iterable[Probe], traces: Mapping[str, object]) -> None:
+    """`traces` has what Key.traces is to return, by the id of the check."""
+    changes = key.catalogue.changes
+    entries: dict[str, object] = {
+        "wording": {id: key.wording(id) for id in changes if changes[id].kind != "style"}
+    }
+    entries |= {f"traces/{id}": each for id, each in traces.items()}
+    for probe in sorted(probes, key=lambda probe: probe.name):
+        if f"{probe.name}/changes" in entries:
+            raise ValueError(f"two probes are called {probe.name}. Rename one function of inputs")
+        entries |= _entries(key, probe)
+    with zipfile.ZipFile(path, "w") as archive:
+        for name, entry in entries.items():
+            archive.writestr(zipfile.ZipInfo(name), wire.encode(entry), zipfile.ZIP_DEFLATED)
+
+
+def _entries(key: LiveKey, probe: Probe) -> Iterator[tuple[str, object]]:
+    mistakes, conventions, earlier = key.mistakes(probe), key.conventions(probe), []
+    if probe.builds_on:
+        earlier = [(v.name,) for v in key.mistakes(probe.builds_on)]
+        # A gradient is diagnosed on a function's own inputs only: see checks/backward.py.
+        if not probe.is_on_own_inputs:
+            mistakes = []
+    singles = [(), *earlier, *((v.name,) for v in (*conventions, *mistakes))]
+    doubles = [(*first, v.name) for first in earlier for v in mistakes]
+    if probe.is_on_own_inputs:
+        doubles += [(first.name, second.name) for first, second in pairs(mistakes)]
+    yield f"{probe.name}/changes", {"mistakes": mistakes, "conventions": conventions}
+    for group, combinations in (("singles", singles), ("doubles", doubles)):
+        known = {
+            "+".join(each): key.fingerprints(probe, PUBLIC_SEED, *each) for each in combinations
+        }
+        yield f"{probe.name}/{group}", known
+    for seed in (PUBLIC_SEED, PLAIN_SEED):
+        yield f"{probe.name}/{seed}", key.expected(probe, seed)
+    for name in (v.name for v in mistakes if key.catalogue.changes[v.id].keep_numbers):
+        yield f"{probe.name}/{PUBLIC_SEED}/{name}", key.expected(probe, PUBLIC_SEED, name)

@@ -1,1 +1,0 @@
-"""The answer keys: one that runs the reference, and a handout's, which holds only numbers."""

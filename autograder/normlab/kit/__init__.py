@@ -1,0 +1,122 @@
+"""A kit is one assignment, as a folder. The engine learns all that it knows of one from here.
+
+Loading a kit runs its code, so never load one that came with a submission.
+"""
+
+import hashlib
+import importlib.util
+import sys
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from .. import edition
+from ..errors import UserError
+from ..layout import Layout
+
+if TYPE_CHECKING:
+    from .parts import Part
+
+
+@dataclass(frozen=True)
+class Kit:
+    """The folders of one assignment, and what its checks/__init__.py declares."""
+
+    root: Path
+
+    def __reduce__(self) -> tuple[type["Kit"], tuple[Path]]:
+        """Another process gets the path, and loads the kit for itself."""
+        return Kit, (self.root,)
+
+    @property
+    def assignment(self) -> Path:
+        return self.root / "assignment"
+
+    @property
+    def checks(self) -> Path:
+        return self.root / "checks"
+
+    @property
+    def solutions(self) -> Path:
+        return self.root / "solutions"
+
+    @property
+    def notebooks(self) -> Path:
+        return self.root / "notebooks"
+
+    @property
+    def data(self) -> Path:
+        return self.root / "data"
+
+    @property
+    def name(self) -> str:
+        """Tells this assignment from others. It stays the same when the folder is moved."""
+        return str(self._declarations.NAME)
+
+    @property
+    def title(self) -> str:
+        return str(self._declarations.TITLE)
+
+    @property
+    def layout(self) -> Layout:
+        return getattr(self._declarations, "LAYOUT", Layout())
+
+    @cached_property
+    def parts(self) -> "dict[str, Part]":
+        """By name, in the order of the lessons."""
+        parts = {part.name: part for part in self._declarations.PARTS}
+        if len(parts) < len(self._declarations.PARTS):
+            raise UserError(f"two parts in {self.checks} have the same name.")
+        return parts
+
+    @property
+    def settings(self) -> dict[str, tuple[str, ...]]:
+        """The values that a course may give each of the kit's settings, the default first."""
+        return getattr(self._declarations, "SETTINGS", {})
+
+    def mend_starter(self, sources: dict[str, str]) -> dict[str, str]:
+        """A submission's sources, without the faults that it may have from its starter code."""
+        mend = getattr(self._declarations, "mend_starter", None)
+        return mend(sources) if mend else sources
+
+    @cached_property
+    def files(self) -> dict[str, frozenset[str]]:
+        """The graded functions and classes that each file is meant to define."""
+        files: dict[str, frozenset[str]] = {}
+        for part in self.parts.values():
+            for name, file in part.definitions.items():
+                files[file] = files.get(file, frozenset()) | {name}
+        return files
+
+    @cached_property
+    def _declarations(self) -> ModuleType:
+        module = import_folder(self.checks)
+        for name in ("NAME", "TITLE", "PARTS"):
+            if not hasattr(module, name):
+                raise UserError(f"{self.checks / '__init__.py'} has to declare {name}.")
+        return module
+
+
+@cache
+def builtin() -> Kit:
+    """The kit that came with the engine."""
+    return Kit(edition.kit_root())
+
+
+@cache
+def import_folder(folder: Path) -> ModuleType:
+    """Import a kit's package by its path, under a name that no other kit's has."""
+    name = f"kit_{hashlib.sha256(bytes(folder)).hexdigest()[:12]}_{folder.name}"
+    spec = importlib.util.spec_from_file_location(name, folder / "__init__.py")
+    if not (folder / "__init__.py").is_file() or spec is None or spec.loader is None:
+        raise UserError(f"{folder / '__init__.py'} is missing, so this is not a whole kit.")
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
+def sources(folder: Path) -> dict[str, str]:
+    """The Python files of one of a kit's folders, by name."""
+    return {path.name: path.read_text(encoding="utf-8-sig") for path in sorted(folder.glob("*.py"))}

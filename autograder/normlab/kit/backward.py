@@ -1,0 +1,285 @@
+"""A function's backward pass, and the checks on its gradients.
+
+A gradient is right if it is the reference's. Where the forward pass has already lost points, it
+is also right if the same backward pass would be right after the fix, or if it is the numerical
+gradient of that forward pass as it stands.
+"""
+
+import contextlib
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from ..worker.protocol import Ref
+from .check import Check
+from .code import Code, Returned
+from .compare import same
+from .draw import Draw
+from .function import Arguments, Function, Inputs, Pass, expect_unchanged, outputs
+from .inspection import cache_mistake, differentiates_numerically
+from .probe import Probe, Reading, probe
+from .slopes import Point, disagreement
+from .subject import Subject
+from .trial import Trial
+from .values import Array, is_sequence, kind_of, numbers
+from .verdicts import Blocked, Crashed, Failed, Unwritten, Verdict, fail_on
+
+
+@dataclass(frozen=True)
+class Gradients:
+    """What came of one backward pass: dx and the others by name, and whether it overwrote dout."""
+
+    values: dict[str, Array]
+    changed: list[str]
+
+
+@dataclass(frozen=True, eq=False)
+class Backward(Subject):
+    """The function that takes `(dout, cache)` after `forward`. Get one from backward_of."""
+
+    forward: Function
+
+    @property
+    def partner(self) -> Function:
+        return self.forward
+
+    @property
+    def names(self) -> list[str]:
+        return [f"d{name}" for name in self.forward.gradients]
+
+    def call(self, code: Code, dout: Array, cache: Ref | None) -> tuple[list[object], Returned]:
+        """One item for each gradient, as it came."""
+        try:
+            returned = code.call(self, [dout, cache])
+        except Crashed as crash:
+            crash.mistakes = crash.mistakes or tuple(self.cache_mistakes(code))
+            raise
+        items = [returned.value] if len(self.names) == 1 else returned.value
+        if not is_sequence(items, len(self.names)):
+            wanted, got = ", ".join(self.names), kind_of(returned.value)
+            raise Failed(f"{self.name} should return ({wanted}), but returned {got}.")
+        if all(item is None for item in items):
+            raise code.unwritten(self, f"{self.name} returns None")
+        return items, returned
+
+    def cache_mistakes(self, code: Code) -> list[str]:
+        """What the source shows of a backward pass that is known to be wrong."""
+        return list(filter(None, [cache_mistake(code.submission, self.forward, self)]))
+
+    def run(self, code: Code, dout: Array, done: Pass) -> Gradients:
+        items, returned = self.call(code, dout, done.cache)
+        values: dict[str, Array] = {}
+        for argument, item in zip(self.forward.gradients, items, strict=True):
+            name, shape = f"d{argument}", np.shape(done.arguments[argument])
+            is_vector = len(shape) == 1 or (bool(values) and max(shape) == np.prod(shape))
+            noted = len(shape) == 1
+            values[name] = code.vector(item, name, noted) if is_vector else numbers(item, name)
+        return Gradients(values, ["dout"] if 0 in returned.changed else [])
+
+
+@cache
+def backward_of(function: Function, name: str = "") -> Backward:
+    """A function's backward pass or, by name, a second one that takes the same cache."""
+    if not (function.backward and function.gradients):
+        raise ValueError(f"{function.name} needs `backward` and `gradients` to be differentiated")
+    return Backward(name or function.backward, function.file, function)
+
+
+@probe
+def _gradients(code: Code, draw: Draw, backward: Backward, inputs: Inputs) -> Iterator[Reading]:
+    # As in a network, all the forward passes come first: a cache has to stand on its own.
+    passes = [backward.forward.run(code, arguments) for arguments in inputs(draw)]
+    for done in passes:
+        dout = draw.uniform(backward.forward.out_shape(done))
+        for name, value in backward.run(code, dout, done).values.items():
+            yield Reading(name, name, value, done.returned.tried.then(f"then {backward.name}"))
+
+
+@cache
+def gradient_probe(backward: Backward, inputs: Inputs) -> Probe:
+    return _gradients(backward, inputs).after(outputs(backward.forward, inputs))
+
+
+def gradients(
+    function: Function,
+    inputs: Inputs | None = None,
+    *,
+    name: str = "gradients",
+    title: str = "",
+    weight: float = 5,
+) -> Check:
+    """The claim that a function's backward pass returns the right gradients.
+
+    Args:
+        inputs: others than the function's own, such as edge cases. Give that check its own name.
+    """
+    backward, chosen = backward_of(function), inputs or function.inputs
+
+    def run(t: Trial) -> None:
+        require_output(t, backward, chosen)
+        fail_on([gradient_fault(t, backward, chosen, each) for each in backward.names])
+        refuse_numerical(t, backward)
+
+    title = title or f"{backward.name} agrees with the slope of the forward pass"
+    return Check(name, title, backward, run, weight, essential=inputs is None)
+
+
+def backward_changes_nothing(function: Function | Backward, weight: float = 1) -> Check:
+    """The claim that a backward pass can be called twice."""
+    backward = function if isinstance(function, Backward) else backward_of(function)
+
+    def run(t: Trial) -> None:
+        usual = backward.forward.inputs
+        require_output(t, backward, usual)
+        expect_repeatable(t, backward, next(iter(usual(t.draw))))
+        require_a_gradient(t, backward)
+
+    title = "the backward pass leaves dout and the cache as they were"
+    return Check("backward_changes_nothing", title, backward, run, weight)
+
+
+def expect_repeatable(t: Trial, backward: Backward, arguments: Arguments) -> None:
+    done = backward.forward.run(t.code, arguments)
+    dout = t.draw.uniform(backward.forward.out_shape(done))
+    first = backward.run(t.code, dout, done)
+    expect_unchanged(first.changed, backward.name)
+    second = backward.run(t.code, dout, done).values
+    for name, value in first.values.items():
+        if np.isfinite(value).all() and not same(second[name], value):
+            twice = f"Called twice with the same dout and cache, {backward.name}"
+            raise Failed(f"{twice} gave another {name}.", "changes-the-cache")
+
+
+def require_a_gradient(t: Trial, backward: Backward) -> None:
+    """Doing nothing changes nothing too, so at least one gradient has to be right."""
+    if all(gradient_fault(t, backward, backward.forward.inputs, name) for name in backward.names):
+        raise Blocked(f"This waits for {backward.name} to get a gradient right.")
+    refuse_numerical(t, backward)
+
+
+def require_forward(t: Trial, backward: Backward, run_forward: Callable[[], object]) -> None:
+    """Without a forward pass there is no cache, and so nothing to judge."""
+    try:
+        run_forward()
+    except Verdict as trouble:
+        if isinstance(trouble, Unwritten):
+            # If the backward pass is a stub too, say that instead.
+            with contextlib.suppress(Failed):
+                backward.call(t.code, np.ones((2, 2)), None)
+        raise Blocked(f"This waits for {backward.forward.name}. {trouble.message}") from None
+
+
+def require_output(t: Trial, backward: Backward, inputs: Inputs) -> None:
+    forward = outputs(backward.forward, inputs)
+    require_forward(t, backward, lambda: t.difference(forward, "out"))
+    crash = t.readings(gradient_probe(backward, inputs)).interruption
+    if isinstance(crash, Crashed) and not crash.mistakes and inputs == backward.forward.inputs:
+        with contextlib.suppress(Verdict):  # then it crashes on its own cache too
+            if not _stands_alone(t, backward):
+                crash.mistakes = ("cached-array-overwritten",)
+
+
+def refuse_numerical(t: Trial, backward: Subject, method: str = "") -> None:
+    """Fail a backward pass that measures its slopes. Call this once its gradients are compared.
+
+    Its source has to show the method, and its numbers too, or else a student who only tests an
+    exact gradient against a measured one would be accused. A complex step leaves no such trace,
+    so there the source decides. It cannot for a model, whose source also reaches its layers.
+    """
+
+    def find_out() -> bool:
+        submission = t.code.submission
+        complex_step = not method and any(".imag" in text for text in submission.sources.values())
+        return (complex_step or backward in t.inexact) and differentiates_numerically(
+            submission, backward, method
+        )
+
+    if t.once(("numerical", backward, backward in t.inexact), find_out):
+        message = f"{backward.name} nudges its input and measures the slope. That earns nothing."
+        raise Failed(message, "numerical-backward")
+
+
+def follows_reference(t: Trial, backward: Backward, inputs: Inputs, name: str) -> bool:
+    """Whether a gradient is the reference's, given what the student's forward pass cached."""
+    forward, backward_probe = outputs(backward.forward, inputs), gradient_probe(backward, inputs)
+    if not t.difference(backward_probe, name):
+        return True
+    causes = t.suspects(forward, "out") if t.difference(forward, "out") else []
+    return any(t.matches(backward_probe, name, cause) for cause in causes)
+
+
+def gradient_fault(
+    t: Trial, backward: Backward, inputs: Inputs, name: str, smooth: Inputs | None = None
+) -> Failed | None:
+    """How one gradient is wrong. It is diagnosed on the function's own inputs only.
+
+    Args:
+        smooth: those of the inputs on which a right gradient is the slope, if not all.
+    """
+    forward, backward_probe = outputs(backward.forward, inputs), gradient_probe(backward, inputs)
+
+    def judge() -> Failed | None:
+        evidence: Failed | str | None
+        if follows_reference(t, backward, inputs, name):
+            evidence = _own_slope(t, backward, smooth or inputs, name) if t.numerical else None
+        elif forward_wrong:
+            backward.forward.require_nearly_right(t)
+            evidence = _own_slope(t, backward, smooth or inputs, name)
+        else:
+            evidence = t.difference(backward_probe, name)
+        if not evidence:
+            return None
+        if inputs != backward.forward.inputs:
+            return Failed(evidence)
+        after = t.suspects(forward, "out") if forward_wrong else []
+        if not _stands_alone(t, backward):
+            return Failed(evidence, "cached-array-overwritten")
+        mistakes = t.diagnose(backward_probe, name, after) or backward.cache_mistakes(t.code)
+        return Failed(evidence, *mistakes)
+
+    forward_wrong = t.difference(forward, "out")
+    t.difference(backward_probe, name)  # so that each check that asks has it in t.compared
+    return t.once(("gradient", backward_probe, name), judge)
+
+
+def _stands_alone(t: Trial, backward: Backward) -> bool:
+    """Whether a cache gives the same gradients after another forward pass as before it."""
+
+    def find_out() -> bool:
+        function = backward.forward
+        first, second = (next(iter(function.inputs(t.draw))) for _ in range(2))
+        done = function.run(t.code, first)
+        dout = t.draw.uniform(function.out_shape(done))
+        at_once = backward.run(t.code, dout, done).values
+        done = function.run(t.code, first)
+        function.run(t.code, second)
+        later = backward.run(t.code, dout, done).values
+        return all(same(later[k], v) or not np.isfinite(v).all() for k, v in at_once.items())
+
+    return t.once(("stands alone", backward), find_out)
+
+
+def _own_slope(t: Trial, backward: Backward, inputs: Inputs, name: str) -> str | None:
+    faults = (_slope_at(t, backward, arguments, name) for arguments in inputs(t.draw))
+    return next(filter(None, faults), None)
+
+
+def _slope_at(t: Trial, backward: Backward, arguments: Arguments, name: str) -> str | None:
+    function, argument = backward.forward, name.removeprefix("d")
+    done = function.run(t.code, arguments)
+    dout = t.draw.uniform(function.out_shape(done))
+    claimed = backward.run(t.code, dout, done).values[name]
+    if claimed.ndim == 1 and claimed.size == np.size(arguments[argument]):  # it had spare axes
+        claimed = claimed.reshape(np.shape(arguments[argument]))
+
+    def total(point: Point) -> float:
+        out = function.run(t.code, arguments | point).out
+        return float((out * dout).sum()) if out.shape == dout.shape else np.nan
+
+    step = 1e-5 * (float(np.abs(arguments[argument]).max()) or 1)
+    evidence = disagreement(total, {argument: arguments[argument]}, {name: claimed}, step, t.draw)
+    if evidence is None and not claimed.any():
+        evidence = f"{name} is all zeros."
+    return evidence and f"{evidence}\nTried: {done.returned.tried}"

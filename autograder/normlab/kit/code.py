@@ -1,0 +1,210 @@
+"""Code under test, as probes see it: a student's in a worker, or the reference in this process."""
+
+import itertools
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal
+
+from ..submission import Submission
+from ..worker.protocol import Call, Get, Method, Outline, Ref, Request, Set, Signature, Step, Value
+from .inspection import forgets_to_return
+from .subject import Subject
+from .transcript import Backend, Transcript
+from .values import Array, entries, numbers
+from .verdicts import Failed, Tried, Unwritten
+
+Sent = Literal["all", "first", "nothing"]
+
+
+@dataclass(frozen=True)
+class Returned:
+    """What came of one call. `value` and `options` are as the code gave them, and not vetted.
+
+    Attributes:
+        changed: the positions of the arguments that it overwrote, and the keys of watched arrays.
+        options: its last argument as it was afterwards, if that is a dict and it made a cache.
+    """
+
+    value: object
+    changed: list[int | str]
+    options: dict[str, object]
+    slot: int
+    tried: Tried
+
+    @property
+    def result(self) -> Ref:
+        return Ref(self.slot, ("result",))
+
+    def argument(self, position: int) -> Ref:
+        """The very object that the code was given."""
+        return Ref(self.slot, ("args", position))
+
+
+class Code:
+    """Calls the functions and classes of one submission.
+
+    Attributes:
+        settings: the course's choices among the kit's SETTINGS. The reference has none.
+        habits: what Subject.adapt has found out.
+        notes: remarks gathered on the way, for the check that is running.
+        transcript: every request so far, and its reply.
+    """
+
+    def __init__(
+        self,
+        backend: Backend,
+        submission: Submission,
+        settings: Mapping[str, str] | None = None,
+    ) -> None:
+        self.submission = submission
+        self.settings = settings or {}
+        self.habits: dict[tuple[str, str], object] = {}
+        self.notes: list[str] = []
+        self.transcript = Transcript(backend)
+        self._files: dict[str, str] = {}
+        self._slots = itertools.count()
+
+    def call(
+        self, subject: Subject, args: Sequence[Value], send: Sent = "all", situation: str = ""
+    ) -> Returned:
+        """Call a function that has to return something.
+
+        Args:
+            situation: such as "in test mode". A function that hangs in one is tried in others.
+        """
+        request = Call(self.next_slot(), self.file_of(subject), subject.name, list(args), {}, send)
+        activity, tried = f"{subject.name} {situation}".strip(), Tried(subject.name, args)
+        (reply,) = self.send(subject, activity, tried, [request])
+        returned = _returned(reply, request.slot, tried)
+        if returned.value is None:
+            self.refuse_none(subject, "", activity)
+        return returned
+
+    def construct(self, subject: Subject, *args: Value, **kwargs: Value) -> "Instance":
+        slot, file = self.next_slot(), self.file_of(subject)
+        return Instance(
+            self, subject, Call(slot, file, subject.name, list(args), kwargs, "nothing")
+        )
+
+    def parameters(self, subject: Subject) -> list[str]:
+        """The names in a signature."""
+        request = Signature(self.file_of(subject), subject.name)
+        (names,) = self.send(subject, subject.name, Tried(subject.name), [request])
+        return [name for name in names if type(name) is str] if type(names) is list else []
+
+    def overwrite(self, subject: Subject, array: Ref, values: Array) -> None:
+        """Change an array in place, as an optimiser would."""
+        self.send(subject, subject.name, Tried(subject.name), [Set(array, {"...": values})])
+
+    def vector(self, value: object, name: str, note: bool = True) -> Array:
+        """Accept a vector with spare axes of length one."""
+        array = numbers(value, name)
+        if array.ndim == 1 or array.size not in (1, *array.shape):
+            return array
+        if note:
+            self.notes.append(
+                f"{name} has spare axes of length one. That costs nothing here, but broadcasting"
+                " can turn such a shape into a silent bug."
+            )
+        return array.ravel()
+
+    def send(
+        self, subject: Subject, activity: str, tried: Tried, requests: list[Request]
+    ) -> Sequence[object]:
+        try:
+            return self.transcript.send(activity, self.file_of(subject), requests)
+        except Failed as fault:
+            fault.tried = [tried]
+            raise
+
+    def refuse_none(self, subject: Subject, method: str, activity: str) -> None:
+        if forgets_to_return(self.submission, subject, method):
+            raise Failed(f"{activity} works something out, but returns None.", "forgets-to-return")
+        raise self.unwritten(subject, f"{activity} returns None")
+
+    def unwritten(self, subject: Subject, evidence: str) -> Unwritten:
+        file = self.submission.own_name(self.file_of(subject))
+        return Unwritten(f"{evidence}, so it is not written yet. Write it in {file}.")
+
+    def file_of(self, subject: Subject) -> str:
+        if subject.name not in self._files:
+            self._files[subject.name] = self.submission.file_of(subject.name, subject.file)
+        return self._files[subject.name]
+
+    def forget(self) -> None:
+        """Begin a new check. Its slots have the same numbers, whatever came before it."""
+        self.notes, self._slots = [], itertools.count()
+
+    def next_slot(self) -> int:
+        return next(self._slots)
+
+
+class Instance:
+    """An object in the worker. To save round trips, making and setting wait for the next call."""
+
+    def __init__(self, code: Code, subject: Subject, request: Call) -> None:
+        self.tried = Tried(subject.name, request.args, request.kwargs)
+        self._code, self._subject = code, subject
+        self._ref = Ref(request.slot, ("result",))
+        self._waiting: list[Request] = [request]
+        self._changed: list[int | str] = []
+
+    def call(
+        self,
+        method: str,
+        *args: Value,
+        send: Sent = "all",
+        situation: str = "",
+        watch: str | None = None,
+        **kwargs: Value,
+    ) -> Returned:
+        """Call a method that has to return something, unless `send` is "nothing".
+
+        Args:
+            watch: an attribute that holds a dict of arrays, which the method must not overwrite.
+        """
+        watched = self._ref.at(f".{watch}") if watch else None
+        request = Method(
+            self._code.next_slot(), self._ref, method, list(args), kwargs, send, watched
+        )
+        activity = f"{method} {situation}".strip()
+        tried = self.tried.then(str(Tried(f"then {method}", args, kwargs)))
+        returned = _returned(self._ask(activity, request)[-1], request.slot, tried)
+        if returned.value is None and send != "nothing":
+            self._code.refuse_none(self._subject, method, f"{self._subject.name}.{activity}")
+        return returned
+
+    def get(self, attribute: str) -> object:
+        return self._ask("__init__", Get(self._ref.at(f".{attribute}")))[-1]
+
+    def set(self, **attributes: Value) -> None:
+        self._waiting.append(Set(self._ref, {f".{k}": v for k, v in attributes.items()}))
+
+    def update(self, attribute: str, *steps: Step, values: Mapping[str, Value]) -> None:
+        """Assign to entries of a dict that an attribute holds, or leads to."""
+        self._waiting.append(Set(self._ref.at(f".{attribute}", *steps), dict(values)))
+
+    def outline(self, *attributes: str) -> Sequence[object]:
+        """For each attribute: a dict's shapes, a list's count of distinct objects, or None."""
+        requests = [Outline(self._ref.at(f".{name}")) for name in attributes]
+        return self._ask("__init__", *requests)[-len(requests) :]
+
+    def changed_arguments(self) -> list[int | str]:
+        """The positions of the arguments that the constructor changed, once it has run."""
+        return self._changed
+
+    def _ask(self, method: str, *requests: Request) -> Sequence[object]:
+        batch, self._waiting = [*self._waiting, *requests], []
+        situation = self._subject.label.removeprefix(self._subject.name)
+        activity = f"{self._subject.name}.{method}{situation}"
+        replies = self._code.send(self._subject, activity, self.tried, batch)
+        if isinstance(batch[0], Call):
+            self._changed = _returned(replies[0], batch[0].slot, self.tried).changed
+        return replies
+
+
+def _returned(reply: object, slot: int, tried: Tried) -> Returned:
+    fields = entries(reply)
+    listed = fields.get("changed")
+    changed = [i for i in listed if type(i) in (int, str)] if type(listed) is list else []
+    return Returned(fields.get("value"), changed, entries(fields.get("options")), slot, tried)

@@ -1,0 +1,147 @@
+"""A function of arrays, and the checks on what it returns."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ..worker.protocol import Ref
+from .check import Check, check
+from .code import Code, Returned
+from .draw import Draw
+from .probe import Reading, probe
+from .subject import Subject
+from .trial import Trial
+from .values import Array, is_sequence, kind_of, numbers
+from .verdicts import Blocked, Failed
+
+# One call's arguments, by name and in order. Each kit knows the types of its own.
+Arguments = dict[str, Any]
+Inputs = Callable[[Draw], Iterable[Arguments]]
+
+NEARLY = 0.3  # how far an output may be from the right one, relative to its size
+
+
+@dataclass(frozen=True)
+class Pass:
+    """What came of one call of a Function."""
+
+    arguments: Arguments
+    outputs: dict[str, Array]
+    returned: Returned
+
+    @property
+    def out(self) -> Array:
+        """The first output."""
+        return next(iter(self.outputs.values()))
+
+    @property
+    def cache(self) -> Ref:
+        return self.returned.result.at(1)
+
+    @property
+    def changed(self) -> list[str]:
+        """The arguments that the call overwrote."""
+        return [name for i, name in enumerate(self.arguments) if i in self.returned.changed]
+
+
+@dataclass(frozen=True, eq=False)
+class Function(Subject):
+    """A function that returns arrays or, if it has a backward pass, `(out, cache)`.
+
+    Attributes:
+        inputs: yields the arguments of each call to try, with numbers from the Draw.
+        outputs: a name for each array that it returns.
+        backward: the name of the function that takes `(dout, cache)`.
+        gradients: the arguments whose gradients that function returns, in order.
+    """
+
+    inputs: Inputs
+    _: KW_ONLY
+    outputs: Sequence[str] = ("out",)
+    backward: str = ""
+    gradients: Sequence[str] = ()
+
+    def run(self, code: Code, arguments: Arguments, situation: str = "") -> Pass:
+        send = "first" if self.backward else "all"
+        returned = code.call(self, list(arguments.values()), send, situation)  # type: ignore[arg-type]
+        value, names = returned.value, ["out", "cache"] if self.backward else self.outputs
+        items = [value] if len(names) == 1 else value
+        if not is_sequence(items, len(names)):
+            wanted = ", ".join(names)
+            raise Failed(f"{self.name} should return ({wanted}), but returned {kind_of(value)}.")
+        if all(item is None for item in items):
+            raise code.unwritten(self, f"{self.name} {situation}".strip() + " returns None")
+        pairs = zip(self.outputs, items, strict=False)
+        outputs = {name: numbers(item, f"The {name} of {self.name}") for name, item in pairs}
+        return Pass(arguments, outputs, returned)
+
+    def out_shape(self, done: Pass) -> tuple[int, ...]:
+        """The shape of the gradient that the backward pass gets."""
+        return done.out.shape
+
+    def require_nearly_right(self, t: Trial) -> None:
+        """Block a check that this function could meet by doing nothing of use."""
+        usual, name = outputs(self, self.inputs), self.outputs[0]
+        if not t.difference(usual, name):
+            return
+        expected = t.key.expected(usual, t.seed)[name]
+        yours = t.readings(usual).arrays()[name]
+        if not (all(map(_near, yours, expected)) or t.suspects(usual, name)):
+            raise Blocked(f"This waits for {self.name}, whose output is far from right.")
+
+
+def _near(yours: Array, expected: Array) -> bool:
+    if yours.shape != expected.shape:
+        return False
+    return bool(np.linalg.norm(yours - expected) <= NEARLY * np.linalg.norm(expected))
+
+
+@probe
+def outputs(code: Code, draw: Draw, function: Function, inputs: Inputs) -> Iterator[Reading]:
+    """What a function returns for each of some inputs."""
+    for arguments in inputs(draw):
+        done = function.run(code, arguments)
+        for name, value in done.outputs.items():
+            yield Reading(name, name, value, done.returned.tried)
+
+
+def values(
+    function: Function,
+    inputs: Inputs | None = None,
+    *,
+    name: str = "values",
+    title: str = "",
+    weight: float = 4,
+) -> Check:
+    """The claim that a function returns what the reference does.
+
+    Args:
+        inputs: others than the function's own, such as edge cases. Give that check its own name.
+    """
+
+    def run(t: Trial) -> None:
+        t.expect(outputs(function, inputs or function.inputs), *function.outputs)
+
+    title = title or f"{function.name} returns the right values"
+    return Check(name, title, function, run, weight, essential=inputs is None)
+
+
+def inputs_unchanged(function: Function, weight: float = 1) -> Check:
+    """The claim that a function does not overwrite its arguments."""
+    return replace(_inputs_unchanged(function), name="inputs_unchanged", weight=weight)
+
+
+@check()
+def _inputs_unchanged(t: Trial, function: Function) -> None:
+    """it leaves its input arrays as they were"""
+    for arguments in function.inputs(t.draw):
+        expect_unchanged(function.run(t.code, arguments).changed, function.name)
+    function.require_nearly_right(t)
+
+
+def expect_unchanged(changed: Sequence[str], function: str) -> None:
+    if changed:
+        names = " and ".join(dict.fromkeys(changed))
+        raise Failed(f"{function} changed the caller's {names}.", "changes-its-input")

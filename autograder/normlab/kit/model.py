@@ -1,0 +1,145 @@
+"""A class with parameters and a loss, and the probes that suit any such class."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from dataclasses import dataclass
+
+from ..worker.protocol import Value
+from .code import Code, Instance
+from .draw import Draw
+from .probe import Reading, probe
+from .subject import Subject
+from .values import Array, entries, is_sequence, kind_of, listed, numbers
+from .verdicts import Blocked, Failed
+
+
+@dataclass(frozen=True)
+class Config:
+    """One model to try, and a batch for it.
+
+    Attributes:
+        arguments: of the constructor, by name.
+        params: put in place of its own, so that its wiring is judged apart from how it starts.
+    """
+
+    arguments: Mapping[str, Value]
+    params: dict[str, Array]
+    x: Array
+    y: Array
+
+
+Configs = Callable[[Draw], Iterable[Config]]
+
+
+@dataclass(frozen=True, eq=False)
+class Model(Subject):
+    """A class with a dict `params`. `loss(X)` returns scores, and `loss(X, y)` `(loss, grads)`.
+
+    Attributes:
+        configs: yields each Config to try, with numbers from the Draw.
+    """
+
+    configs: Configs
+
+    def construct(self, code: Code, arguments: Mapping[str, Value]) -> "Built":
+        return Built(code, self, code.construct(self, **arguments))
+
+    def build(self, code: Code, config: Config) -> "Built":
+        """A model with known parameters."""
+        built = self.construct(code, config.arguments)
+        built.set(config.params)
+        return built
+
+
+class Built:
+    """One object of a Model.
+
+    Attributes:
+        shapes: of its params, by name, as it made them.
+        changed: the inputs and params that its loss method has overwritten.
+    """
+
+    def __init__(
+        self, code: Code, model: Model, instance: Instance, outline: object = None
+    ) -> None:
+        self.code, self.model, self.instance, self.tried = code, model, instance, instance.tried
+        self.shapes = entries(outline or instance.outline("params")[0])
+        self.changed: list[str] = []
+        if not self.shapes:
+            raise code.unwritten(model, f"{model.name} has no params")
+
+    def params(self) -> dict[str, object]:
+        return entries(self.instance.get("params"))
+
+    def set(self, params: Mapping[str, Array]) -> None:
+        """Overwrite entries of params. A model that keeps its vectors as rows gets rows."""
+        if missing := [name for name in params if name not in self.shapes]:
+            raise Blocked(
+                f"This waits for params to hold {listed(missing)}. It has {listed(self.shapes)}."
+            )
+        rows = {k: v[None] for k, v in params.items() if self.shapes[k] == [1, *v.shape]}
+        self.instance.update("params", values={**params, **rows})
+
+    def scores(self, x: Array) -> Array:
+        value = self.instance.call("loss", x, situation="in test mode").value
+        if is_sequence(value, 2):
+            raise Failed("Without labels, loss should return the scores alone, and not a pair.")
+        return numbers(value, "What loss(X) returns")
+
+    def loss(self, x: Array, y: Array, watch: bool = False) -> tuple[Array, dict[str, object]]:
+        """Return the loss, and grads as it came: see gradient. With watch, fill in `changed`."""
+        returned = self.instance.call("loss", x, y, watch="params" if watch else None)
+        names: dict[int | str, str] = {0: "X", 1: "y"} | {name: name for name in self.shapes}
+        self.changed += [names[each] for each in returned.changed if each in names]
+        if not is_sequence(pair := returned.value, 2) or not isinstance(pair[1], dict):
+            raise Failed(f"loss(X, y) should return (loss, grads), but returned {kind_of(pair)}.")
+        loss = numbers(pair[0], "The loss").squeeze()
+        if not pair[1] and not loss.any():
+            raise self.code.unwritten(self.model, "loss(X, y) returns no loss and no grads")
+        if loss.ndim:
+            raise Failed(f"The loss should be one number, but has shape {loss.shape}.")
+        return loss, pair[1]
+
+    def loss_alone(self, x: Array, y: Array) -> float:
+        """The loss, for a model that has already returned a well-formed pair."""
+        value = self.instance.call("loss", x, y, send="first").value
+        return float(numbers(value[0] if is_sequence(value, 2) else None, "The loss").sum())
+
+    def gradient(self, grads: dict[str, object], name: str, like: Array) -> Array:
+        if name not in grads:
+            raise Failed(f"grads has no entry {name!r}. It has {listed(grads)}.")
+        label = f"grads[{name!r}]"
+        if like.ndim == 1:
+            gradient = self.code.vector(grads[name], label)
+        else:
+            gradient = numbers(grads[name], label)
+        if gradient.shape != like.shape:
+            raise Failed(f"{label} has shape {gradient.shape}, but {name} has {like.shape}.")
+        return gradient
+
+
+@probe
+def passes(code: Code, draw: Draw, model: Model, configs: Configs) -> Iterator[Reading]:
+    """The loss and its gradients, and whatever they overwrote."""
+    results: list[tuple[Built, dict[str, Array], dict[str, object]]] = []
+    for config in configs(draw):
+        built = model.build(code, config)
+        loss, grads = built.loss(config.x, config.y, watch=not results)
+        yield Reading("loss", "loss", loss, built.tried)
+        for name in built.changed:
+            yield Reading("changed", name, loss, built.tried)
+        results.append((built, config.params, grads))
+    for built, params, grads in results:  # last, so that a missing gradient spoils no loss
+        for name in reversed(params):
+            gradient = built.gradient(grads, name, params[name])
+            yield Reading("grads", f"grads[{name!r}]", gradient, built.tried)
+        for name in built.shapes:  # A solver looks up a gradient for every one.
+            if name not in grads:
+                yield Reading("without gradient", name, loss, built.tried)
+
+
+@probe
+def scoring(code: Code, draw: Draw, model: Model, configs: Configs) -> Iterator[Reading]:
+    """Scores from a model that has not been trained."""
+    for config in configs(draw):
+        built = model.build(code, config)
+        yield Reading("scores", "scores", built.scores(config.x), built.tried)

@@ -1,0 +1,169 @@
+"""The checks that suit any Model."""
+
+import math
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+from .backward import refuse_numerical
+from .check import Check
+from .code import Code
+from .draw import Draw
+from .function import expect_unchanged
+from .model import Config, Configs, Model, passes, scoring
+from .probe import Reading, probe
+from .slopes import Point, disagreement
+from .trial import Trial
+from .values import Array, listed, numbers
+from .verdicts import Failed, fail_on
+
+SIGMAS = 6.5  # how far a statistic may stray; right code does so about once in 1e9 tries
+MANY = 200  # entries, below which a random array's spread tells too little
+
+
+def initial_params(model: Model, configs: Configs | None = None, *, weight: float = 2) -> Check:
+    """The claim that a new model's params are as the reference's: random ones, in their spread.
+
+    Args:
+        configs: larger models than its own. A spread is judged from 200 entries up.
+    """
+
+    def run(t: Trial) -> None:
+        start = _start(model, configs or model.configs)
+        yours = t.readings(start)
+        if yours.interruption:
+            raise yours.interruption
+        expected = t.key.expected(start, t.seed)["summary"]
+        fail_on(map(_start_fault, yours.by_quantity["summary"], expected))
+
+    title = "params starts with the right names, shapes, values and dtype"
+    return Check("initialisation", title, model, run, weight)
+
+
+@probe
+def _start(code: Code, draw: Draw, model: Model, configs: Configs) -> Iterator[Reading]:
+    """For each parameter: its mean, std, size and bytes to an entry."""
+    for config in configs(draw):
+        built = model.construct(code, config.arguments)
+        params = built.params()
+        if set(params) != set(config.params):
+            raise Failed(f"params should hold {listed(config.params)}, but holds {listed(params)}.")
+        for name, like in config.params.items():
+            raw = params[name]
+            value = code.vector(raw, name) if like.ndim == 1 else numbers(raw, name)
+            if value.shape != like.shape:
+                raise Failed(f"{name} has shape {value.shape}, but should have {like.shape}.")
+            summary = [value.mean(), value.std(), value.size, np.asarray(raw).itemsize]
+            yield Reading("summary", name, np.array(summary), built.tried)
+
+
+def _start_fault(reading: Reading, expected: Array) -> Failed | None:
+    (mean, std, size, width), (right_mean, right_std, _, right_width) = reading.value, expected
+    name, tried = reading.label, f"\nTried: {reading.tried}"
+    if width != right_width:
+        message = f"{name} has {8 * width:.0f}-bit entries, but should have {8 * right_width:.0f}."
+        return Failed(message + tried, "skips-dtype-cast")
+    if right_std < 1e-9 * abs(right_mean) or not right_std:
+        if abs(mean - right_mean) + std <= 1e-6 * abs(right_mean):
+            return None
+        return Failed(f"{name} should start at {right_mean:g}.{tried}", "initial-values")
+    stray = SIGMAS / math.sqrt(size)  # the reference's array is a random sample too
+    spread_fits = std > 0 and (size < MANY or abs(math.log(std / right_std)) <= stray)
+    if spread_fits and (size < MANY or abs(mean - right_mean) <= stray * right_std * math.sqrt(2)):
+        return None
+    message = (
+        f"{name} has mean {mean:.3g} and std {std:.3g}. Its std should be about {right_std:.1g}."
+    )
+    return Failed(message + tried, "initial-values")
+
+
+def predictions(model: Model, *, weight: float = 2) -> Check:
+    """The claim that a model scores a batch as the reference does."""
+
+    def run(t: Trial) -> None:
+        t.expect(scoring(model, model.configs), "scores")
+
+    title = "without labels, it returns the right scores"
+    return Check("scores", title, model, run, weight, essential=True)
+
+
+def loss_values(
+    model: Model,
+    configs: Configs | None = None,
+    *,
+    name: str = "loss",
+    title: str = "with labels, it returns the right loss, and leaves its inputs and params alone",
+    weight: float = 3,
+) -> Check:
+    """The claim that a model's loss is the reference's.
+
+    Args:
+        configs: others than the model's own, such as with a penalty. Give that check its own name.
+    """
+
+    def run(t: Trial) -> None:
+        expect_loss(t, model, configs or model.configs)
+
+    return Check(name, title, model, run, weight, essential=configs is None)
+
+
+def loss_gradients(
+    model: Model,
+    configs: Configs | None = None,
+    *,
+    name: str = "grads",
+    title: str = "grads agrees with the slope of the loss",
+    weight: float = 4,
+) -> Check:
+    """The claim that grads is the reference's or, behind a wrong loss, the slope of that loss."""
+
+    def run(t: Trial) -> None:
+        expect_grads(t, model, configs or model.configs)
+
+    return Check(name, title, model, run, weight, essential=configs is None)
+
+
+def expect_loss(t: Trial, model: Model, configs: Configs) -> None:
+    t.expect(passes(model, configs), "loss")
+    changed = t.readings(passes(model, configs)).by_quantity.get("changed", [])
+    expect_unchanged([reading.label for reading in changed], "loss")
+
+
+def expect_grads(t: Trial, model: Model, configs: Configs) -> None:
+    training = passes(model, configs)
+    if t.difference(training, "grads") and not t.difference(training, "loss"):
+        t.expect(training, "grads")
+    if t.difference(training, "grads") or t.numerical:
+        expect_own_slope(t, model, lambda draw: next(iter(configs(draw))))
+    if spare := t.readings(training).by_quantity.get("without gradient"):
+        names = listed(dict.fromkeys(reading.label for reading in spare))
+        raise Failed(f"grads has no {names}, which params has. So the model cannot be trained.")
+    refuse_numerical(t, model, "loss")
+
+
+def expect_own_slope(t: Trial, model: Model, config: Callable[[Draw], Config]) -> None:
+    """Check grads numerically. A step across a kink is rare, so a fault has to repeat."""
+    if _own_slope(t, model, config) and (evidence := _own_slope(t, model, config)):
+        raise Failed(evidence)
+
+
+def _own_slope(t: Trial, model: Model, make_config: Callable[[Draw], Config]) -> str | None:
+    draw = t.draw.named(str(t.draw.integer()))
+    config = make_config(draw)
+    built = model.build(t.code, config)
+    grads = built.loss(config.x, config.y)[1]
+    claimed = {f"grads[{k!r}]": built.gradient(grads, k, v) for k, v in config.params.items()}
+
+    def total(point: Point) -> float:
+        built.set(point)
+        return built.loss_alone(config.x, config.y)
+
+    evidence = disagreement(total, config.params, claimed, 1e-6, draw)
+    # A loss that ignores a parameter agrees with a gradient of zero, and earns nothing by it.
+    # The first vector after a matrix is let off, since it may be a bias that has no effect.
+    after_matrix = False
+    for (name, value), gradient in zip(config.params.items(), claimed.values(), strict=True):
+        if not (evidence or gradient.any() or (after_matrix and value.ndim == 1)):
+            evidence = f"The loss does not depend on {name}."
+        after_matrix = value.ndim > 1
+    return evidence and f"{evidence}\nTried: {built.tried}"

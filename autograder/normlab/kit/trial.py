@@ -1,0 +1,161 @@
+"""What a check has to work with: the student's code, fresh inputs, and the key."""
+
+import itertools
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from typing import Any, TypeVar
+
+from .code import Code
+from .compare import EXACT, describe, error_ratios, fingerprint, same_fingerprint
+from .draw import PUBLIC_SEED, Draw
+from .key import Key, Variant
+from .probe import Probe, Readings
+from .subject import Subject
+from .verdicts import Failed, fail_on
+
+T = TypeVar("T")
+
+
+def pairs(mistakes: Iterable[Variant]) -> Iterable[tuple[Variant, ...]]:
+    """Each two mistakes, in the first form that each has."""
+    first_forms: dict[str, Variant] = {}
+    for variant in mistakes:
+        first_forms.setdefault(variant.id, variant)
+    return itertools.combinations(first_forms.values(), 2)
+
+
+class Trial:
+    """One submission's code against the key. Each probe runs once, for all who ask.
+
+    Attributes:
+        graded: the subjects that carry points in this run.
+        numerical: whether to measure slopes even where a gradient equals the key's.
+        draw: the inputs of the check that is running.
+        start: the position of that check's first request in the transcript.
+        compared: each probe and quantity that this check has compared, and whether it differed.
+        inexact: the subjects whose numbers were right, but not to the last digits of float64.
+        remarks: for the instructor.
+    """
+
+    def __init__(
+        self,
+        code: Code,
+        key: Key,
+        seed: str,
+        graded: Collection[Subject] = (),
+        numerical: bool = False,
+    ) -> None:
+        self.code, self.key, self.seed = code, key, seed
+        self.graded, self.numerical = graded, numerical
+        self.draw, self.start = Draw(seed, ""), 0
+        self.compared: dict[tuple[Probe, str], bool] = {}
+        self.inexact: set[Subject] = set()
+        self.remarks: list[str] = []
+        self._known: dict[Hashable, Any] = {}
+
+    def begin(self, check_id: str, subject: Subject) -> None:
+        """Get ready for a check."""
+        self.draw, self.compared = Draw(self.seed, check_id), {}
+        self.code.forget()
+        self.once(("adapt", subject.partner), lambda: subject.partner.adapt(self))
+        self.start = len(self.code.transcript.requests)
+
+    def note(self, text: str) -> None:
+        """Tell the student something that costs nothing."""
+        self.code.notes.append(text)
+
+    def once(self, question: Hashable, find_out: Callable[[], T]) -> T:
+        """Find something out about this submission, unless an earlier check already has."""
+        if question not in self._known:
+            self._known[question] = find_out()
+        return self._known[question]
+
+    def readings(self, probe: Probe, seed: str = "") -> Readings:
+        seed = seed or self.seed
+        return self.once(("readings", probe, seed), lambda: probe.run(self.code, seed))
+
+    def expect(self, probe: Probe, *quantities: str) -> None:
+        """Fail unless these quantities, or else all that the probe reads, are right."""
+        quantities = quantities or tuple(self.key.expected(probe, self.seed))
+        fail_on([self.fault(probe, quantity) for quantity in quantities])
+
+    def fault(self, probe: Probe, quantity: str) -> Failed | None:
+        """How a quantity is wrong, with the mistake that it matches."""
+        difference = self.difference(probe, quantity)
+        return Failed(difference, *self.diagnose(probe, quantity)) if difference else None
+
+    def difference(self, probe: Probe, quantity: str) -> Failed | None:
+        """How a quantity differs from the reference's and from every right alternative's."""
+        self.compared[probe, quantity] = True  # in case the code crashes
+        found = self.once(("difference", probe, quantity), lambda: self._compare(probe, quantity))
+        self.compared[probe, quantity] = found is not None
+        return found
+
+    def matches(self, probe: Probe, quantity: str, variant: Variant) -> bool:
+        """Whether a quantity is what the variant gives, on this submission's own inputs."""
+        yours = fingerprint(self.readings(probe).arrays()[quantity])
+        known = self.key.fingerprints(probe, self.seed, variant.name)
+        return same_fingerprint(yours, known.get(quantity))
+
+    def diagnose(self, probe: Probe, quantity: str, after: Sequence[Variant] = ()) -> list[str]:
+        """The id of the one mistake that a quantity matches, or else the ids of the one pair."""
+        if ids := {variant.id for variant in self.suspects(probe, quantity, after)}:
+            return list(ids) if len(ids) == 1 else []
+        if after or not probe.is_on_own_inputs:
+            return []
+        best = self._best_fits(probe, quantity, [()], pairs(self.key.mistakes(probe)))
+        return [variant.id for variant in best[0]] if len(best) == 1 else []
+
+    def suspects(self, probe: Probe, quantity: str, after: Sequence[Variant] = ()) -> list[Variant]:
+        """The mistakes that give the student's numbers, alone or on top of one already known."""
+        bases = [(), *((variant,) for variant in after)]
+        singles = ((variant,) for variant in self.key.mistakes(probe))
+        return [variant for (variant,) in self._best_fits(probe, quantity, bases, singles)]
+
+    def _best_fits(
+        self,
+        probe: Probe,
+        quantity: str,
+        bases: Sequence[tuple[Variant, ...]],
+        candidates: Iterable[tuple[Variant, ...]],
+    ) -> list[tuple[Variant, ...]]:
+        """Of the candidates that give a quantity's numbers, those that give the most others' too.
+
+        This runs the probe again on the public inputs, for which the mistakes' numbers are worked
+        out only once.
+        """
+        arrays = self.readings(probe, PUBLIC_SEED).arrays()
+        yours = {name: fingerprint(group) for name, group in arrays.items()}
+
+        def fit(variants: tuple[Variant, ...]) -> int:
+            known = self.key.fingerprints(probe, PUBLIC_SEED, *(v.name for v in variants))
+            if not same_fingerprint(yours[quantity], known.get(quantity)):
+                return 0
+            return sum(same_fingerprint(yours[name], known.get(name)) for name in yours)
+
+        if quantity not in yours or any(map(fit, bases)):
+            return []
+        fits = {each: max(fit(base + each) for base in bases) for each in candidates}
+        best = max(fits.values(), default=0)
+        return [each for each in fits if fits[each] == best > 0]
+
+    def _compare(self, probe: Probe, quantity: str) -> Failed | None:
+        readings = self.readings(probe)
+        if readings.interruption and quantity not in readings.by_quantity:
+            raise readings.interruption
+        expected = self.key.expected(probe, self.seed)[quantity]
+        yours = readings.of(quantity, len(expected))
+        ratios = error_ratios([reading.value for reading in yours], expected)
+        if max(ratios) <= 1:
+            if max(ratios) > EXACT:
+                self.inexact.add(probe.subject)
+            return None
+        for variant in self.key.conventions(probe):
+            if self.matches(probe, quantity, variant):
+                if wording := self.key.wording(variant.id):
+                    self.note(wording[1])
+                return None
+        first = next(i for i, ratio in enumerate(ratios) if ratio > 1)
+        reading = yours[first]
+        fault = Failed(describe(reading.label, reading.value, expected[first]), tried=reading.tried)
+        fault.comparison = probe, quantity
+        return fault

@@ -1,0 +1,45 @@
+"""Vet what student code returns, and put values into few words."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import TypeGuard
+
+import numpy as np
+
+from .verdicts import Failed
+
+Array = np.ndarray
+
+
+def numbers(value: object, name: str) -> Array:
+    """The value as an array of floats."""
+    try:
+        array = np.asarray(value)
+        if array.dtype.kind in "biuf" and array.size:
+            return array.astype(float, copy=False)
+    except ValueError:  # ragged lists
+        pass
+    raise Failed(f"{name} should be an array of real numbers, but is {kind_of(value)}.")
+
+
+def entries(value: object) -> dict[str, object]:
+    return value if isinstance(value, dict) else {}
+
+
+def is_sequence(value: object, length: int) -> TypeGuard[list[object]]:
+    return isinstance(value, list | tuple) and len(value) == length
+
+
+def listed(names: Iterable[object]) -> str:
+    """Some of a student's keys, short enough to quote."""
+    return ", ".join(repr(name)[:30] for name in islice(names, 24)) or "nothing"
+
+
+def kind_of(value: object) -> str:
+    if isinstance(value, np.ndarray):
+        return f"one array of shape {value.shape}"
+    if isinstance(value, list | tuple):
+        return f"{len(value)} values"
+    if isinstance(value, str):  # what cannot cross from the worker comes as its type's name
+        return value[:60].strip("<>")
+    return "None" if value is None else type(value).__name__

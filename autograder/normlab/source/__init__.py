@@ -1,0 +1,1 @@
+"""Reading and editing Python source. Nothing here runs it."""

@@ -1,0 +1,58 @@
+"""Who calls whom among the top-level definitions of some files.
+
+It goes by the words in each definition, so it needs no parsing, and a syntax error hides nothing.
+"""
+
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from typing import TypeVar
+
+T = TypeVar("T")
+
+BEGINNING = re.compile(r"^(?:(?:def|class) +(\w+)|(\w+) *(?::.*)?=)", re.MULTILINE)
+NICKNAME = re.compile(r"\b(\w+) as (\w+)")
+PROSE = re.compile(r"(?s)'''.*?(?:'''|\Z)|" r'""".*?(?:"""|\Z)|#[^\n]*')
+WORD = re.compile(r"[A-Za-z_]\w*")
+
+
+def reachable(start: Iterable[T], neighbours: Callable[[T], Iterable[T]]) -> list[T]:
+    """Some nodes of a graph, and then all that they lead to, the nearest first."""
+    found = list(dict.fromkeys(start))
+    seen = set(found)
+    for node in found:  # it grows on the way
+        found += [each for each in dict.fromkeys(neighbours(node)) if each not in seen]
+        seen.update(found[len(seen) :])
+    return found
+
+
+class CallGraph:
+    """Attributes:
+    texts: the source of each definition of each name.
+    """
+
+    def __init__(self, sources: Mapping[str, str]) -> None:
+        self.texts: dict[str, list[str]] = {}
+        self._mentions: dict[str, list[str]] = {}
+        for source in sources.values():
+            beginnings = list(BEGINNING.finditer(source))
+            ends = [*(each.start() for each in beginnings[1:]), len(source)]
+            for beginning, end in zip(beginnings, ends, strict=False):
+                text = source[beginning.start() : end]
+                self.texts.setdefault(beginning[1] or beginning[2], []).append(text)
+            imports = source[: beginnings[0].start()] if beginnings else source
+            for name, nickname in NICKNAME.findall(PROSE.sub("", imports)):
+                self.texts.setdefault(nickname, []).append(name)
+
+    def reach(self, *names: str, without: Collection[str] = ()) -> frozenset[str]:
+        """These definitions and all that they may run, by ways that avoid some others."""
+
+        def callees(name: str) -> list[str]:
+            return [each for each in self._mentioned_in(name) if each not in without]
+
+        return frozenset(reachable(names, callees))
+
+    def _mentioned_in(self, name: str) -> list[str]:
+        if name not in self._mentions:
+            code = PROSE.sub("", "\n".join(self.texts.get(name, ())))
+            self._mentions[name] = sorted(self.texts.keys() & WORD.findall(code))
+        return self._mentions[name]
