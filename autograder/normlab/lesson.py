@@ -131,7 +131,7 @@ def _grade(course: Course, parts: Sequence[str] = ()) -> Result:
 def _judge(course: Course, parts: Sequence[str]) -> Iterator[Judge]:
     """A judge of these parts. One that is interrupted, or raises, is not kept."""
     points = course.only(parts).parts
-    judge = _warm.pop(course.dumps(), None) or Judge(course)
+    judge = _warm.pop(course.dumps(), None) or Judge(course, preview=True)
     judge.parts = points
     _dismiss()
     with ExitStack() as unless_kept:

@@ -4,7 +4,6 @@ Each mutant differs from right work in one place. The right work is a second sol
 no code with the reference, and the reference as each right alternative rewrites it.
 """
 
-import ast
 import contextlib
 import difflib
 import random
@@ -20,13 +19,12 @@ from .judge import Judge
 from .kit import Kit
 from .pool import Pool
 from .source.calls import CallGraph
-from .source.functions import Function, Program, Statement, spliced
+from .source.functions import Program
+from .source.slips import Slip, slips, statements
 from .submission import Submission
 
 SECOND_SOLUTION = "other_solution.txt"  # in solutions/: each file after a line "=== its/path.py"
 SAMPLE = 150
-OPERATORS = {ast.Add: "-", ast.Sub: "+", ast.Mult: "/", ast.Div: "*", ast.Pow: "*"}
-COMPARISONS = {ast.Eq: "!=", ast.NotEq: "==", ast.Lt: ">", ast.Gt: "<"}
 FOUND, MISSED, WRONG, ACCUSED, UNCAUGHT = "found", "missed", "wrong", "accused", "uncaught"
 
 
@@ -79,15 +77,9 @@ def mutants(
     kit: Kit, files: Mapping[str, str], parts: Collection[str], sample: int, seed: int = 0
 ) -> Iterator[Mutant]:
     """A sample of all the mutants in code that these parts run."""
-    changes = [
-        (statement, change, running)
-        for statement, running in _statements(kit, files, parts)
-        for change in _changes(statement)
-    ]
-    for statement, change, running in random.Random(seed).sample(
-        changes, min(sample, len(changes))
-    ):
-        yield _mutant(files, statement, change, running)
+    changes = list(_slips(kit, files, parts))
+    for slip, running in random.Random(seed).sample(changes, min(sample, len(changes))):
+        yield _mutant(files, slip, running)
 
 
 def mutants_of_alternatives(kit: Kit, parts: Collection[str], seed: int = 0) -> Iterator[Mutant]:
@@ -100,12 +92,12 @@ def mutants_of_alternatives(kit: Kit, parts: Collection[str], seed: int = 0) -> 
         changed = {path: text for path, text in files.items() if text != known.reference.get(path)}
         new = {path: _new_lines(known.reference.get(path, ""), files[path]) for path in changed}
         changes = []
-        for statement, running in _statements(kit, files, parts, form.definitions):
-            function, (first, last) = statement.function, statement.lines
+        for slip, running in _slips(kit, files, parts, form.definitions):
+            function, (first, last) = slip.statement.function, slip.statement.lines
             lines = new.get(function.path, frozenset())
             is_beside = any(each.lines[0] in lines for each in function.statements)
             if is_beside and lines.isdisjoint(range(first, last + 1)):
-                changes += [(statement, change, running) for change in _changes(statement)]
+                changes.append((slip, running))
         if changes:
             mutant = _mutant(files, *chooser.choice(changes))
             yield mutant._replace(innocent=new[mutant.path])
@@ -133,69 +125,34 @@ def _examiner(course: Course) -> Iterator[Callable[[Mutant], str]]:
         yield partial(examine, judge)
 
 
-def _statements(
+def _slips(
     kit: Kit, files: Mapping[str, str], parts: Collection[str], within: Collection[str] = ()
-) -> Iterator[tuple[Statement, tuple[str, ...]]]:
-    """Each statement, or each in some definitions, with the parts whose own code it is."""
-    reach, program = CallGraph(files), Program(files)
+) -> Iterator[tuple[Slip, tuple[str, ...]]]:
+    """Each change of one token, or each in some definitions, with the parts whose code it is."""
+    for slip, definition, running in slips_in_parts(kit, files, parts):
+        if slip.kind == "token" and (definition in within or not within):
+            yield slip, running
+
+
+def slips_in_parts(
+    kit: Kit, files: Mapping[str, str], parts: Collection[str]
+) -> Iterator[tuple[Slip, str, tuple[str, ...]]]:
+    """Each slip in the own code of some parts, with its definition and the parts that run it."""
+    graph = CallGraph(files)
     subjects = {name for part in kit.parts.values() for name in part.definitions}
     runs = {
-        name: reach.reach(*part.definitions, without=subjects)
+        name: graph.reach(*part.definitions, without=subjects)
         for name, part in kit.parts.items()
         if name in parts
     }
-    for path in files:
-        definition = ""
-        for number, row in enumerate(program.rows(path), 1):
-            if beginning := re.match(r"(?:def|class) (\w+)", row):
-                definition = beginning[1]
-            running = tuple(name for name in runs if definition in runs[name])
-            is_chosen = running and (definition in within or not within)
-            if is_chosen and re.match(r" {0,4}def ", row):
-                function = program.function(path, number)
-                yield from ((each, running) for each in (function.statements if function else ()))
+    for definition, statement in statements(files):
+        if running := tuple(name for name in runs if definition in runs[name]):
+            yield from ((slip, definition, running) for slip in slips(statement))
 
 
-def _changes(statement: Statement) -> Iterator[tuple[ast.expr, str]]:
-    function = statement.function
-    if not isinstance(statement.node, ast.Raise) and statement.lines[0] == statement.lines[1]:
-        in_text = {n for j in statement.nodes if isinstance(j, ast.JoinedStr) for n in ast.walk(j)}
-        for node in statement.nodes:
-            if isinstance(node, ast.expr) and node not in in_text:
-                yield from ((node, text) for text in _rewrites(node, function))
-
-
-def _rewrites(node: ast.expr, function: Function) -> Iterator[str]:
-    """Another operator, a lost operand, another number, or the variable next in order."""
-    text, variables = function.source, [name for name in function.variables if name != "self"]
-    match node:
-        case ast.BinOp(left, operator, right) if type(operator) in OPERATORS:
-            yield f"({text(left)}) {OPERATORS[type(operator)]} ({text(right)})"
-            yield from (text(left), text(right))
-        case ast.Compare(left, [comparison], [right]) if type(comparison) in COMPARISONS:
-            yield f"({text(left)}) {COMPARISONS[type(comparison)]} ({text(right)})"
-        case ast.UnaryOp(_, operand):
-            yield text(operand)
-        case ast.Constant(bool(value)):
-            yield str(not value)
-        case ast.Constant(int(value) | float(value)):
-            yield str(value + 1)
-        case ast.Name(name, ast.Load()) if name in variables[1:]:
-            yield variables[variables.index(name) - 1]
-
-
-def _mutant(
-    files: Mapping[str, str],
-    statement: Statement,
-    change: tuple[ast.expr, str],
-    parts: tuple[str, ...],
-) -> Mutant:
-    function, line = statement.function, statement.lines[0]
-    rows = list(Program(files).rows(function.path))
-    text = spliced(function.text, [(*function.span(change[0]), f"({change[1]})")])
-    rows[line - 1] = text.split("\n")[line - function.line]
-    mutated = {**files, function.path: "\n".join(rows)}
-    return Mutant(tuple(mutated.items()), parts, function.path, line)
+def _mutant(files: Mapping[str, str], slip: Slip, parts: tuple[str, ...]) -> Mutant:
+    path, line = slip.statement.function.path, slip.statement.lines[0]
+    return Mutant(tuple(slip.made_in(files).items()), parts, path, line)
 
 
 def _new_lines(before: str, after: str) -> frozenset[int]:

@@ -31,7 +31,7 @@ def run(path: Path, course: Course) -> Result:
     box = sandbox.choose()
     if not box.confined:
         print(box.notice, file=sys.stderr)
-    with Judge(course, box) as judge:
+    with Judge(course, box, preview=True) as judge:
         return judge_path(judge, course, path)
 
 

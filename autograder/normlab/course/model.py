@@ -5,7 +5,7 @@ import os
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from .. import edition
 from ..errors import UserError
@@ -13,6 +13,9 @@ from ..kit import Kit, builtin
 from ..limits import Limits
 from ..result import points
 from ..spelling import require_known
+
+if TYPE_CHECKING:
+    from ..kit.parts import Part
 
 FORMAT = 2
 
@@ -78,6 +81,13 @@ class Course:
     def left_out(self) -> tuple[str, ...]:
         """The parts that students never see."""
         return self._with_role(LEFT_OUT)
+
+    @property
+    def paying(self) -> "list[Part]":
+        """The parts that can be charged for a fault, in the order in which they are."""
+        assigned = [name for name in self.kit.parts if name in self.assigned]
+        others = [name for name in self.kit.parts if name in self.parts and name not in assigned]
+        return [self.kit.parts[name] for name in assigned + others if self.parts.get(name) != 0]
 
     @property
     def max_score(self) -> float:

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from ..kit.key import Key
     from ..locate.steps import Step
     from .prefetch import Script
-    from .session import Session
+    from .runner import CheckRunner
 
 
 class Judge:
@@ -30,17 +30,22 @@ class Judge:
     Args:
         sandbox: where their code runs. It is proved before any of that does.
         key: the answer key, if not this installation's own.
+        preview: give a part the score that it gets in the whole course, even if asked for alone.
 
     Attributes:
         parts: the points of each part that it grades.
-        locating: whether it looks for faulty lines, and so charges each slip once.
+        locating: whether it looks for faulty lines, and charges each fault once.
     """
 
     def __init__(
-        self, course: Course, sandbox: Sandbox | None = None, key: "Key | None" = None
+        self,
+        course: Course,
+        sandbox: Sandbox | None = None,
+        key: "Key | None" = None,
+        preview: bool = False,
     ) -> None:
         self.course, self.parts, self._key = course, course.parts, key
-        self.locating = True
+        self.locating, self._is_preview = True, preview
         self.sandbox = sandbox or choose()
         self._launcher = self.sandbox.launcher(course.limits)
         self._needs_proof = self.sandbox.confined
@@ -75,58 +80,61 @@ class Judge:
             numerical: check gradients by finite differences even if they equal the key's.
         """
         from ..kit.draw import PUBLIC_SEED
+        from .grading import grade_parts
 
         seed = PUBLIC_SEED
         if secret is not None:
             seed = hashlib.sha256(f"{secret}/{cohort or submission.digest()}".encode()).hexdigest()
-        checks, session = self._run(submission, seed, numerical, prefetch=bool(cohort))
+        with self._runner(submission, seed, numerical, prefetch=bool(cohort)) as runner:
+            checks, attention = grade_parts(runner, self.locating)
         return Result(
             student,
             points(sum(self.parts.values())),
             checks,
-            attention=session.attention() or self._better_version(submission, seed, checks),
+            attention=attention or self._better_version(submission, seed, checks),
             files=dict(submission.origins),
             titles={name: self.course.kit.parts[name].title for name in self.parts},
-            remarks=session.remarks(),
+            remarks=runner.remarks(),
         )
 
     def failing(self, submission: Submission) -> list[str]:
-        """The parts that the code does not pass as it is, with no repairs and no stand-ins."""
-        with self._session(submission) as session:
-            return session.failing()
+        """The parts that the code does not pass as it is, with nothing put right."""
+        parts = [self.course.kit.parts[name] for name in self.parts]
+        with self._runner(submission) as runner:
+            return [
+                part.name
+                for part in parts
+                if not all(runner.passes(part.check_id(check), check) for check in part.checks)
+            ]
 
     def steps(self, submission: Submission, part: str) -> list["Step"]:
         """The student's own variables in one call that a part makes, each marked."""
-        with self._session(submission) as session:
-            return session.follow_through.steps(self.course.kit.parts[part])
+        from .grading import steps
 
-    def _run(
-        self, submission: Submission, seed: str, numerical: bool = False, prefetch: bool = False
-    ) -> tuple[list[CheckResult], "Session"]:
-        with self._session(submission, seed, numerical, prefetch) as session:
-            return session.grade(self.locating), session
+        with self._runner(submission) as runner:
+            return steps(runner, self.course.kit.parts[part])
 
     @contextmanager
-    def _session(
+    def _runner(
         self,
         submission: Submission,
         seed: str = "",
         numerical: bool = False,
         prefetch: bool = False,
-    ) -> Iterator["Session"]:
+    ) -> Iterator["CheckRunner"]:
         import numpy as np
 
         from ..kit.draw import PUBLIC_SEED, Draw
         from ..sandbox.connection import prove
-        from .bench import Bench
         from .remote import Remote
-        from .session import Session
+        from .runner import CheckRunner
 
         if self._needs_proof:
             prove(self._launcher, self.sandbox.private)
             self._needs_proof = False
-        course, submission = self.course, self._with_given_files(submission)
-        seed = seed or PUBLIC_SEED
+        assigned = self.course.assigned if self._is_preview else ()
+        course = replace(self.course, parts=self.parts, assigned=assigned)
+        submission, seed = self._with_given_files(submission), seed or PUBLIC_SEED
         random_seed = Draw(seed, "np.random").integer()
         packages = course.kit.layout.packages
         key = self._key or default_key(course.kit)
@@ -134,8 +142,7 @@ class Judge:
             ahead = self._scripts(key, submission, seed) if prefetch else []
             remote = Remote(self._launcher, course.limits, submission, packages, random_seed, ahead)
             with closing(remote):
-                graded = replace(course, parts=self.parts)
-                yield Session(Bench(graded, submission, remote, key, seed, numerical))
+                yield CheckRunner(course, submission, remote, key, seed, numerical)
 
     def _scripts(self, key: "Key", submission: Submission, seed: str) -> list["Script"]:
         from .scripts import scripts
@@ -163,13 +170,16 @@ class Judge:
         self, submission: Submission, seed: str, checks: list[CheckResult]
     ) -> str | None:
         """A reason for attention, if a version of a file that was passed over scores higher."""
+        from .grading import grade_parts
+
         score = sum(check.score for check in checks)
         if all(check.status == "passed" for check in checks):
             return None
         for file, versions in submission.set_aside.items():
             for path, text in versions.items():
                 swapped = submission.sources | {submission.path_of(file) or file: text}
-                other = self._run(replace(submission, sources=swapped), seed)[0]
+                with self._runner(replace(submission, sources=swapped), seed) as runner:
+                    other = grade_parts(runner, self.locating)[0]
                 if sum(check.score for check in other) > score:
                     taken = submission.origins.get(file, file)
                     return f"{path} scores higher than {taken}, which was graded. Remove one."

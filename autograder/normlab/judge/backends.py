@@ -3,12 +3,12 @@
 The other backend is the sandbox, in remote.py.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from ..submission import Submission
-from ..worker.host import describe
+from ..worker.host import describe, numeric_variables
 from ..worker.loader import Package
-from ..worker.protocol import Replay, Request
+from ..worker.protocol import TRUE_VALUE, Replay, Request
 from ..worker.replay import Replayer
 from ..worker.runner import Runner
 from .explain import explain
@@ -17,10 +17,22 @@ from .explain import explain
 class InProcess:
     """A backend with no confinement at all."""
 
+    watcher: Callable[[str, dict[str, object]], None]
+
     def __init__(self, package: Package) -> None:
         self.submission = Submission(package.sources)
         self.runner = Runner(package)
         self._replayer = Replayer(self.runner)
+
+    @classmethod
+    def watched(cls, sources: dict[str, str], packages: Sequence[str]) -> "InProcess":
+        """Its `watcher` is told the variables of each statement that asks for a true value."""
+
+        def tell(name: str, variables: dict[str, object]) -> None:
+            backend.watcher(name, numeric_variables(variables))
+
+        backend = cls(Package(sources, packages, fallbacks={TRUE_VALUE: tell}))
+        return backend
 
     def __call__(
         self, activity: str, file: str, requests: Sequence[Request | Replay]

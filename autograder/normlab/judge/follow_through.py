@@ -1,303 +1,228 @@
-"""Find the line of each failed check, and charge each slip to one part.
+"""Judge each part as if the code that belongs to other parts were right.
 
-The parts take turns. A part is first given the repairs that earlier parts have paid for. What still
-fails is its own fault: it is located, and its repair, if there is one, goes to the parts after it.
+A check that does not pass as handed in runs again on a version of the code in which:
 
-A function goes before those that call it, whether or not its part is graded. Among parts that are
-about the same code, the graded ones go first, so that none of them passes with a slip unpaid.
+    the reference stands in for each faulty function that its subject is declared to use,
+    each faulty statement of an earlier part is put right (fixes.py), and
+    a crash in a statement that only another part needs is put off until its value is used.
+
+A part's own statements are never changed for it, so nothing that is supplied earns points.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
-from functools import cache, partial
-from itertools import takewhile
+from collections.abc import Iterable
+from dataclasses import replace
+from itertools import tee
 
-from ..course import LEFT_OUT
-from ..kit.check import Check
-from ..kit.parts import Part
-from ..locate.blame import is_self_evident
-from ..locate.locator import Effort, Located, Locator, Place
-from ..locate.steps import Step
-from ..result import CheckResult, Where
-from ..source.calls import CallGraph
-from ..source.functions import Program
-from .bench import Bench, Repairs
+from ..kit.function import Function
+from ..kit.subject import Subject
+from ..kit.update import Update
+from ..kit.verdicts import Blocked, Stopped
+from ..worker.protocol import Frame, deferred_name
+from .fixes import Investigator, deferral
+from .owners import Group, Owners
+from .runner import CheckRunner
 from .scoring import Outcome
+from .versions import HANDED_IN, Version
 
-NEIGHBOURS = 2
-MAX_EXCERPT = 12  # lines of the statement itself
-MAX_WIDTH = 200
-MENDED = (
-    'The slip in {}, at or near line {}, is charged to "{}" alone. So this was judged on a copy'
-    " of your code in which that slip is mended."
+MAX_DEFERRALS = 4
+
+STOOD_IN = (
+    "The grader's own {} stood in for yours here, since yours is wrong, unwritten or inexact."
+    " {} is judged on its own lines alone."
 )
-ELSEWHERE = (
-    'These points are only waiting: when the whole course is graded, "{}" pays for this slip.'
+CHARGED = 'A fault in {} is charged to "{}" alone. So this was judged as if that code were right.'
+WAITS_FOR_CRASH = (
+    'This waits for the crash in {}, line {}, which is charged to "{}". The grader could not get'
+    " past it, so this may well be right."
 )
-
-
-@dataclass(eq=False)
-class Slip:
-    """A fault with a verified repair, and the part that pays for it."""
-
-    place: Place
-    owner: Part
-
-
-@dataclass
-class Turn:
-    """What a part's turn has left behind.
-
-    Attributes:
-        repairs: all that are in force after it.
-        slips: all that these mend.
-    """
-
-    outcomes: list[Outcome] = field(default_factory=list)
-    repairs: Repairs = ()
-    slips: list[Slip] = field(default_factory=list)
+WAITS_FOR_GRADING = (
+    "This needs {}, which has to pass its own checks first. These points are only waiting: in"
+    " grading, your own lines here are judged as if that were right."
+)
 
 
 class FollowThrough:
-    def __init__(self, bench: Bench) -> None:
-        self._bench, course = bench, bench.course
-        self._reach = CallGraph(bench.submission.sources)
-        parts = [p for p in course.kit.parts.values() if course.role(p.name) != LEFT_OUT]
-        self._parts = sorted(parts, key=lambda part: not course.parts.get(part.name))
-        self._runs = cache(self._reached_by)
-        self._turns: dict[Part, Turn] = {}
-        self._located: dict[str, Located] = {}
+    """Args:
+    fixing: whether to put statements right. Stand-ins alone are quicker.
+    """
 
-    def outcomes(self, part: Part) -> list[Outcome]:
-        turn = self._turn(part)
-        if not (payer := self._payer_in_whole_course(part, turn)):
-            return turn.outcomes
-        note = ELSEWHERE.format(payer.title)
-        return [
-            replace(outcome, notes=[*outcome.notes, note])
-            if outcome.status == "failed"
-            else outcome
-            for outcome in turn.outcomes
-        ]
+    def __init__(self, runner: CheckRunner, fixing: bool = True) -> None:
+        self._is_fixing = fixing
+        self._runner, self._has_reference = runner, runner.key.reference() is not None
+        self._owners = Owners(runner.course, runner.submission)
+        self._versions: dict[Group, Version] = {}
+        self._payers: dict[Group, list[Group]] = {}
+        self._fixes: dict[Group, Iterable[Version]] = {}
+        self._investigators: dict[Group, Investigator] = {}
 
-    def point_out(self, results: Sequence[CheckResult]) -> None:
-        """Give the failed checks their lines."""
-        submission = self._bench.submission
-        for result in results:
-            if result.status == "failed" and (located := self._located.get(result.id)):
-                result.finding = located.finding
-                if located.place:
-                    path, first, last = located.place
-                    rows = Program(submission.sources).rows(path)
-                    end = min(last, first + MAX_EXCERPT) + NEIGHBOURS
-                    numbers = range(max(first - NEIGHBOURS, 1), min(end, len(rows)) + 1)
-                    result.where = Where(submission.own_name(path), first, last)
-                    result.excerpt = [(n, rows[n - 1][:MAX_WIDTH]) for n in numbers]
+    def version(self, group: Group) -> Version:
+        """The version on which a group is judged."""
+        if group not in self._versions:
+            self._versions[group], self._payers[group] = HANDED_IN, []
+            self._versions[group] = self._find_version(group)
+        return self._versions[group]
 
-    def steps(self, part: Part) -> list[Step]:
-        """The student's own steps in the first of a part's checks that fails, or else its first."""
-        outcomes = zip(part.checks, self._turn(part).outcomes, strict=True)
-        check = next((c for c, outcome in outcomes if outcome.status == "failed"), part.checks[0])
-        located = self._located.get(part.check_id(check), Located())
-        locator = self._locator(part, check, (), Effort())
-        with self._bench.remote.own_time(self._bench.course.limits.seconds):
-            return locator.steps((), located.place)
+    def outcome(self, group: Group, id: str) -> Outcome:
+        """What counts for a check, with a note of anything that was put right for it."""
+        version, check = self.version(group), group.checks[id]
+        outcome = self._outcome(group, id, version)
+        if outcome.verdict and (waiting := self._waiting(group, id, outcome)):
+            return Outcome(waiting)
+        if not self._runner.remote.stopped and _is_alike(outcome, self._runner.outcome(id, check)):
+            return outcome
+        notes = [CHARGED.format(each.subject.name, each.part.title) for each in self._payers[group]]
+        if names := self._called(group, version):
+            notes.append(STOOD_IN.format(" and ".join(names), group.subject.name))
+        return replace(outcome, notes=[*outcome.notes, *notes])
 
-    def _locator(self, part: Part, check: Check, repairs: Repairs, effort: Effort) -> Locator:
-        bench = self._bench
-        bench.outcome(id := part.check_id(check), check, repairs)
-        replaced = bench.replaced.get((id, repairs), ())
-        return Locator(
-            id,
-            check,
-            bench.submission,
-            bench.course.settings,
-            bench.key,
-            partial(bench.connect, replaced),
-            self._trusted(check, repairs),
-            [slip.place for slip in self._turn(part).slips if slip.owner is not part],
-            effort,
+    def investigator(self, group: Group) -> Investigator:
+        """Looks into the faults that are a group's own."""
+        if group not in self._investigators:
+            version, called = self.version(group), self._owners.called(group)
+            trusted = {other.subject.name for other in called}
+            if not group.subject.partner.uses:
+                trusted -= {o.subject.name for o in called if not self._passes(o, version)}
+            trusted |= {other.subject.name for other in self._owners.used(group)}
+            self._investigators[group] = Investigator(self._runner, group, version, trusted)
+        return self._investigators[group]
+
+    def _find_version(self, group: Group) -> Version:
+        if not self._runner.remote.stopped and self._passes(group, HANDED_IN):
+            return HANDED_IN
+        faulty = self._faulty_uses(group)
+        replaceable = [each for each in faulty if self._can_stand_in(each.subject.partner)]
+        version = self._defer_crashes(group, self._stand_ins(group, replaceable))
+        for owner in [*(g for g in faulty if g not in replaceable), *self._owners.earlier(group)]:
+            if self._is_fixing and not self._passes(group, version) and self._is_faulty(owner):
+                version = self._with_best_fix(group, version, owner)
+        return version
+
+    def _with_best_fix(self, group: Group, version: Version, owner: Group) -> Version:
+        """A statement can be put right in several ways, and not all suit the code that follows."""
+        if owner not in self._fixes:
+            self._fixes[owner] = self.investigator(owner).fixes()
+        self._fixes[owner], fixes = tee(self._fixes[owner])  # each is found once, when first needed
+        best, merit = version, (self._merit(group, version), 0.0)
+        for fix in fixes:
+            fixed = self._defer_crashes(group, version + fix)
+            new = self._merit(group, fixed), self._merit(owner, self.version(owner) + fix)
+            if new > merit:
+                best, merit = fixed, new
+            if self._passes(group, best):
+                break
+        if best is not version:
+            self._payers[group].append(owner)
+        return best
+
+    def _defer_crashes(self, group: Group, version: Version) -> Version:
+        """Put off each crash whose statement this group does not need, and another pays for."""
+        for _ in range(MAX_DEFERRALS):
+            crashes = (outcome.crash for outcome in self._outcomes(group, version))
+            for crash in dict.fromkeys(filter(None, crashes)):
+                deferred = version + deferral(self._runner.text(version), crash)
+                if deferred == version or self._needs(group, deferred, crash):
+                    continue
+                if payer := self._payer(group, crash) or self._needer(group, deferred, crash):
+                    self._payers[group].append(payer)
+                    version = deferred
+                    break
+            else:
+                break
+        return version
+
+    def _needs(self, group: Group, deferred: Version, crash: Frame) -> bool:
+        errors = (outcome.error for outcome in self._outcomes(group, deferred))
+        return any(error and deferred_name(crash) in error.text for error in errors)
+
+    def _needer(self, group: Group, deferred: Version, crash: Frame) -> Group | None:
+        """The first other graded group that uses what a crashing statement should have made."""
+        reach = self._owners.reach(group)
+        others = (
+            g for g in self._owners.graded if g is not group and reach & self._owners.reach(g)
         )
+        return next((other for other in others if self._needs(other, deferred, crash)), None)
 
-    def _turn(self, part: Part) -> Turn:
-        if part not in self._turns:
-            turn = self._turns[part] = Turn()
-            turn.outcomes = self._judge(part, ())
-            if any(outcome.status in ("failed", "blocked") for outcome in turn.outcomes):
-                self._inherit(part, turn)
-                self._investigate(part, turn)
-                self._withdraw_doubtful(part, turn)
-        return self._turns[part]
-
-    def _payer_in_whole_course(self, part: Part, turn: Turn) -> Part | None:
-        """An earlier part of the course that was not asked for, and has this part's one slip."""
-        course = self._bench.course
-        if [slip.owner for slip in turn.slips].count(part) != 1:
-            return None
-        for other in takewhile(lambda other: other is not part, course.kit.parts.values()):
-            is_left_aside = other.name in course.assigned and other.name not in course.parts
-            is_alike = is_left_aside and other.definitions == part.definitions
-            if is_alike and not self._passes(other, ()) and self._passes(other, turn.repairs):
-                return other if self._passes(part, turn.repairs) else None
+    def _payer(self, group: Group, crash: Frame) -> Group | None:
+        """An earlier group that fails by the same crash."""
+        for owner in self._owners.earlier(group):
+            outcomes = self._outcomes(owner, self.version(owner))
+            if any(each.status == "failed" and each.crash == crash for each in outcomes):
+                return owner
         return None
 
-    def _passes(self, part: Part, repairs: Repairs) -> bool:
-        return all(self._bench.passes(part.check_id(c), c, repairs) for c in part.checks)
+    def _waiting(self, group: Group, id: str, outcome: Outcome) -> Blocked | None:
+        """Why a check cannot be judged, if another part's fault is still in its way."""
+        version = self.version(group)
+        if outcome.status == "error":
+            return None
+        if not self._has_reference and (names := self._supplied_in_grading(group, id, version)):
+            return Blocked(WAITS_FOR_GRADING.format(" and ".join(names)), names[0], outcome.verdict)
+        if outcome.crash and (payer := self._payer(group, outcome.crash)):
+            file = self._runner.submission.own_name(outcome.crash.path)
+            text = WAITS_FOR_CRASH.format(file, outcome.crash.line, payer.part.title)
+            return Blocked(text, payer.subject.name, outcome.verdict)
+        return None
 
-    def _judge(self, part: Part, repairs: Repairs) -> list[Outcome]:
-        return [self._bench.outcome(part.check_id(c), c, repairs) for c in part.checks]
+    def _supplied_in_grading(self, group: Group, id: str, version: Version) -> list[str]:
+        """In a handout: the faulty functions for which grading has stand-ins or true values."""
+        faulty = [g for g in self._faulty_uses(group) if not self._is_sound(g, version)]
+        # With no reference, a stand-in only shows that the check calls it.
+        refusing = version + Version(tuple(dict.fromkeys(each.subject for each in faulty)))
+        if faulty:
+            self._runner.outcome(id, group.checks[id], refusing)
+        names = self._called(group, refusing)
+        if self._outcome(group, id, version).status != "todo":
+            for owner in self._owners.earlier(group):
+                statuses = {o.status for o in self._outcomes(owner, self.version(owner) + version)}
+                if "failed" in statuses and self.investigator(owner).has_true_values:
+                    names.append(owner.subject.name)
+        return list(dict.fromkeys(names))
 
-    def _inherit(self, part: Part, turn: Turn) -> None:
-        """Take over the repairs of the earlier parts that share code with this one."""
-        for earlier in self._earlier(part):
-            other = self._turn(earlier)
-            new = [slip for slip in other.slips if slip not in turn.slips]
-            if new and all(slip.owner is not part for slip in new):
-                turn.repairs = self._with(turn.repairs, other.repairs)
-                turn.slips += new
-        self._judge_again(part, turn, turn.repairs, turn.slips)
+    def _faulty_uses(self, group: Group) -> list[Group]:
+        return [each for each in self._owners.used(group) if not self._is_sound(each, HANDED_IN)]
 
-    def _judge_again(self, part: Part, turn: Turn, repairs: Repairs, slips: list[Slip]) -> None:
-        name = self._bench.submission.own_name
-        notes = [MENDED.format(name(s.place.path), s.place.line, s.owner.title) for s in slips]
-        for index, outcome in enumerate(self._judge(part, repairs)):
-            before = turn.outcomes[index]
-            if (outcome.status, outcome.message) != (before.status, before.message):
-                turn.outcomes[index] = replace(outcome, notes=[*outcome.notes, *notes])
+    def _stand_ins(self, group: Group, faulty: list[Group]) -> Version:
+        """A forward pass and its backward passes share a cache, so they are replaced together."""
+        partners = {each.subject.partner for each in faulty}
+        subjects = (g.subject for g in self._owners.used(group) if g.subject.partner in partners)
+        return Version(tuple(dict.fromkeys(subjects)))
 
-    def _investigate(self, part: Part, turn: Turn) -> None:
-        bench, effort = self._bench, Effort()
-        own: list[tuple[Located, Repairs]] = []
-        crashes: dict[object, Located] = {}
-        for index, check in enumerate(part.checks):
-            id, outcome = part.check_id(check), turn.outcomes[index]
-            if outcome.status != "failed" or id in bench.stopped:
-                continue
-            crash = outcome.error and (outcome.error.kinds[0], *outcome.error.frames)
-            known = (located for located, repairs in own if bench.passes(id, check, repairs))
-            if located := crashes.get(crash) or next(known, None):
-                self._located[id] = located
-                continue
-            located = self._located[id] = self._locate(part, check, outcome, turn.repairs, effort)
-            if crash:
-                crashes[crash] = located
-            # A repair counts only if it also holds on inputs that the search has not seen.
-            if located.repaired and located.repair and bench.passes(id, check, located.repair):
-                slip = Slip(
-                    located.place or located.repaired, self._owner(part, located, turn, bool(crash))
-                )
-                turn.repairs = located.repair
-                turn.slips.append(slip)
-                if slip.owner is part:
-                    own.append((located, located.repair))
-                elif not own:
-                    self._judge_again(part, turn, turn.repairs, [slip])
+    def _can_stand_in(self, subject: Subject) -> bool:
+        return self._has_reference and isinstance(subject, Function | Update)
 
-    def _withdraw_doubtful(self, part: Part, turn: Turn) -> None:
-        """A repair may be only half right. What fails because of it is reported as handed in."""
-        if not (inherited := [slip for slip in turn.slips if slip.owner is not part]):
-            return
-        ids = [slip.owner.check_id(check) for slip in inherited for check in slip.owner.checks]
-        charged = {self._located.get(id, Located()).place for id in ids} - {None}
-        charged |= {slip.place for slip in inherited}
-        is_complete = all(self._passes(slip.owner, turn.repairs) for slip in inherited)
-        withdrawn = False
-        for index, (check, before) in enumerate(
-            zip(part.checks, self._judge(part, ()), strict=True)
-        ):
-            id, outcome = part.check_id(check), turn.outcomes[index]
-            if outcome is before or outcome.status != "failed":
-                continue
-            located = self._located.get(id, Located())
-            is_own = located.place not in charged if located.place else is_complete
-            is_unexplained = outcome.error and not (
-                located.repair or is_self_evident(outcome.error)
-            )
-            if not is_own or is_unexplained:
-                turn.outcomes[index], withdrawn = before, True
-                self._located[id] = located if located.place in charged else Located()
-        for index, before in enumerate(self._judge(part, ()) if withdrawn else ()):
-            if turn.outcomes[index].status == "blocked":
-                turn.outcomes[index] = before
+    def _called(self, group: Group, version: Version) -> list[str]:
+        """The faulty functions whose stand-ins were called."""
+        called = self._runner.called.get(version, ())
+        names = (each.subject.name for each in self._faulty_uses(group)) if called else ()
+        return [name for name in dict.fromkeys(names) if name in called]
 
-    def _locate(
-        self, part: Part, check: Check, outcome: Outcome, repairs: Repairs, effort: Effort
-    ) -> Located:
-        bench, error = self._bench, outcome.error
-        located = None
-        if not (error and (error.other_numpy or "MemoryError" in error.kinds)):
-            locator = self._locator(part, check, repairs, effort)
-            left = effort.budget.left
+    def _outcome(self, group: Group, id: str, version: Version) -> Outcome:
+        """A check that passes as handed in is not run again, and neither is one that hung."""
+        check = group.checks[id]
+        # Once a function has hung, it is not called again where a stand-in can be.
+        if not (version.stand_ins and self._runner.remote.stopped):
+            own = self._runner.outcome(id, check)
+            if not own.verdict or (isinstance(own.verdict, Stopped) and not version.stand_ins):
+                return own
+        return self._runner.outcome(id, check, version)
 
-            def search() -> Located | None:
-                effort.budget.left = left  # it runs again if its worker is killed from outside
-                with bench.remote.own_time(bench.course.limits.seconds):
-                    return locator.locate(repairs)
+    def _outcomes(self, group: Group, version: Version) -> list[Outcome]:
+        return [self._outcome(group, id, version) for id in group.checks]
 
-            located = bench.remote.attempt(search)
-        if error and error.frames and not located and is_self_evident(error):
-            path, line = error.frames[-1]
-            if 0 < line <= len(Program(bench.submission.sources).rows(path)):
-                return Located(Place(path, line, line))
-        return located or Located()
+    def _merit(self, group: Group, version: Version) -> float:
+        outcomes = zip(group.checks.values(), self._outcomes(group, version), strict=True)
+        return sum(check.weight for check, outcome in outcomes if not outcome.verdict)
 
-    def _owner(self, part: Part, located: Located, turn: Turn, crashed: bool) -> Part:
-        """The part whose statement this is.
+    def _passes(self, group: Group, version: Version) -> bool:
+        return not any(self._outcome(group, id, version).verdict for id in group.checks)
 
-        One that has been paid for keeps its owner, whose repair may not have suited this part. One
-        that this part can do without belongs to a later part that cannot, so that a crash in the
-        update of a running statistic is not charged to the training output.
-        """
-        for slip in turn.slips:
-            if slip.place in (located.place, located.repaired):
-                return slip.owner
-        bench, later = self._bench, self._parts[self._parts.index(part) + 1 :]
-        sharing = [
-            p for p in later if p.subjects == part.subjects and bench.course.parts.get(p.name)
-        ]
-        if not (crashed and sharing and located.removal):
-            return part
-        without = self._with(turn.repairs, located.removal)
+    def _is_sound(self, group: Group, version: Version) -> bool:
+        return self._passes(group, version) and not self._runner.is_inexact(group.subject)
 
-        def needs_it(part: Part) -> bool:
-            outcomes = (bench.judged(part.check_id(c), c, without) for c in part.checks)
-            return any(outcome.status != "passed" for outcome in outcomes)
+    def _is_faulty(self, group: Group) -> bool:
+        """Whether it has a fault of its own. Unwritten code has no statement to put right."""
+        return any(each.status == "failed" for each in self._outcomes(group, self.version(group)))
 
-        return next(filter(needs_it, [part, *sharing]), part)
 
-    def _earlier(self, part: Part) -> list[Part]:
-        """The parts that share code with this one and go first: those that it calls, and of the
-        rest, those that the course lists first."""
-        reach = self._runs(part)
-        used = {each for subject in part.subjects for each in subject.uses}
-        found = []
-        for other in self._parts:
-            if other is not part and reach & (others := self._runs(other)):
-                calls = not reach.isdisjoint(other.definitions)
-                is_called = not others.isdisjoint(part.definitions)
-                is_listed_first = self._parts.index(other) < self._parts.index(part)
-                if used and not is_called and used.isdisjoint(s.partner for s in other.subjects):
-                    continue  # its code is there for another of a model's configurations
-                goes_first = calls > is_called or (calls == is_called and is_listed_first)
-                if goes_first and any(map(self._bench.is_students_own, other.subjects)):
-                    found.append(other)
-        return found
-
-    def _reached_by(self, part: Part) -> frozenset[str]:
-        return self._reach.reach(*(each.name for s in part.subjects for each in (s, s.partner)))
-
-    def _trusted(self, check: Check, repairs: Repairs) -> set[str]:
-        """The functions of other parts that a check's subject may call, if they are right."""
-        own = {check.subject.name, check.subject.partner.name}
-        reach = self._reach.reach(*own) - own
-        others = [(p.check_id(c), c) for p in self._parts for c in p.checks]
-        others = [(id, other) for id, other in others if other.subject.name in reach]
-        names = {other.subject.name for _, other in others}
-        if uses := check.subject.uses:  # What a model uses is right, or else has a stand-in.
-            return names | {name for u in uses for name in (u.name, getattr(u, "backward", ""))}
-        return names - {
-            c.subject.name for id, c in others if not self._bench.passes(id, c, repairs)
-        }
-
-    def _with(self, repairs: Repairs, others: Repairs) -> Repairs:
-        return Program(self._bench.submission.sources, [*repairs, *others]).patches
+def _is_alike(one: Outcome, other: Outcome) -> bool:
+    return (one.status, str(one.verdict)) == (other.status, str(other.verdict))

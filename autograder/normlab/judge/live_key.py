@@ -1,6 +1,7 @@
 """The instructor's key. It gets its numbers by running the reference and the catalogue."""
 
 import warnings
+from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
 from typing import Any
 
@@ -55,6 +56,13 @@ class LiveKey:
 
     def reference(self) -> InProcess:
         return InProcess(self._package(()))
+
+    def right_solutions(self, definitions: Collection[str]) -> Iterator[InProcess]:
+        within, catalogue = self.catalogue.reach(*definitions), self.catalogue
+        yield InProcess.watched(catalogue.reference, self._packages)
+        for name, form in catalogue.forms.items():
+            if form.change.kind == "style" and within & form.definitions:
+                yield InProcess.watched(catalogue.sources(name), self._packages)
 
     def traces(self, check_id: str) -> dict[str, Any]:
         return {}

@@ -33,7 +33,7 @@ Fetched = list[tuple[Step, np.ndarray]]  # the steps of one check, each with its
 
 
 def record(requests: list[Request]) -> Step:
-    return Step(requests, wire.encode([pack(requests), []]))
+    return Step(requests, wire.encode([pack(requests), None]))
 
 
 @dataclass(frozen=True, eq=False)

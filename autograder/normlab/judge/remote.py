@@ -8,7 +8,7 @@ from ..limits import Limits
 from ..sandbox.launch import GARBLED, Launcher
 from ..sandbox.supervisor import Halted, Supervisor
 from ..submission import Submission
-from ..worker.protocol import Frame, Load, Request, pack
+from ..worker.protocol import Copy, Frame, Load, Request, pack
 from .explain import explain, read_error
 from .prefetch import Prefetcher, Script
 
@@ -42,7 +42,7 @@ class Remote(Supervisor):
         self.printed = ""
         self.outdated: list[Frame] = []
         self._submission = submission
-        self._loaded: set[tuple[int | str, ...]] = set()
+        self._loaded: set[tuple[int, str, Copy | None]] = set()
         self._prefetcher = Prefetcher(self, scripts)
 
     def attempt(self, run: Callable[[], T]) -> T:
@@ -57,7 +57,7 @@ class Remote(Supervisor):
         activity: str,
         file: str,
         requests: list[Request],
-        stand_ins: Sequence[str] = (),
+        copy: Copy | None = None,
         answer: AnswerStandIn | None = None,
     ) -> list[object]:
         """Have the worker perform some requests, and return a result for each.
@@ -65,38 +65,38 @@ class Remote(Supervisor):
         Args:
             activity: what the time is charged to, in words that a student can follow.
             file: the one that the requests need. Loading it is an activity of its own.
-            stand_ins: the functions whose calls come back here, for `answer`.
+            copy: of the code, if not as it was handed in. Its stand-ins come back for `answer`.
         """
         if activity in self.stopped:
             raise Stopped(self.stopped[activity])
         try:
-            if not (self.connected and (self.workers, file, *stand_ins) in self._loaded):
-                self._load(file, stand_ins, answer)
-            if not stand_ins and (reply := self._prefetcher.reply(activity, requests)):
+            if not (self.connected and (self.workers, file, copy) in self._loaded):
+                self._load(file, copy, answer)
+            if not copy and (reply := self._prefetcher.reply(activity, requests)):
                 return self._read(activity, reply, len(requests))
-            return self._request(activity, requests, stand_ins, answer)
+            return self._request(activity, requests, copy, answer)
         except Halted as halted:
             raise Stopped(str(halted)) from None
 
-    def _load(self, file: str, stand_ins: Sequence[str], answer: AnswerStandIn | None) -> None:
+    def _load(self, file: str, copy: Copy | None, answer: AnswerStandIn | None) -> None:
         """The student pays for one copy of the files. The grader asks for any others."""
-        reload = bool(stand_ins) or self.workers > 1 or not self.connected
+        reload = bool(copy) or self.workers > 1 or not self.connected
         printed, activity = self.printed, f"loading {self._submission.own_name(file)}"
-        self._request(activity, [Load(file)], stand_ins, answer, reload)
+        self._request(activity, [Load(file)], copy, answer, reload)
         self.printed = printed  # what a file prints as it loads explains no check
-        self._loaded.add((self.workers, file, *stand_ins))
+        self._loaded.add((self.workers, file, copy))
 
     def _request(
         self,
         activity: str,
         requests: list[Request],
-        stand_ins: Sequence[str],
+        copy: Copy | None,
         answer: AnswerStandIn | None,
         reload: bool = False,
     ) -> list[object]:
-        reply = self.exchange(activity, [pack(requests), stand_ins], reload)
+        reply = self.exchange(activity, [pack(requests), copy], reload)
         try:
-            while "stand_in" in reply and answer and reply["stand_in"] in stand_ins:
+            while "stand_in" in reply and answer and copy and reply["stand_in"] in copy.stand_ins:
                 message = answer(reply["stand_in"], reply["args"], reply["kwargs"])
                 reply = self.exchange(activity, message, reload)
         except (ValueError, TypeError, LookupError, OverflowError):

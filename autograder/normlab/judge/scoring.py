@@ -1,61 +1,82 @@
-"""Turn the outcomes of a part's checks into points."""
+"""Share out a part's points, given how each of its checks ended."""
 
 from collections.abc import Collection, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from ..kit.key import Key
 from ..kit.parts import Part
+from ..kit.verdicts import Unusable, Verdict
 from ..result import CheckResult, Status, points
-from ..worker.protocol import Error
+from ..worker.protocol import Error, Frame
 
+MAX_EVIDENCE = 4000
+CORNERS = 1 / 3  # the most of a part's points that its corner checks hold together
 HINT = "Your results match a known mistake: {}. {}"
 WAIVED = "Your course does not charge for this."
 HALVED = "Without this, the part earns at most half its points, so its other checks earn less."
 
 
-@dataclass
+@dataclass(frozen=True)
 class Outcome:
-    """How one check ended."""
+    """How one run of a check ended. One that passed has no verdict."""
 
-    status: Status = "passed"
-    message: str = ""
-    mistakes: Sequence[str] = ()
-    notes: list[str] = field(default_factory=list)
-    error: Error | None = None
-    inputs: list[str] = field(default_factory=list)
+    verdict: Verdict | None = None
+    notes: Sequence[str] = field(default_factory=list)
     printed: str = ""
+
+    @property
+    def status(self) -> Status:
+        return self.verdict.status if self.verdict else "passed"
+
+    @property
+    def error(self) -> Error | None:
+        return self.verdict.error if self.verdict else None
+
+    @property
+    def crash(self) -> Frame | None:
+        """The line of the student's that raised an exception."""
+        return self.error.frames[-1] if self.error and self.error.frames else None
 
 
 def score(
     part: Part, worth: float, outcomes: Sequence[Outcome], key: Key, waived: Collection[str]
 ) -> list[CheckResult]:
+    outcomes = _waive(part, outcomes, waived)
     results: list[CheckResult] = []
     noted: set[str] = set()
-    shares = split(worth, [check.weight for check in part.checks])
-    for check, share, outcome in zip(
-        part.checks, shares, _waive(part, outcomes, waived), strict=True
-    ):
-        wordings = {id: wording for id in outcome.mistakes if (wording := key.wording(id))}
-        results.append(
-            CheckResult(
-                id=part.check_id(check),
-                part=part.name,
-                title=check.title,
-                status=outcome.status,
-                score=share if outcome.status == "passed" else 0,
-                max_score=share,
-                evidence=outcome.message,
-                inputs=outcome.inputs,
-                printed=outcome.printed,
-                hints={id: HINT.format(*wording) for id, wording in wordings.items()},
-                mistakes={id: summary for id, (summary, _) in wordings.items()},
-                notes=[note for note in dict.fromkeys(outcome.notes) if note not in noted],
-                error=outcome.error.kinds[0] if outcome.error else "",
-            )
+    for check, share, outcome in zip(part.checks, shares(part, worth), outcomes, strict=True):
+        earned = share if outcome.status == "passed" else 0
+        result = CheckResult(
+            part.check_id(check), part.name, check.title, outcome.status, earned, share
         )
+        result.notes = [note for note in dict.fromkeys(outcome.notes) if note not in noted]
         noted.update(outcome.notes)
-    _hold_to_half(part, worth, results)
+        if outcome.verdict:
+            _fill_in(result, outcome, outcome.verdict, key)
+        results.append(result)
+
+    missed = [
+        result
+        for check, outcome, result in zip(part.checks, outcomes, results, strict=True)
+        if outcome.verdict and (check in part.essential or isinstance(outcome.verdict, Unusable))
+    ]
+    scores, half = [result.score for result in results], int(worth * 50) / 100
+    if missed and sum(scores) > half:
+        for result, share in zip(results, split(half, scores), strict=True):
+            result.score = share
+        missed[0].notes.append(HALVED)
     return results
+
+
+def shares(part: Part, worth: float) -> list[float]:
+    """The points of each check, by weight. The corners hold at most a third."""
+    essential = sum(check.weight for check in part.essential)
+    corners = sum(check.weight for check in part.checks) - essential
+    allowed = essential * CORNERS / (1 - CORNERS)
+    scale = allowed / corners if corners > allowed else 1
+    return split(
+        worth, [c.weight if c in part.essential else c.weight * scale for c in part.checks]
+    )
 
 
 def split(total: float, weights: Sequence[float]) -> list[float]:
@@ -68,42 +89,29 @@ def split(total: float, weights: Sequence[float]) -> list[float]:
     return shares
 
 
-def _hold_to_half(part: Part, worth: float, results: list[CheckResult]) -> None:
-    """Code that computes the wrong thing keeps at most half, however many small claims it meets."""
-    pairs = zip(part.checks, results, strict=True)
-    missed = [result for check, result in pairs if check.essential and result.status != "passed"]
-    earned, half = [result.score for result in results], int(worth * 50) / 100
-    if missed and sum(earned) > half:
-        for result, share in zip(results, split(half, earned), strict=True):
-            result.score = share
-        missed[0].notes.append(HALVED)
+def _fill_in(result: CheckResult, outcome: Outcome, verdict: Verdict, key: Key) -> None:
+    result.evidence = verdict.message[:MAX_EVIDENCE]
+    result.inputs = list(dict.fromkeys(map(str, verdict.tried)))
+    for id in verdict.mistakes:
+        if wording := key.wording(id):
+            result.mistakes[id], result.hints[id] = wording[0], HINT.format(*wording)
+    if verdict.status == "failed":
+        result.printed = outcome.printed
+        result.error = verdict.error.kinds[0] if verdict.error else ""
 
 
 def _waive(part: Part, outcomes: Sequence[Outcome], waived: Collection[str]) -> list[Outcome]:
-    """Pass the checks that the course waives, those that fail only by a mistake that it waives,
-    and those that were blocked by nothing else. Unwritten code earns nothing this way."""
-    if not waived:
-        return list(outcomes)
-    is_waived = [
-        part.check_id(check) in waived
-        or bool(outcome.mistakes and all(id in waived for id in outcome.mistakes))
-        for check, outcome in zip(part.checks, outcomes, strict=True)
-    ]
-    pairs = list(zip(outcomes, is_waived, strict=True))
-    failures = [free for outcome, free in pairs if outcome.status == "failed"]
-    unblocked = bool(failures) and all(failures)
+    """Pass each waived check, each that fails only by waived mistakes, and those that waited for
+    nothing else."""
+    free = []
+    for check, outcome in zip(part.checks, outcomes, strict=True):
+        mistakes = set(outcome.verdict.mistakes if outcome.verdict else ())
+        free.append(part.check_id(check) in waived or bool(mistakes and mistakes.issubset(waived)))
+    failures = [is_free for is_free, o in zip(free, outcomes, strict=True) if o.status == "failed"]
+    is_unblocked = bool(failures) and all(failures)
     return [
-        replace(
-            outcome,
-            status="passed",
-            message="",
-            mistakes=(),
-            notes=[WAIVED],
-            error=None,
-            inputs=[],
-            printed="",
-        )
-        if (outcome.status == "failed" and free) or (outcome.status == "blocked" and unblocked)
+        Outcome(notes=[WAIVED])
+        if outcome.verdict and (is_free or (outcome.status == "blocked" and is_unblocked))
         else outcome
-        for outcome, free in pairs
+        for is_free, outcome in zip(free, outcomes, strict=True)
     ]

@@ -1,4 +1,4 @@
-"""Run the reference's functions for a student's model, on arguments that may be anything.
+"""Run the reference's functions and operations for student code, on arguments that may be anything.
 
 Only numbers and the bare name of an error go back, and the work that calls can cause is bounded.
 """
@@ -9,12 +9,14 @@ import sys
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ..kit.subject import Subject
-from ..worker.runner import Runner
+from ..kit.key import Key, Reference
+from ..worker.protocol import TRUE_VALUE
+from .versions import Version
 
 MAX_RESULT = 1 << 22  # entries of any array that the arguments could be combined into
 MAX_ENTRIES = 2_000_000  # of all arguments and outputs together, since caches hold on to them
@@ -24,27 +26,30 @@ SECONDS = 1.0
 
 
 class StandIns:
-    """Answers one submission's calls.
+    """Answers the calls that one version of a submission makes. With no reference, it refuses."""
 
-    Args:
-        subjects: the reference's function behind each name that student code may call.
-    """
-
-    def __init__(
-        self, reference: Runner, subjects: Mapping[str, Subject], settings: Mapping[str, str]
-    ) -> None:
-        self._reference, self._subjects, self._settings = reference, subjects, settings
+    def __init__(self, key: Key, version: Version, settings: Mapping[str, str]) -> None:
+        self._key, self._version, self._settings = key, version, settings
+        self._subjects = {subject.name: subject for subject in version.stand_ins}
         self._caches: list[object] = []
         self._entries, self._seconds = 0, 0.0
 
+    @cached_property
+    def _reference(self) -> Reference | None:
+        return self._key.reference()
+
     def answer(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> dict[str, object]:
-        subject = self._subjects[name]
-        function = self._reference.find(subject.file, subject.name)
+        if self._reference is None:
+            return {"refused": "it does not pass its own checks"}
         try:
+            if name == TRUE_VALUE:
+                return {"value": self._true_value(*args), "options": {}}
+            subject = self._subjects[name]
+            function = self._reference.runner.find(subject.file, subject.name)
             bound = inspect.signature(function).bind(*args, **kwargs).args if kwargs else args
             given = subject.stand_in_arguments(list(map(self._vet, bound)), self._settings)
             self._expect_small([arg for arg in given if isinstance(arg, np.ndarray)])
-            options = dict(given[-1]) if isinstance(given[-1], dict) else {}
+            options = dict(given[-1]) if given and isinstance(given[-1], dict) else {}
             value = self._call(function, given)
         except Exception as error:
             shapes = [arg.shape for arg in args[:5] if isinstance(arg, np.ndarray)]
@@ -57,6 +62,12 @@ class StandIns:
             "value": value,
             "options": {k: v for k, v in after.items() if v is not options.get(k)},
         }
+
+    def _true_value(self, name: str, variables: dict[str, object]) -> object:
+        recipe, self._entries = self._version.recipes[name], 0  # nothing of the last one is kept
+        given = {each: self._vet(variables[each]) for each in recipe.variables}
+        self._expect_small([each for each in given.values() if isinstance(each, np.ndarray)])
+        return self._call(recipe.follow, [given])
 
     def _call(self, function: Callable[..., Any], args: list[object]) -> Any:
         start = time.thread_time()

@@ -1,13 +1,14 @@
 """A handout's key: a zip with a few messages for each probe, for the public inputs only."""
 
 import zipfile
+from collections.abc import Collection
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from ..kit.key import Arrays, Fingerprints, Variant
+from ..kit.key import Arrays, Fingerprints, Reference, Variant
 from ..kit.probe import Probe
 from ..worker import wire
 
@@ -36,6 +37,9 @@ class StoredKey:
 
     def reference(self) -> None:
         return None
+
+    def right_solutions(self, definitions: Collection[str]) -> list[Reference]:
+        return []
 
     def traces(self, check_id: str) -> dict[str, Any]:
         return self._read(f"traces/{check_id}")

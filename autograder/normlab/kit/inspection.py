@@ -57,12 +57,13 @@ def reach(submission: Submission, subject: Subject, method: str = "") -> list[as
 
 
 def forgets_to_return(submission: Submission, subject: Subject, method: str) -> bool:
-    """Whether a function does arithmetic, and has no statement that returns a value."""
+    """Whether a function does arithmetic, and then runs off its end."""
     if not (node := parse(lines_of(submission, subject, method))):
         return False
     nodes = [inner for statement in node.body for inner in ast.walk(statement)]
     returns = any(isinstance(inner, ast.Return) and inner.value for inner in nodes)
-    return not returns and any(isinstance(inner, ast.BinOp | ast.AugAssign) for inner in nodes)
+    runs_out = not returns or isinstance(node.body[-1], ast.Assign | ast.AugAssign | ast.For)
+    return runs_out and any(isinstance(inner, ast.BinOp | ast.AugAssign) for inner in nodes)
 
 
 def differentiates_numerically(submission: Submission, subject: Subject, method: str) -> bool:

@@ -3,7 +3,7 @@
 The two keys are in the package `judge`.
 """
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple, Protocol
 
 from ..submission import Submission
@@ -34,6 +34,7 @@ class Reference(Protocol):
 
     submission: Submission
     runner: Runner
+    watcher: Callable[[str, dict[str, object]], None]
 
     def __call__(
         self, activity: str, file: str, requests: Sequence[Request | Replay]
@@ -58,6 +59,9 @@ class Key(Hashable, Protocol):
 
     def reference(self) -> Reference | None:
         """A handout has none."""
+
+    def right_solutions(self, definitions: Collection[str]) -> Iterable[Reference]:
+        """The reference, and its alternatives that reach the same numbers by other steps there."""
 
     def traces(self, check_id: str) -> dict[str, Any]:
         """What a key without the reference has in its place: see locate/truth.py."""

@@ -36,6 +36,11 @@ class Part:
         return f"{self.name}.{check.name}"
 
     @property
+    def essential(self) -> list[Check]:
+        """The checks on ordinary inputs. The others try corners. If none is marked, all count."""
+        return [check for check in self.checks if check.essential] or list(self.checks)
+
+    @property
     def subjects(self) -> list[Subject]:
         return list(dict.fromkeys(check.subject for check in self.checks))
 

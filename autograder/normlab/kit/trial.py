@@ -1,7 +1,7 @@
 """What a check has to work with: the student's code, fresh inputs, and the key."""
 
 import itertools
-from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, TypeVar
 
 from .code import Code
@@ -27,7 +27,6 @@ class Trial:
     """One submission's code against the key. Each probe runs once, for all who ask.
 
     Attributes:
-        graded: the subjects that carry points in this run.
         numerical: whether to measure slopes even where a gradient equals the key's.
         draw: the inputs of the check that is running.
         start: the position of that check's first request in the transcript.
@@ -41,11 +40,10 @@ class Trial:
         code: Code,
         key: Key,
         seed: str,
-        graded: Collection[Subject] = (),
         numerical: bool = False,
     ) -> None:
         self.code, self.key, self.seed = code, key, seed
-        self.graded, self.numerical = graded, numerical
+        self.graded, self.numerical = (), numerical
         self.draw, self.start = Draw(seed, ""), 0
         self.compared: dict[tuple[Probe, str], bool] = {}
         self.inexact: set[Subject] = set()

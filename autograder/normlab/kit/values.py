@@ -6,13 +6,16 @@ from typing import TypeGuard
 
 import numpy as np
 
-from .verdicts import Failed
+from ..worker.protocol import DEFER, Error
+from .verdicts import Crashed, Failed
 
 Array = np.ndarray
 
 
 def numbers(value: object, name: str) -> Array:
     """The value as an array of floats."""
+    if isinstance(value, str) and DEFER in value:  # so that the judge sees what was needed
+        raise Crashed(Error(["RuntimeError"], value, []), f"{name} comes from a crash.")
     try:
         array = np.asarray(value)
         if array.dtype.kind in "biuf" and array.size:

@@ -5,6 +5,7 @@ add a factor or a term, which can also make up for a fault in another statement.
 """
 
 import ast
+import builtins
 import difflib
 import itertools
 import re
@@ -71,8 +72,9 @@ class Scope:
         unread: the variables that the function never read. Such a one was often meant to be.
         crashes: whether the statement raised an exception.
         missing: the name that was not defined, after a crash of that kind.
-        known: the names of the submission's functions and attributes.
+        known: the names of the submission's functions and, if one is missing, all its words.
         numbers: the round ones that the reference names, which are its documented defaults.
+        is_open: whether any variable is worth trying anywhere, whatever its kind.
     """
 
     kinds: Mapping[str, str]
@@ -81,6 +83,7 @@ class Scope:
     missing: str
     known: Sequence[str]
     numbers: Sequence[str]
+    is_open: bool = False
 
     def of_kind(self, *kinds: str) -> list[str]:
         return [name for name, kind in self.kinds.items() if kind in kinds]
@@ -152,6 +155,8 @@ class Editor:
             return
         if name := variable(node):
             yield from self._variable(name, parent)
+        if isinstance(node, ast.Constant) and isinstance(parent, ast.stmt) and scope.is_open:
+            yield from ((POSSIBLE, name) for name in scope.kinds)
         match node:
             case ast.Constant(bool(value)):
                 yield LIKELY, str(not value)
@@ -190,7 +195,9 @@ class Editor:
     def _variable(self, name: str, parent: ast.AST) -> Iterator[tuple[int, str]]:
         scope = self._scope
         if name == scope.missing:
-            alike = difflib.get_close_matches(name, [*scope.kinds, *scope.known], 4, 0.5)
+            alike = difflib.get_close_matches(
+                name, {*scope.kinds, *scope.known, *dir(builtins)}, 4, 0.5
+            )
             yield from ((LIKELY, other) for other in dict.fromkeys([*alike, *scope.kinds]))
         if name not in scope.kinds:
             return
@@ -201,7 +208,7 @@ class Editor:
         for other, other_kind in scope.kinds.items():
             if other != name and (is_odd or (kind and other_kind in (kind, ""))):
                 yield (LIKELY if is_sized else scope.rank(other, POSSIBLE)), other
-            elif other != name and scope.crashes:
+            elif other != name and (scope.crashes or scope.is_open):
                 yield LAST_RESORT, other
         if kind == "float":
             yield POSSIBLE, f"1 - {name}"
@@ -263,6 +270,9 @@ class Editor:
             if not isinstance(part, ast.Starred) and not (is_module and part in owner):
                 yield LIKELY, self._text(part)
         callee = self._function.source(node.func)
+        for keyword in node.keywords if self._scope.crashes else ():
+            others = [k for k in node.keywords if k is not keyword]
+            yield POSSIBLE, ast.unparse(ast.Call(node.func, node.args, others))
         if DRAW.search(callee):  # a draw of the wrong shape, or in place of zeros
             for name in self._scope.of_kind("array"):
                 yield POSSIBLE, f"{callee}(*{name}.shape)"

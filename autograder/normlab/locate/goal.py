@@ -86,7 +86,7 @@ def shape_gap(truth: Truth, rows: np.ndarray, leaves: Sequence[str]) -> float:
 
 def goal_of(run: Rehearsal, truths: Truths) -> Goal | None:
     """None if the check called nothing."""
-    if isinstance(run.verdict, Crashed):
+    if run.verdict and run.verdict.error:
         for position, reply in run.replies:
             if isinstance(reply, Crashed) and reply.error is run.verdict.error:
                 truth = truths.of(chain := run.chain(position))

@@ -1,9 +1,7 @@
 """From a failed check to a line."""
 
-import contextlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,26 +10,24 @@ from ..kit.check import Check
 from ..kit.code import Code
 from ..kit.key import Key
 from ..kit.transcript import Backend
-from ..kit.verdicts import Crashed, Failed, Stopped, Verdict
+from ..kit.verdicts import Failed, Stopped
 from ..source.functions import Program, Statement
 from ..submission import Submission
-from ..worker.protocol import Error, Method, Patch, Replay
+from ..worker.protocol import Error, Method, Patch, Replay, Row
 from ..worker.summary import CHANGED, leaves
 from . import finding
-from .blame import blame, by_its_name, crashes_by_itself, is_corroborated
+from .blame import blame, by_its_name, crashes_by_itself, is_corroborated, is_self_evident
 from .calls import Rehearsal, rehearse
 from .candidate import Candidate
 from .evidence import Evidence
 from .goal import goal_of
 from .search import Budget, search, work
 from .steps import Step, steps
-from .suspects import overwriting, suspects
-from .syntax import mendings
-from .trace import UNREADABLE, Traced, trace
+from .suspects import overwriting, statements_at, suspects
+from .trace import trace
 from .truth import truths
 
 MAX_EDITS = 3  # in one repair
-MAX_MENDINGS = 8  # of a syntax error, that are put to the check
 REQUEST = 100  # what one costs, in statements
 
 
@@ -45,16 +41,12 @@ class Located(NamedTuple):
     """What was found out about one failed check.
 
     Attributes:
-        repair: patches with which the check passes on the public inputs. Never show them.
-        removal: patches that take the repaired statements out instead.
-        repaired: where the repair is, even if it could as well be elsewhere and has no `place`.
+        repair: lines with which the check passes on the public inputs. Never show them.
     """
 
     place: Place | None = None
     finding: str = ""
-    repair: tuple[Patch, ...] = ()
-    removal: tuple[Patch, ...] = ()
-    repaired: Place | None = None
+    repair: tuple[Row, ...] = ()
 
 
 @dataclass
@@ -76,8 +68,8 @@ class Locator:
 
     Attributes:
         connect: gives a way to send requests to the submission, with patches in force.
+        attempt: runs some requests, and runs them again if their worker is lost.
         trusted: functions that pass their own checks, and so are not looked into.
-        mended: the statements that other parts have had repaired.
     """
 
     id: str
@@ -86,56 +78,76 @@ class Locator:
     settings: Mapping[str, str]
     key: Key
     connect: Callable[[Sequence[Patch]], Backend]
+    attempt: Callable[[Callable[[], Any]], Any]
     trusted: Collection[str]
-    mended: Collection[Place]
     effort: Effort
 
-    def locate(self, patches: Sequence[Patch]) -> Located | None:
-        """None if nothing could be traced, which is the worst that the worker can bring about."""
-        with contextlib.suppress(Verdict, SyntaxError, *UNREADABLE):
-            return self._locate(Program(self.submission.sources, patches))
-        return None
+    @property
+    def program(self) -> Program:
+        return Program(self.submission.sources)
 
-    def steps(self, patches: Sequence[Patch], faulty: Place | None) -> list[Step]:
+    def steps(self, faulty: Place | None) -> list[Step]:
         """Those of the call that goes wrong or, if the check passes, of its longest."""
-        program = Program(self.submission.sources, patches)
-        with contextlib.suppress(Verdict, SyntaxError, *UNREADABLE):
-            if evidence := self._examine(program, self._rehearse(program)):
-                return steps(evidence, faulty[:2] if faulty else None)
-        return []
+        evidence = self.examine()
+        return steps(evidence, faulty[:2] if faulty else None) if evidence else []
 
-    def _examine(self, program: Program, run: Rehearsal) -> Evidence | None:
+    def examine(self, everything: bool = False) -> Evidence | None:
+        return self._examine(self.program, self._rehearse(self.program), everything)
+
+    def at(self, error: Error | None) -> Located:
+        """Where nothing could be traced, an exception may still speak for itself."""
+        if error and error.frames and is_self_evident(error):
+            path, line = error.frames[-1]
+            if 0 < line <= len(self.program.rows(path)):
+                return Located(Place(path, line, line))
+        return Located()
+
+    def ask(self, patches: Sequence[Patch], request: Replay) -> Any:
+        return self.ask_of(self.connect, patches, request)
+
+    def ask_of(
+        self, connect: Callable[[Sequence[Patch]], Backend], patches: Sequence[Patch], request: Any
+    ) -> Any:
+        file = self.submission.file_of(self.check.subject.name, self.check.subject.file)
+        return self.attempt(lambda: connect(patches)("looking for the line", file, [request]))[0]
+
+    def _examine(
+        self, program: Program, run: Rehearsal, everything: bool = False
+    ) -> Evidence | None:
         if not (goal := goal_of(run, truths(self.key, self.id, self.check))):
             return None
-        # A model is given its parameters, so its constructor has little part in its results.
-        trusted = (
-            {*self.trusted, "__init__"} if isinstance(goal.chain[-1], Method) else self.trusted
-        )
-        traced = trace(self._ask, program, goal.chain, trusted, slopes=not goal.error)
+        trusted = set(self.trusted)
+        if isinstance(goal.chain[-1], Method) and not everything:
+            trusted.add("__init__")  # A model is given its parameters, so this matters little.
+        traced = trace(self.ask, program, goal.chain, trusted, slopes=not goal.error)
         return Evidence(traced, replace(goal, wanted=traced.upstream(goal.wanted)))
 
     def _rehearse(self, program: Program) -> Rehearsal:
-        code = Code(self.connect(program.patches), self.submission, self.settings)
-        return rehearse(self.id, self.check, code, self.key)
+        def run() -> Rehearsal:
+            code = Code(self.connect(program.patches), self.submission, self.settings)
+            return rehearse(self.id, self.check, code, self.key)
 
-    def _locate(self, program: Program) -> Located | None:
+        return self.attempt(run)
+
+    def locate(self) -> Located | None:
         """Edit by edit, for as long as each mends a wrong result, until the check passes."""
-        if_mended = if_not = None
+        program, if_mended, if_not = self.program, None, None
         for _ in range(MAX_EDITS):
             run = self._rehearse(program)
-            if isinstance(run.verdict, Crashed) and "SyntaxError" in run.verdict.error.kinds:
-                return if_not or self._mend_syntax(program, *run.verdict.error.frames[-1])
+            error = run.verdict and run.verdict.error
+            if error and (error.other_numpy or {"SyntaxError", "MemoryError"} & set(error.kinds)):
+                break
             is_wrong = isinstance(run.verdict, Failed) and not isinstance(run.verdict, Stopped)
             if not is_wrong or not (evidence := self._examine(program, run)):
                 break
-            crashed = _statements_at(evidence.traced, evidence.goal.error)
+            crashed = statements_at(evidence.traced, evidence.goal.error)
             if evidence.goal.error and not crashed:
                 break
             course = frozenset(evidence.traced.ran), *evidence.goal.wanted[:1]
             if course in self.effort.dead_ends:
                 return if_not or self.effort.dead_ends[course]
-            places = self._suspects(evidence, crashed)
-            found = search(self._ask, self._passes, program, evidence, places, self.effort.budget)
+            places = suspects(evidence, crashed)
+            found = search(self.ask, self._passes, program, evidence, places, self.effort.budget)
             if not found:
                 if_not = self.effort.dead_ends[course] = if_not or _describe(evidence, crashed)
                 break
@@ -146,25 +158,10 @@ class Locator:
                     if_mended = _describe(evidence, crashed, edit)
                 # Far from the wrong value, an edit that mends one call may do so by accident.
                 if_not = _describe(evidence, crashed) if places.get(edit.statement) else if_mended
-                removal = tuple(edit.removal().patches())
-                if_mended = if_mended._replace(removal=removal, repaired=_place(edit.statement))
             program = program.patched(edit.patches())
             if found.passes:
-                return if_mended._replace(repair=program.patches)
+                return if_mended._replace(repair=self.program.changed_rows(program.patches))
         return if_not
-
-    def _suspects(self, evidence: Evidence, crashed: list[Statement]) -> dict[Statement, int]:
-        """A mended one comes first: what satisfied another part may not be what was meant."""
-        places = suspects(evidence, crashed)
-        again = {each: 0 for each in places if _place(each) in self.mended}
-        return again | places | again
-
-    def _mend_syntax(self, program: Program, path: str, line: int) -> Located | None:
-        for number, patch in islice(mendings(program, path, line), MAX_MENDINGS):
-            if self._passes(mended := program.patched([patch])):
-                place = Place(path, number, number)
-                return Located(place, repair=mended.patches, repaired=place)
-        return None
 
     def _passes(self, program: Program) -> bool:
         run = self._rehearse(program)
@@ -174,10 +171,6 @@ class Locator:
         if isinstance(run.verdict, Stopped):
             raise run.verdict
         return run.verdict is None
-
-    def _ask(self, patches: Sequence[Patch], request: Replay) -> Any:
-        file = self.submission.file_of(self.check.subject.name, self.check.subject.file)
-        return self.connect(patches)("looking for the line", file, [request])[0]  # type: ignore[list-item]
 
 
 def _describe(
@@ -206,13 +199,3 @@ def _place(statement: Statement) -> Place:
     if statement.is_ending:
         statement = statement.function.statements[-2]
     return Place(statement.function.path, *statement.lines)
-
-
-def _statements_at(traced: Traced, error: Error | None) -> list[Statement]:
-    """The traced statements that an exception passed through, the innermost last."""
-    return [
-        statement
-        for path, line in (error.frames if error else ())
-        for statement in traced.ran
-        if statement.function.path == path and statement.lines[0] <= line <= statement.lines[1]
-    ]

@@ -72,8 +72,14 @@ def _rewrites(
 ) -> Iterator[tuple[int, dict[Statement, str]]]:
     """Changes to a statement as a whole."""
     function, node = statement.function, statement.node
-    if statement.is_ending:
+    if statement.is_ending or isinstance(node, ast.Pass):
         yield from ((LIKELY, {statement: f"return {names}"}) for names in _results(function))
+    elif isinstance(node, ast.Return) and node.value:
+        yield from (
+            (LIKELY, {statement: f"{statement.text}, {name}"}) for name in _unread(function)
+        )
+    elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Tuple | ast.Name | ast.BinOp):
+        yield LIKELY, {statement: f"return {statement.text}"}
     elif isinstance(node, ast.If):
         yield LIKELY, {statement: f"not ({statement.text})"}
         yield POSSIBLE, {statement: "True"}
@@ -120,11 +126,14 @@ def _assignments(statement: Statement, suspects: Iterable[Statement]) -> Iterato
                         yield REORDERED, f"{', '.join(names)} = ({source(value)})"
 
 
+def _unread(function: Function) -> list[str]:
+    read = {name for statement in function.statements for name in statement.reads}
+    return [name for name in function.variables if name not in (*read, *function.parameters)][-4:]
+
+
 def _results(function: Function) -> Iterator[str]:
     """What a function that forgot its `return` may have meant: variables that it never reads."""
-    read = {name for statement in function.statements for name in statement.reads}
     assigned = [name for name in function.variables if name not in function.parameters]
-    unread = [name for name in assigned if name not in read][-4:]
-    for pool in (unread, assigned[-5:]):
+    for pool in (_unread(function), assigned[-5:]):
         for count in (2, 3, 1):
             yield from map(", ".join, itertools.permutations(pool, count))

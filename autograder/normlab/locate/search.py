@@ -5,10 +5,12 @@ import itertools
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from ..source.calls import PROSE
 from ..source.functions import Function, Program, Statement
 from ..worker.protocol import Call, Screen
 from .blame import blame
@@ -18,7 +20,7 @@ from .evidence import Evidence
 from .goal import Goal, differing, shape_gap
 from .ranking import candidates
 from .rewrites import repackings, respellings
-from .suspects import agreed_tuples
+from .suspects import agreed_tuples, statements_at, suspects
 from .trace import Ask, Traced
 
 BATCH = 50
@@ -28,6 +30,7 @@ OVERHEAD = 25  # what any one run costs, in statements
 ENTRIES_TO_A_STATEMENT = 500
 MAX_PERFECT = 8  # of one batch that are put to the check
 MAX_RUNNERS_UP = 6
+THOROUGH_BUDGET = 500_000  # statements, for a search that a later part's points depend on
 MISSING = re.compile(r"(?:name|variable|attribute) '(\w+)'")
 
 
@@ -74,23 +77,15 @@ def search(
     passes: Callable[[Program], bool],
     program: Program,
     evidence: Evidence,
-    suspects: Mapping[Statement, int],
+    places: Mapping[Statement, int],
     budget: Budget,
 ) -> Found | None:
-    traced, goal, agreed = evidence.traced, evidence.goal, agreed_tuples(evidence.traced)
+    traced, goal = evidence.traced, evidence.goal
     cost = work(traced.steps, sum(value.summary.size for value in traced.values))
-
-    is_rightly_drawn = goal.is_random_and_rightly_shaped
-
-    def is_right(node: ast.AST) -> bool:
-        if is_rightly_drawn and traced.kind_of.get(node) == "int":
-            return True  # another size would mend nothing, and could make a huge array
-        return node in agreed or set(evidence.verdicts(node)) == {True}
-
     everything = itertools.chain(
         repackings(traced.functions),
         respellings(program, traced.functions, _wanted_words(goal, traced)),
-        candidates(suspects, _scopes(program, goal, traced), is_right),
+        candidates(places, _scopes(program, goal, traced), _is_right(evidence)),
     )
     limit = MAX_CANDIDATES if goal.wanted else MAX_GUESSES
     if blame(evidence):
@@ -129,6 +124,53 @@ def search(
     return None if goal.exact else first_that_passes(sorted(runners_up)[:MAX_RUNNERS_UP])
 
 
+def every_edit(program: Program, evidence: Evidence) -> Iterator[Candidate]:
+    """The edits of the statements under suspicion, and then of all that ran."""
+    traced, goal = evidence.traced, evidence.goal
+    scope, crashed = _scopes(program, goal, traced), statements_at(traced, goal.error)
+    everything = itertools.chain(
+        repackings(traced.functions),
+        respellings(program, traced.functions, _wanted_words(goal, traced)),
+        candidates(suspects(evidence, crashed), scope, _is_right(evidence)),
+        candidates(
+            dict.fromkeys(traced.ran, 0),
+            lambda s: replace(scope(s), is_open=True),
+            lambda node: False,
+        ),
+    )
+    seen: set[object] = set()
+    for candidate in everything:
+        if (texts := tuple(candidate.texts.items())) not in seen:
+            seen.add(texts)
+            yield candidate
+
+
+def screened(
+    ask: Ask, program: Program, evidence: Evidence, queue: Iterable[Candidate]
+) -> Iterator[Candidate]:
+    """The candidates that mend all the wrong results of a call, and then those that mend most."""
+    traced, goal = evidence.traced, evidence.goal
+    cost = work(traced.steps, sum(value.summary.size for value in traced.values))
+    runners_up: list[Scored] = []
+    for number, batch in enumerate(_batches(itertools.islice(queue, THOROUGH_BUDGET // cost))):
+        scored = sorted(_screen(ask, program, goal, traced, batch, number * BATCH))
+        yield from (each.candidate for each in scored if not each.wanted)
+        runners_up += [each for each in scored if 0 < each.wanted < len(goal.wanted)]
+    yield from (each.candidate for each in sorted(runners_up)[:MAX_RUNNERS_UP])
+
+
+def _is_right(evidence: Evidence) -> Callable[[ast.AST], bool]:
+    traced, agreed = evidence.traced, agreed_tuples(evidence.traced)
+    is_rightly_drawn = evidence.goal.is_random_and_rightly_shaped
+
+    def is_right(node: ast.AST) -> bool:
+        if is_rightly_drawn and traced.kind_of.get(node) == "int":
+            return True  # another size would mend nothing, and could make a huge array
+        return node in agreed or set(evidence.verdicts(node)) == {True}
+
+    return is_right
+
+
 def _batches(queue: Iterable[Candidate]) -> Iterator[list[Candidate]]:
     """One rank at a time, so that an easy slip is found at a small cost."""
     for _, group in itertools.groupby(queue, lambda candidate: candidate.rank):
@@ -156,9 +198,14 @@ def _screen(
 def _scopes(program: Program, goal: Goal, traced: Traced) -> Callable[[Statement], Scope]:
     missing = MISSING.search(goal.error.text) if goal.error else None
     frames = goal.error.frames if goal.error else ()
-    pattern = r"(?:def |self\.)(\w+)" if missing else r"def (\w+)"
+    pattern = r"[A-Za-z_]\w*" if missing else r"def (\w+)"
     known = sorted(
-        {name for text in program.sources.values() for name in re.findall(pattern, text)}
+        {
+            name
+            for text in program.sources.values()
+            for name in re.findall(pattern, PROSE.sub("", text))
+        }
+        - {missing and missing[1]}
     )
 
     def scope(statement: Statement) -> Scope:

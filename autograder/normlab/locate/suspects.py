@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ..source.functions import Function, Statement
+from ..worker.protocol import Error
 from ..worker.summary import CHANGED, KEYS
 from .evidence import Evidence
 from .trace import Traced, Value, ancestors
@@ -53,6 +54,16 @@ def suspects(evidence: Evidence, crashed: Sequence[Statement]) -> dict[Statement
     if crashed:
         order = [*(each for each in reversed(traced.ran) if each not in crashed), *crashed]
     return {each: distances[each] for each in order if each in distances}
+
+
+def statements_at(traced: Traced, error: Error | None) -> list[Statement]:
+    """The traced statements that an exception passed through, the innermost last."""
+    return [
+        statement
+        for path, line in (error.frames if error else ())
+        for statement in traced.ran
+        if statement.function.path == path and statement.lines[0] <= line <= statement.lines[1]
+    ]
 
 
 def _implicated(evidence: Evidence) -> list[Value]:

@@ -16,7 +16,7 @@ from ..kit.verdicts import Verdict
 from ..source.functions import Program
 from ..worker.protocol import Method, Patch, Patched, Replay, Request
 from ..worker.replay import fixed_draws
-from ..worker.summary import Summary, leaves, summarise
+from ..worker.summary import RAISED, Summary, leaves, summarise
 from .calls import MAX_CALLS, digest, rehearse
 from .trace import trace
 
@@ -54,9 +54,11 @@ class Truths:
             with fixed_draws():
                 run = rehearse(id, check, Code(self._reference, self._reference.submission), key)
             for position, reply in run.replies[:MAX_CALLS]:
-                if not isinstance(reply, Verdict):
-                    chain = run.chain(position)
-                    self._calls[digest(chain)] = chain
+                name = digest(chain := run.chain(position))
+                self._calls[name] = chain
+                if isinstance(reply, Verdict) and reply.error:
+                    leaf, one = RAISED + reply.error.kinds[0], _rows([summarise(1.0)])
+                    self._known[name] = Truth([leaf], one, [], False, _rows([]), [])
 
     def of(self, chain: Sequence[Request]) -> Truth | None:
         """None if the check does not make this call of right code."""

@@ -11,7 +11,8 @@ from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate, islice
 
-from ..worker.protocol import Patch
+from ..worker.protocol import Patch, Row
+from ..worker.syntax import contain, indent_of
 
 Splice = tuple[int, int, str]  # put this text between two offsets
 
@@ -215,13 +216,33 @@ class Program:
         for end in islice(_endings(rows, line - 1), MAX_ENDINGS):
             if function := parse(path, line, "\n".join(rows[line - 1 : end]).rstrip()):
                 return function
-        return None
+        contained = contain(self.block(path, line)[1], line - 1, path)
+        return parse(path, line, "\n".join(contained).rstrip()) if contained else None
+
+    def block(self, path: str, line: int) -> tuple[int, list[str]]:
+        """The first line and the rows of the function around a line, even a broken one."""
+        rows = self.rows(path)
+        first = next((n for n in range(line, 0, -1) if DEFINITION.match(rows[n - 1])), line)
+        following = re.compile(rf"[ \t]{{0,{len(indent_of(rows[first - 1]))}}}(def |class |@)")
+        last = next((n for n in range(line, len(rows)) if following.match(rows[n])), len(rows))
+        return first, rows[first - 1 : last]
+
+    def changed_rows(self, patches: Iterable[Patch]) -> tuple[Row, ...]:
+        """What some patches change. A line may be added only where the file has an empty one."""
+        found = []
+        for path, line, text in patches:
+            function, rows = self.function(path, line), self.rows(path)
+            assert function
+            pairs = zip(function.text.split("\n"), text.split("\n"), strict=False)
+            for number, (old, new) in enumerate(pairs, line):
+                is_taken = old.strip() == "pass" and "".join(rows[number - 1 : number]).strip()
+                if new != old and is_taken in (False, "", "pass"):
+                    found.append(Row(path, number, new))
+        return tuple(found)
 
     def around(self, path: str, line: int) -> Function | None:
         """The nearest function that begins above a line."""
-        rows = self.rows(path)
-        begins = (n for n in range(line, 0, -1) if DEFINITION.match(rows[n - 1]))
-        return self.function(path, begin) if (begin := next(begins, 0)) else None
+        return self.function(path, self.block(path, line)[0])
 
 
 def variable(node: ast.AST) -> str:

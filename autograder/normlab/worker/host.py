@@ -1,16 +1,17 @@
 """One submission inside a worker: its loaded copies, and its exceptions put as data."""
 
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from copy import deepcopy
 from typing import Any
 
 import numpy as np
 
-from .loader import Package
+from .loader import Package, Unavailable
 from .numpy_versions import ARRAY_AS_NUMBER, needs_other_numpy
-from .protocol import Error, Frame, Request, unpack
+from .protocol import DEFER, TRUE_VALUE, Copy, Error, Frame, Request, Row, rewritten, unpack
 from .replay import Replayer
-from .runner import Runner
+from .runner import Runner, plain
 
 MAX_TEXT = 1000
 
@@ -29,16 +30,17 @@ class Host:
         self, sources: dict[str, str], packages: Sequence[str], ask_judge: AskJudge
     ) -> None:
         self._sources, self._packages, self._ask_judge = sources, packages, ask_judge
-        self._runners: dict[tuple[str, ...], Replayer] = {}
-        self._runner = self._with_stand_ins(())
+        self._runners: dict[Copy, Replayer] = {}
+        self._runner = self._runner_for(Copy())
         self._outdated: list[Frame] = []
         warnings.simplefilter("ignore")
         warnings.filterwarnings("always", ARRAY_AS_NUMBER)
         warnings.showwarning = self._note_outdated  # type: ignore[assignment]
 
-    def answer(self, requests: list[object], stand_ins: list[str]) -> dict[str, object]:
+    def answer(self, requests: list[object], copy: list[Any] | None) -> dict[str, object]:
         """Perform the packed requests in order. An exception from one ends them all."""
-        self._runner = self._with_stand_ins(tuple(stand_ins))
+        names, rows = copy or ((), ())
+        self._runner = self._runner_for(Copy(tuple(names), tuple(Row(*row) for row in rows)))
         unpacked: list[Request] = unpack(requests)
         self._outdated = []
         results = self._runner.perform(unpacked)
@@ -56,31 +58,57 @@ class Host:
         if filename in self._sources and not self._outdated:
             self._outdated.append(Frame(filename, lineno))
 
-    def _with_stand_ins(self, names: tuple[str, ...]) -> Replayer:
-        """The submission, loaded afresh with these functions replaced by calls to the judge."""
-        if names not in self._runners:
-            stand_ins = {name: self._stand_in(name) for name in names}
+    def _runner_for(self, copy: Copy) -> Replayer:
+        if copy not in self._runners:
+            stand_ins = {name: self._stand_in(name) for name in copy.stand_ins}
 
             def replace(namespace: dict[str, object]) -> None:
                 namespace.update({k: v for k, v in stand_ins.items() if k in namespace})
 
-            package = Package(self._sources, self._packages, replace, stand_ins)
-            self._runners[names] = Replayer(Runner(package))
-        return self._runners[names]
+            sources = rewritten(self._sources, copy.rows)
+            package = Package(sources, self._packages, replace, stand_ins | {DEFER: defer})
+            self._runners[copy] = Replayer(Runner(package))
+        return self._runners[copy]
 
     def _stand_in(self, name: str) -> Callable[..., object]:
-        def call(*args: object, **kwargs: object) -> object:
+        def call(*args: Any, **kwargs: object) -> object:
+            if name == TRUE_VALUE:
+                args = args[0], numeric_variables(args[1])
             reply = self._ask_judge({"stand_in": name, "args": args, "kwargs": kwargs})
             if "refused" in reply:
                 raise ValueError(f"{name} cannot work with these arguments: {reply['refused']}")
             if reply["options"]:
                 options = next(a for a in (*args, *kwargs.values()) if isinstance(a, dict))
                 options.update(reply["options"])
-            if isinstance(reply["value"], list):
-                return tuple(v.copy() if isinstance(v, np.ndarray) else v for v in reply["value"])
-            return reply["value"].copy()
+            value = deepcopy(reply["value"])  # The arrays of a message are read-only.
+            return tuple(value) if isinstance(value, list) else value
 
         return call
+
+
+def numeric_variables(variables: Mapping[str, object]) -> dict[str, object]:
+    """Copies of a function's arrays, numbers and dicts of options, with those of its `self`."""
+    attributes = getattr(variables.get("self"), "__dict__", {})
+    found: dict[str, object] = {}
+    for name, value in [*variables.items(), *((f"self.{k}", v) for k, v in attributes.items())]:
+        if isinstance(value, dict):
+            found[name] = {key: plain(item) for key, item in value.items()}
+        elif isinstance(value, np.ndarray | np.number | int | float):
+            found[name] = plain(value)
+    return found
+
+
+def defer(statement: Callable[[], object], name: str, count: int) -> object:
+    """A statement's value or, if it crashes, one that crashes when it is used.
+
+    Args:
+        count: how many values the statement unpacks, if it does.
+    """
+    try:
+        return statement()
+    except Exception:
+        deferred = type(name, (Unavailable,), {})(RuntimeError(name))
+        return [deferred] * count if count else deferred
 
 
 def describe(error: BaseException, sources: dict[str, str]) -> Error:

@@ -5,11 +5,15 @@ later points at the call's result or arguments with a Ref. No request depends on
 for its numbers, so a list of requests can be run again on other code.
 """
 
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
+
+# What the changed lines of a Copy call: see worker/host.py.
+TRUE_VALUE, DEFER = "_normlab_true_value", "_normlab_defer"
 
 Step = int | str  # an index, a key, or an attribute's name after a dot
 
@@ -99,6 +103,30 @@ class Patch(NamedTuple):
     text: str
 
 
+class Row(NamedTuple):
+    """Other text for one line."""
+
+    path: str
+    line: int
+    text: str
+
+
+class Copy(NamedTuple):
+    """The submission loaded afresh, with some lines changed and some calls sent to the judge."""
+
+    stand_ins: tuple[str, ...] = ()
+    rows: tuple[Row, ...] = ()
+
+
+def rewritten(sources: dict[str, str], rows: Sequence[Row]) -> dict[str, str]:
+    sources = sources.copy()
+    for path, line, text in rows:
+        lines = [*re.split("\r\n?|\n", sources[path]), ""]
+        lines[line - 1] = text
+        sources[path] = "\n".join(lines)
+    return sources
+
+
 class Patched(NamedTuple):
     """Put patches in force for the rest of this message's requests."""
 
@@ -141,6 +169,11 @@ KINDS = {kind.__name__: kind for kind in (*get_args(Request), *get_args(Replay),
 class Frame(NamedTuple):
     path: str
     line: int
+
+
+def deferred_name(crash: Frame) -> str:
+    """Any error that comes of using the value of a deferred statement has this in its text."""
+    return f"{DEFER} {crash.line}."
 
 
 class Error(NamedTuple):

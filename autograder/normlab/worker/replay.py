@@ -15,7 +15,7 @@ import numpy as np
 from .patch import Patcher
 from .protocol import Patched, Replay, Request, Screen, Trace, Visit
 from .runner import Runner
-from .summary import ABSENT, leaves, summarise
+from .summary import ABSENT, RAISED, leaves, summarise
 from .tracer import Hook, Nudge, OutOfSteps, Tracer
 
 MAX_STEPS = 200_000
@@ -40,6 +40,7 @@ class Replayer:
     def __init__(self, runner: Runner) -> None:
         self.package, self._perform = runner.package, runner.perform
         self._patcher = Patcher(runner.package)
+        self._raised = ""  # the kind of the last exception in a replay
 
     def perform(self, requests: Sequence[Request | Replay]) -> list[object]:
         """Answer one message. No patch outlasts it."""
@@ -110,9 +111,10 @@ class Replayer:
         outcomes: list[np.ndarray | None] = []
         for candidate in range(request.candidates):
             reply = self._run(request.requests, Hook(request.max_steps, candidate))
-            found = leaves(reply)
+            found = leaves(reply) if reply is not None else {RAISED + self._raised: 1.0}
             rows = [summarise(found[path]) if path in found else ABSENT for path in request.leaves]
-            outcomes.append(None if reply is None else np.array(rows, float))
+            is_crash = reply is None and found.keys().isdisjoint(request.leaves)
+            outcomes.append(None if is_crash else np.array(rows, float))
         return outcomes
 
     def _slope(
@@ -134,6 +136,7 @@ class Replayer:
         try:
             for request in requests:
                 reply = self._perform(request)
-        except (Exception, OutOfSteps, SystemExit):
+        except (Exception, OutOfSteps, SystemExit) as error:
+            self._raised = type(error).__name__
             return None
         return reply

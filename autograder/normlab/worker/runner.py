@@ -56,7 +56,7 @@ class Runner:
         pairs = zip(request.args, args, strict=True)
         reply = {"value": value, "changed": [i for i, pair in enumerate(pairs) if _changed(*pair)]}
         if args and isinstance(args[-1], dict) and request.send == "first":
-            reply["options"] = {key: _plain(item) for key, item in args[-1].items()}
+            reply["options"] = {key: plain(item) for key, item in args[-1].items()}
         return reply
 
     def _method(self, request: Method) -> dict[str, Any]:
@@ -106,7 +106,7 @@ def _assign(target: Any, step: str, value: object) -> None:
         target[step] = value
 
 
-def _plain(value: object) -> object:
+def plain(value: object) -> object:
     """Numbers and text as they are now. Anything else is the code's own, and is only named."""
     if isinstance(value, np.ndarray):
         return value.copy()

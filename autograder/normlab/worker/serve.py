@@ -67,7 +67,7 @@ def serve(exchange: wire.Exchange) -> None:
 def warm_up() -> None:
     """Do once, for all workers, the setting up that numpy and Python put off until first use."""
     call = Call(0, "exercise.py", "exercise", [np.eye(9), {"n": 9}], {}, "first")
-    message = wire.encode([pack([Load("exercise.py"), call]), []])
+    message = wire.encode([pack([Load("exercise.py"), call]), None])
     host = Host({"exercise.py": EXERCISE}, [], dict)
     for _ in range(10):
         _answer(host, wire.decode(io.BytesIO(message).read, trusted=True), Tail())

@@ -11,6 +11,7 @@ Number = np.ndarray | np.number | float
 
 MAX_LEAVES = 200
 CHANGED = "/changed"  # the leaf that counts the arguments which a call overwrote
+RAISED = "/raised "  # with the name of an exception: the one leaf of a call that should raise it
 KEYS = "/"  # the leaf that counts the entries of a dict that was asked for
 
 

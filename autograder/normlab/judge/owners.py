@@ -1,0 +1,96 @@
+"""Whose code is whose.
+
+Code belongs to the first graded part that runs it. The one exception is code that the kit declares
+a part to use, which belongs to its own part, graded or not.
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+from ..course import LEFT_OUT, Course
+from ..kit.backward import gradients
+from ..kit.check import Check
+from ..kit.function import Function, values
+from ..kit.parts import Part
+from ..kit.subject import Subject
+from ..source.calls import CallGraph
+from ..submission import Submission
+
+
+@dataclass(frozen=True, eq=False)
+class Group:
+    """The checks that one part makes on one function or class. This is what pays for a fault."""
+
+    part: Part
+    subject: Subject
+    checks: dict[str, Check]
+
+
+@cache
+def groups_of(part: Part) -> list[Group]:
+    """A forward pass comes before its backward pass."""
+    subjects = sorted(part.subjects, key=lambda subject: subject.partner is not subject)
+    return [
+        Group(part, each, {part.check_id(c): c for c in part.checks if c.subject is each})
+        for each in subjects
+    ]
+
+
+@cache
+def generic_part(function: Function) -> Part:
+    """For a function that is used, but has no part of its own in a course."""
+    checks = [values(function), gradients(function)] if function.backward else [values(function)]
+    return Part(function.name, function.name, 0, checks)
+
+
+class Owners:
+    """Attributes:
+    graded: the groups that carry points, in the order in which they pay.
+    """
+
+    def __init__(self, course: Course, submission: Submission) -> None:
+        parts = [part for part in course.kit.parts.values() if course.role(part.name) != LEFT_OUT]
+        self.graded = [group for part in course.paying for group in groups_of(part)]
+        self._all = [group for part in parts for group in groups_of(part)]
+        self._graph = CallGraph(submission.sources)
+
+    def used(self, group: Group) -> list[Group]:
+        """The groups on the functions that a group's subject is declared to use."""
+        found = []
+        for used in group.subject.partner.uses:
+            own = [other for other in self._all if other.subject.partner is used]
+            found += own or (groups_of(generic_part(used)) if isinstance(used, Function) else [])
+        return found
+
+    def earlier(self, group: Group) -> list[Group]:
+        """The other groups that may own statements which this one runs, but for the used ones."""
+        subject, reach = group.subject, self.reach(group)
+        found = [other for other in self._all if other.subject is subject.partner is not subject]
+        is_graded = group in self.graded
+        for other in self.graded if is_graded else self._all:
+            if other is group:
+                break
+            uses_this = subject.partner in other.subject.partner.uses
+            if (
+                not uses_this
+                and (is_graded or other.subject is subject)
+                and reach & self.reach(other)
+            ):
+                found.append(other)
+        is_built_on_this = (
+            o.subject is not subject and o.subject.partner is subject for o in found
+        )
+        found = [other for other, skip in zip(found, is_built_on_this, strict=True) if not skip]
+        return [other for other in dict.fromkeys(found) if other not in self.used(group)]
+
+    def called(self, group: Group) -> list[Group]:
+        """The groups on other functions that this group's subject may call."""
+        own = {group.subject.name, group.subject.partner.name}
+        reach = self._graph.reach(*own) - own
+        return [other for other in self._all if other.subject.name in reach]
+
+    def reach(self, group: Group) -> frozenset[str]:
+        """The definitions that a group may run. One that lists its uses runs no other part's."""
+        subject = group.subject
+        others = {each.subject.name for each in self._all} if subject.partner.uses else ()
+        return self._graph.reach(subject.name, subject.partner.name, without=others)

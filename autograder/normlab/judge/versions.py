@@ -1,0 +1,53 @@
+"""A submission as it is judged for one part, with other parts' faults put right."""
+
+import itertools
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from ..kit.subject import Subject
+from ..worker.protocol import Row
+from .operations import Recipe
+
+_numbers = itertools.count()
+
+
+@dataclass(frozen=True, eq=False)
+class TrueValue:
+    """What the judge answers when a line asks for the value with this name."""
+
+    recipe: Recipe
+    name: str = field(default_factory=lambda: f"value {next(_numbers)}")
+
+
+@dataclass(frozen=True)
+class Version:
+    """Versions add up with +. The empty one is the code as it was handed in.
+
+    Attributes:
+        stand_ins: the functions whose calls the reference answers.
+        rows: new text for some lines. Of two for one line, the later counts.
+        true_values: those that the new lines ask the judge for.
+    """
+
+    stand_ins: tuple[Subject, ...] = ()
+    rows: tuple[Row, ...] = ()
+    true_values: tuple[TrueValue, ...] = ()
+
+    def __add__(self, other: "Version") -> "Version":
+        return Version(
+            self.stand_ins + other.stand_ins,
+            self.rows + other.rows,
+            self.true_values + other.true_values,
+        )
+
+    @property
+    def supplies(self) -> object:
+        """What a worker can learn of the reference while it runs this version."""
+        return self.stand_ins, self.true_values
+
+    @cached_property
+    def recipes(self) -> dict[str, Recipe]:
+        return {value.name: value.recipe for value in self.true_values}
+
+
+HANDED_IN = Version()
