@@ -34,61 +34,77 @@ def backward_checks(layer: Layer, name: str = "") -> list[Check]:
     return [each(backward, layer) for each in (*checks, gradients_edges, backward_changes_nothing)]
 
 
-@check(weight=10, essential=True)
+def require_usual_output(t: Trial, backward: Backward, layer: Layer) -> None:
+    require_output(t, backward, layer.inputs)
+
+
+def require_edge_output(t: Trial, backward: Backward, layer: Layer) -> None:
+    require_output(t, backward, layer.edge_batches())
+
+
+def require_real_work(t: Trial, backward: Backward, layer: Layer) -> None:
+    """An easy gradient earns nothing behind a forward pass that does not normalise."""
+    require_output(t, backward, layer.inputs)
+    if not follows_reference(t, backward, layer.inputs, "dx"):
+        layer.require_nearly_right(t)
+    _refuse_shortcuts(t, backward, layer)
+
+
+def require_dx(t: Trial, backward: Backward, layer: Layer) -> None:
+    if _fault(t, backward, layer.inputs, "dx"):
+        raise Blocked("This waits for dx to be right on ordinary inputs.")
+
+
+@check(weight=10, essential=True, needs=[require_usual_output])
 def dx(t: Trial, backward: Backward, layer: Layer) -> None:
     """dx agrees with the slope of the forward pass"""
-    require_output(t, backward, layer.inputs)
     fault = _fault(t, backward, layer.inputs, "dx")
     if fault and not (fault.mistakes or t.difference(layer.output(), "out")):
-        raise Failed(fault.message, *misweighted(t, gradient_probe(backward, layer.inputs)))
+        raise Failed(fault, *misweighted(t, gradient_probe(backward, layer.inputs)))
     fail_on([fault])
     _refuse_shortcuts(t, backward, layer)
 
 
-@check(weight=4, essential=True)
+@check(weight=4, essential=True, needs=[require_real_work])
 def dgamma(t: Trial, backward: Backward, layer: Layer) -> None:
     """dgamma agrees with the slope of the forward pass"""
-    require_real_work(t, backward, layer)
     fail_on([_fault(t, backward, layer.inputs, "dgamma")])
 
 
-@check(weight=3, essential=True)
+@check(weight=3, essential=True, needs=[require_real_work])
 def dbeta(t: Trial, backward: Backward, layer: Layer) -> None:
     """dbeta agrees with the slope of the forward pass"""
-    require_real_work(t, backward, layer)
     fail_on([_fault(t, backward, layer.inputs, "dbeta")])
 
 
-@check(weight=4)
+@check(weight=4, needs=[require_real_work, require_dx])
 def gradients_eps(t: Trial, backward: Backward, layer: Layer) -> None:
     """the gradients hold when the variance is as small as eps"""
     faults = []
     for name in _already_right(t, backward, layer, "dx", "dgamma"):
         given, default = layer.batches("given eps"), layer.batches("default eps")
         if fault := _fault(t, backward, given, name) or _fault(t, backward, default, name):
-            message = f"{name} is right for a large variance, but not a small one. {fault.message}"
             hard_coded = not _fault(t, backward, default, name)
             of_eps = hard_coded or _right_without_eps(t, backward, layer, name)
-            faults.append(Failed(message, *(["eps-differs-in-backward"] if of_eps else [])))
+            fault = Failed(fault, *(["eps-differs-in-backward"] if of_eps else []))
+            fault.message = f"{name} is right for a large variance, but not a small one. {fault}"
+            faults.append(fault)
     fail_on(faults)
 
 
-@check(weight=1)
+@check(weight=1, needs=[require_real_work, require_edge_output, require_dx])
 def gradients_edges(t: Trial, backward: Backward, layer: Layer) -> None:
     """the gradients hold for unusual shapes and extreme settings"""
-    require_real_work(t, backward, layer)
-    require_output(t, backward, edges := layer.edge_batches())
     names = _already_right(t, backward, layer, *backward.names)
     try:
-        fail_on([_fault(t, backward, edges, name) for name in names])
+        fail_on([_fault(t, backward, layer.edge_batches(), name) for name in names])
     except Crashed as crash:
-        raise Crashed(crash.error, crash.message, "edge-case-crash") from None
+        raise Crashed(crash.error, crash, "edge-case-crash") from None
 
 
-@check(weight=3)
+@check(weight=3, needs=[require_real_work])
 def backward_changes_nothing(t: Trial, backward: Backward, layer: Layer) -> None:
     """the backward pass leaves dout and the cache as they were"""
-    require_real_work(t, backward, layer)
     expect_repeatable(t, backward, layer.example(t.draw, "default eps"))  # where eps would show
     require_a_gradient(t, backward)
 
@@ -100,22 +116,11 @@ def expect_gradients(t: Trial, backward: Backward, layer: Layer, mode: str) -> N
     faults = [_fault(t, backward, batches, name) for batches in inputs for name in names]
     if any(faults):
         mistakes = t.diagnose(gradient_probe(backward, inputs[0]), "dx")
-        raise Failed(next(filter(None, faults)).message, *mistakes)
-
-
-def require_real_work(t: Trial, backward: Backward, layer: Layer) -> None:
-    """An easy gradient earns nothing behind a forward pass that does not normalise."""
-    require_output(t, backward, layer.inputs)
-    if not follows_reference(t, backward, layer.inputs, "dx"):
-        layer.require_nearly_right(t)
-    _refuse_shortcuts(t, backward, layer)
+        raise Failed(next(filter(None, faults)), *mistakes)
 
 
 def _already_right(t: Trial, backward: Backward, layer: Layer, *names: str) -> list[str]:
     """Those that are right on ordinary inputs. A fault shows there first, and is named there."""
-    require_real_work(t, backward, layer)
-    if _fault(t, backward, layer.inputs, "dx"):
-        raise Blocked("This waits for dx to be right on ordinary inputs.")
     return [name for name in names if not _fault(t, backward, layer.inputs, name)]
 
 

@@ -89,14 +89,14 @@ CONV_NET = Model(
 def conv_net_checks() -> list[Check]:
     net = CONV_NET
     return [
-        initial_params(net, wide, weight=1.5),
+        initial_params(net, wide, weight=1),
         runs_as_built(net),
-        predictions(net, weight=1.5),
-        loss_values(net, weight=1),
-        loss_gradients(net, weight=2),
-        loss_values(net, penalised, name="penalty", title="reg adds the L2 penalty", weight=1.5),
+        predictions(net, weight=2),
+        loss_values(net, weight=1.5),
+        loss_gradients(net, weight=3),
+        loss_values(net, penalised, name="penalty", title="reg adds the L2 penalty", weight=0.75),
         loss_gradients(
-            net, penalised, name="penalty_grads", title="grads includes the penalty's", weight=1.5
+            net, penalised, name="penalty_grads", title="grads includes the penalty's", weight=0.75
         ),
         loss_values(
             net,
@@ -113,6 +113,7 @@ def runs_as_built(t: Trial, net: Model) -> None:
     """a new network can take a training step with its own params"""
     config = next(iter(net.configs(t.draw)))
     built = net.construct(t.code, config.arguments)
+    built.match(config.shapes)
     _, grads = built.loss(config.x, config.y)
     for name, like in config.params.items():
         built.gradient(grads, name, like)

@@ -13,21 +13,25 @@ import numpy as np
 from normlab import (
     Arguments,
     Array,
+    Backward,
     Check,
+    Code,
     Draw,
     Failed,
     Function,
     Inputs,
+    Reading,
     Subject,
     Trial,
     backward_changes_nothing,
     backward_of,
     gradients,
     inputs_unchanged,
+    probe,
     values,
 )
 from normlab.kit import inspection
-from normlab.kit.backward import require_output
+from normlab.kit.function import outputs
 
 from .blocks import edge_checks
 
@@ -80,15 +84,15 @@ def pool_inputs(draw: Draw) -> Iterator[Arguments]:
         return
     yield _pool(draw, (2, 3, 6, 6), 2, 2, stride=2)
     yield _pool(draw, (3, 2, 6, 6), 3, 3, stride=3)
+
+
+def pool_overlap(draw: Draw) -> Iterator[Arguments]:
     yield _pool(draw, (2, 3, 5, 5), 3, 3, stride=1)
-
-
-def pool_tiles(draw: Draw) -> Iterator[Arguments]:
-    yield _pool(draw, (1, 2, 4, 4), 2, 2, stride=2)
+    yield _pool(draw, (2, 3, 7, 4), 3, 2, stride=2)
 
 
 def pool_sides(draw: Draw) -> Iterator[Arguments]:
-    yield _pool(draw, (2, 3, 7, 4), 3, 2, stride=2)
+    yield _pool(draw, (2, 3, 9, 5), 3, 2, stride=3)
     yield _pool(draw, (1, 1, 4, 8), 1, 2, stride=3)
     yield _pool(draw, (70, 1, 1, 2), 1, 2, stride=1)
 
@@ -119,19 +123,33 @@ def conv_checks() -> list[Check]:
 def _refuse_empty_dx(t: Trial) -> None:
     """An empty array has no numbers to know a mistake by, so this one is known by its shape."""
     backward = backward_of(CONV)
-    require_output(t, backward, conv_unpadded)
     done = CONV.run(t.code, next(conv_unpadded(t.draw)))
     results = t.code.call(backward, [t.draw.uniform(done.out.shape), done.cache]).value
     dx = results[0] if isinstance(results, list | tuple) and results else None
     if isinstance(dx, np.ndarray) and dx.shape[2:] == (0, 0):
         message = f"dx has shape {dx.shape}, but x has {done.arguments['x'].shape}."
-        raise Failed(f"{message}\nTried: {done.returned.tried}", "empty-without-padding")
+        raise Failed(message, "empty-without-padding", tried=done.returned.tried)
 
 
 def pool_checks() -> list[Check]:
-    tiles = edge_checks(POOL, pool_tiles, "2 x 2 windows that lie side by side")
+    output, slopes = edge_checks(POOL, pool_overlap, "windows that overlap")
     sides = edge_checks(POOL, pool_sides, "unequal sides, gaps between windows and a large batch")
-    return _checks(POOL, [*tiles, *sides])
+
+    def slopes_with_names(t: Trial) -> None:
+        fault = t.fault(overlap_routing(backward_of(POOL)), "dx")
+        if fault and fault.mistakes and not t.difference(outputs(POOL, pool_overlap), "out"):
+            raise fault
+        slopes.run(t)
+
+    return _checks(POOL, [output, replace(slopes, run=slopes_with_names), *sides])
+
+
+@probe
+def overlap_routing(code: Code, draw: Draw, backward: Backward) -> Iterator[Reading]:
+    """For the mistakes that tiles hide. `gradients` names mistakes on the usual inputs only."""
+    done = POOL.run(code, next(pool_overlap(draw)))
+    dx = backward.run(code, draw.uniform(done.out.shape), done).values["dx"]
+    yield Reading("dx", "dx", dx, done.returned.tried.then(f"then {backward.name}"))
 
 
 def _checks(layer: Function, edges: list[Check]) -> list[Check]:

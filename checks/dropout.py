@@ -16,6 +16,7 @@ from normlab import (
     Draw,
     Failed,
     Function,
+    Subject,
     Trial,
     backward_of,
     check,
@@ -73,6 +74,16 @@ def margin(samples: float) -> float:
     return math.sqrt(math.log(2 / RISK) / (2 * samples))
 
 
+def require_dropping(t: Trial, subject: Subject) -> None:
+    if not 0 < np.count_nonzero(_trained(t, RATES[1])) < math.prod(TABLE):
+        message = f"This waits for {DROPOUT.name} to drop some entries and keep others."
+        raise Blocked(message, on=DROPOUT.name)
+
+
+def require_output(t: Trial, backward: Backward) -> None:
+    require_forward(t, backward, lambda: _trained(t, RATES[0]))
+
+
 @check(weight=2, essential=True)
 def keep_rate(t: Trial, layer: Dropout) -> None:
     """training keeps a fraction p of the entries"""
@@ -94,10 +105,9 @@ def keep_rate(t: Trial, layer: Dropout) -> None:
     raise Failed(f"Of a large array, yours kept {kept}.", *mistakes)
 
 
-@check(weight=2, essential=True)
+@check(weight=2, essential=True, needs=[require_dropping])
 def survivors(t: Trial, layer: Dropout) -> None:
     """a survivor, of either sign, is scaled so that each entry keeps its expected value"""
-    _require_dropping(t)
     factors = [_factor(_trained(t, p)) for p in RATES]
     x = -t.draw.uniform((20, 20), 1, 2)
     negative = _multiplier(_run(t, x, _training(RATES[0])), x)
@@ -126,10 +136,9 @@ def survivors(t: Trial, layer: Dropout) -> None:
     fail_on(faults)
 
 
-@check(weight=1)
+@check(weight=1, needs=[require_dropping])
 def independence(t: Trial, layer: Dropout) -> None:
     """each entry is dropped on its own, and each call draws afresh"""
-    _require_dropping(t)
     kept = _trained(t, RATES[1]) != 0
     _expect_independent(kept)
     x = np.ones((20, 20))
@@ -138,44 +147,41 @@ def independence(t: Trial, layer: Dropout) -> None:
         raise Failed("With no seed, two calls dropped the same entries.", "dropout-fixed-mask")
 
 
-@check(weight=1)
+@check(weight=1, needs=[require_dropping])
 def any_shape(t: Trial, layer: Dropout) -> None:
     """it works on arrays of any shape, and when everything is to be kept"""
-    _require_dropping(t)
     flat = _shared_axes(_trained(t, RATES[1]) != 0)
     for shape in ((300,), (12, 14, 16), (8, 6, 10, 12)):
         x = t.draw.uniform(shape, 1, 2)
         try:
             done = _run(t, x, _training(RATES[1]))
         except Crashed as crash:
-            raise Crashed(crash.error, crash.message, "dropout-2d-only") from None
+            raise Crashed(crash.error, crash, "dropout-2d-only") from None
         kept = _multiplier(done, x) != 0
         if not flat:  # or independence has it
             _expect_independent(kept)
-    # A rate or a scale that is wrong at other values of p is charged there.
+    # keep_rate and survivors report a rate or a scale that is wrong at other values of p.
     if _near(_rates(t), RATES) and close(_factor(_trained(t, RATES[0])) * RATES[0], np.ones(())):
         x = t.draw.uniform((6, 6), 1, 2)
         if not close((done := _run(t, x, _training(1.0))).out, x):
-            raise Failed(f"{describe('out', done.out, x)}\nTried: {done.returned.tried}")
+            raise Failed(describe("out", done.out, x), tried=done.returned.tried)
 
 
-@check(weight=1)
+@check(weight=1, needs=[require_dropping])
 def seeded(t: Trial, layer: Dropout) -> None:
     """the same seed gives the same mask"""
-    _require_dropping(t)
     for seed in (0, t.draw.integer()):
         options = _training(RATES[1]) | {"seed": seed}
         first, second = (_run(t, np.ones((20, 20)), options) for _ in range(2))
         if not np.array_equal(first.out, second.out):
-            message = f"Two calls dropped different entries.\nTried: {first.returned.tried}"
-            raise Failed(message, "dropout-ignores-seed")
+            message = "Two calls dropped different entries."
+            raise Failed(message, "dropout-ignores-seed", tried=first.returned.tried)
 
 
-@check(weight=1)
+@check(weight=1, essential=True, needs=[require_dropping])
 def test_identity(t: Trial, layer: Dropout) -> None:
     """test mode returns its input, and neither mode changes it"""
     factors, x, done = _tested(t)
-    _require_dropping(t)
     trained = _run(t, x, _training(RATES[0]))
     expect_unchanged(done.changed + trained.changed, layer.name)
     if not close(done.out, x):
@@ -185,14 +191,12 @@ def test_identity(t: Trial, layer: Dropout) -> None:
         mistakes = ["dropout-not-inverted"] if late else []
         if 0 in factors and done.out[x < 0].any():
             mistakes.append("dropout-in-test-mode")
-        raise Failed(f"{describe('out', done.out, x)}\nTried: {done.returned.tried}", *mistakes)
+        raise Failed(describe("out", done.out, x), *mistakes, tried=done.returned.tried)
 
 
-@check(weight=2, essential=True)
+@check(weight=2, essential=True, needs=[require_output, require_dropping])
 def same_mask_backward(t: Trial, backward: Backward) -> None:
     """the backward pass uses the mask and the scale of its own forward pass"""
-    require_forward(t, backward, lambda: _trained(t, RATES[0]))
-    _require_dropping(t)
     shape = (20, 15)
     x, dout = t.draw.uniform(shape, 1, 2), t.draw.uniform(shape)
     modes = [_training(RATES[0]), _training(RATES[1]), {"mode": "test", "p": RATES[0]}]
@@ -208,7 +212,7 @@ def same_mask_backward(t: Trial, backward: Backward) -> None:
             same_entries = np.array_equal(dx != 0, multiplier != 0)
             mistakes = ["dropout-backward-scale" if same_entries else "dropout-backward-mask"]
         evidence = describe("dx", dx, dout * multiplier, "the slope of your forward pass gives")
-        raise Failed(f"{evidence}\nTried: {done.returned.tried}", *mistakes)
+        raise Failed(evidence, *mistakes, tried=done.returned.tried)
 
 
 def _p(t: Trial, keep: float) -> float:
@@ -226,7 +230,7 @@ def _training(p: float) -> dict[str, object]:
 def _multiplier(done: Pass, x: Array) -> Array:
     """What each entry of x was multiplied by."""
     if done.out.shape != x.shape or not np.isfinite(done.out).all():
-        raise Failed(f"{describe('out', done.out, x)}\nTried: {done.returned.tried}")
+        raise Failed(describe("out", done.out, x), tried=done.returned.tried)
     return done.out / x
 
 
@@ -289,8 +293,3 @@ def _expect_independent(kept: Array) -> None:
                 f"On shape {kept.shape}, neighbours along axis {axis} share their fate"
                 f" {pairs.mean():.0%} of the time. By chance it would be {by_chance:.0%}."
             )
-
-
-def _require_dropping(t: Trial) -> None:
-    if not 0 < np.count_nonzero(_trained(t, RATES[1])) < math.prod(TABLE):
-        raise Blocked("This waits for dropout_forward to drop some entries and keep others.")

@@ -37,17 +37,21 @@ def forward_checks(layer: Layer, vets_mode: bool = True) -> list[Check]:
     return checks
 
 
-@check(weight=8, essential=True)
+def require_normalising(t: Trial, layer: Layer) -> None:
+    layer.require_nearly_right(t)
+
+
+@check(weight=10, essential=True)
 def output_values(t: Trial, layer: Layer) -> None:
     """the training output follows the definition"""
     if fault := t.fault(layer.output(), "out"):
         out, shape = t.readings(layer.output()).arrays()["out"][0], layer.inputs.cases[0].shape
         if not fault.mistakes and (out.ndim > len(shape) or out.size > np.prod(shape)):
-            raise Failed(fault.message, "gamma-broadcast")
+            raise Failed(fault, "gamma-broadcast")
         fail_on([fault, None if fault.mistakes else wrong_pooling(t, layer)])
 
 
-@check(weight=3)
+@check(weight=2)
 def output_eps(t: Trial, layer: Layer) -> None:
     """eps, given or default, does its job when the variance is tiny or zero"""
     expect_eps(t, layer, "train")
@@ -68,10 +72,10 @@ def output_edges(t: Trial, layer: Layer) -> None:
     except Crashed as crash:
         if t.readings(layer.output()).interruption:
             raise
-        raise Crashed(crash.error, crash.message, "edge-case-crash") from None
+        raise Crashed(crash.error, crash, "edge-case-crash") from None
 
 
-@check(weight=2)
+@check(weight=1)
 def forward_inputs_unchanged(t: Trial, layer: Layer) -> None:
     """the forward pass leaves its input arrays as they were"""
     arguments = layer.example(t.draw)
@@ -82,10 +86,9 @@ def forward_inputs_unchanged(t: Trial, layer: Layer) -> None:
         t.note("float32 came back as float64. That costs nothing here, but it slows training.")
 
 
-@check(weight=1)
+@check(weight=1, needs=[require_normalising])
 def unknown_mode(t: Trial, layer: Layer) -> None:
     """a mode other than "train" or "test" raises ValueError"""
-    layer.require_nearly_right(t)
     expect_value_error(t, layer, layer.example(t.draw, mode="eval"))
 
 
@@ -114,11 +117,13 @@ def expect_value_error(t: Trial, layer: Layer, arguments: Arguments, *mistakes: 
         tried = layer.run(t.code, arguments).returned.tried
     except Crashed as crash:
         if "ValueError" not in crash.error.kinds:
-            raise Failed(f"Expected a ValueError, but got {crash.message}") from None
+            fault = Failed(f"Expected a ValueError, but got {crash}")
+            fault.tried = crash.tried
+            raise fault from None
     except Unwritten:
         raise Failed("Expected a ValueError, but got None.", *mistakes) from None
     else:
-        raise Failed(f"Expected a ValueError, but got a result.\nTried: {tried}", *mistakes)
+        raise Failed("Expected a ValueError, but got a result.", *mistakes, tried=tried)
 
 
 def _expect_one_example(t: Trial, layer: Layer) -> None:
@@ -134,7 +139,7 @@ def _expect_one_example(t: Trial, layer: Layer) -> None:
         raise
     beta = arguments["beta"].reshape(shape)
     if not close(done.out, beta):
-        raise Failed(f"{describe('out', done.out, beta)}\nTried: {done.returned.tried}")
+        raise Failed(describe("out", done.out, beta), tried=done.returned.tried)
 
 
 def _in_float32(values: Arguments) -> Arguments:

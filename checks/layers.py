@@ -174,7 +174,8 @@ class Layer(Function):
 
     def require_nearly_right(self, t: Trial) -> None:
         if t.difference(self.output(), "out") and not pooling.normalises(t, self):
-            raise Blocked(f"This waits for {self.name}, which does not normalise yet.")
+            message = f"This waits for {self.name}, which does not normalise yet."
+            raise Blocked(message, on=self.name)
 
     def diagnostic_probes(self) -> list[Probe]:
         return [pooling.influence(self)]

@@ -90,11 +90,11 @@ def masked_checks() -> list[Check]:
     title = "test mode normalises with the running statistics"
     untrained = "test mode works before any training"
     return [
-        values(MASKED, weight=4),
+        values(MASKED, weight=5),
         running_statistics(MASKED),
         replace(values(MASKED, masked_testing, name="test", title=title, weight=2), essential=True),
         values(MASKED, masked_untrained, name="untrained", title=untrained, weight=0.5),
-        gradients(MASKED, weight=4),
+        gradients(MASKED, weight=6),
         nan_in_padding(MASKED),
         *edge_checks(MASKED, masked_eps, "a variance that is as small as eps"),
         *edge_checks(MASKED, masked_shapes, "a side of one, no padding and a large batch"),
@@ -122,11 +122,14 @@ def running_statistics(t: Trial, layer: Function) -> None:
     t.expect(stored_statistics(layer))
 
 
-@check(weight=2)
+def require_usual_output(t: Trial, layer: Function) -> None:
+    require_output(t, backward_of(layer), layer.inputs)
+
+
+@check(weight=2, needs=[require_usual_output])
 def nan_in_padding(t: Trial, layer: Function) -> None:
     """NaN in the padding of x and dout changes nothing"""
     backward = backward_of(layer)
-    require_output(t, backward, layer.inputs)
     arguments = _call(t.draw, RAGGED, 3)
     dout, is_real = t.draw.uniform(arguments["x"].shape), arguments["mask"][:, :, None]
     testing = {"bn_param": {"mode": "test", **statistics(t.draw, 3, 50, 100)}}

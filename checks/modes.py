@@ -111,13 +111,23 @@ def _uses_momentum(function: ast.FunctionDef) -> bool:
     )
 
 
-@check(weight=4)
+def require_usual_statistics(t: Trial, layer: Layer) -> None:
+    if any(t.difference(training_steps(layer, "given"), name) for name in STATISTICS):
+        raise Blocked("This waits for the statistics to be right on ordinary inputs.")
+
+
+def require_usual_testing(t: Trial, layer: Layer) -> None:
+    if any(t.difference(layer.output(scale, "test"), "out") for scale in ("wide", "default eps")):
+        raise Blocked("This waits for test mode to be right on ordinary inputs.")
+
+
+@check(weight=4, essential=True)
 def running_mean(t: Trial, layer: Layer) -> None:
     """running_mean follows the batches, at the momentum that is given"""
     t.expect(training_steps(layer, "given"), "running_mean")
 
 
-@check(weight=4)
+@check(weight=4, essential=True)
 def running_var(t: Trial, layer: Layer) -> None:
     """running_var follows the batches, whatever eps is"""
     t.expect(training_steps(layer, "given"), "running_var")
@@ -135,11 +145,9 @@ def running_defaults(t: Trial, layer: Layer) -> None:
     fail_on(faults)
 
 
-@check(weight=1)
+@check(weight=1, needs=[require_usual_statistics])
 def running_edges(t: Trial, layer: Layer) -> None:
     """they also move rightly for unusual shapes, and a momentum of 0 or 1"""
-    if any(t.difference(training_steps(layer, "given"), name) for name in STATISTICS):
-        raise Blocked("This waits for the statistics to be right on ordinary inputs.")
     t.expect(edge_steps(layer), *STATISTICS)
 
 
@@ -155,7 +163,7 @@ def test_eps(t: Trial, layer: Layer) -> None:
     expect_eps(t, layer, "test")
 
 
-@check(weight=2)
+@check(weight=2, essential=True)
 def test_changes_nothing(t: Trial, layer: Layer) -> None:
     """test mode leaves the running statistics and its inputs alone"""
     arguments = layer.example(t.draw, "given eps", "test")
@@ -170,7 +178,7 @@ def test_changes_nothing(t: Trial, layer: Layer) -> None:
     _require_running_statistics(t, layer)
 
 
-@check(weight=1)
+@check(weight=1, essential=True)
 def test_ignores_batch(t: Trial, layer: Layer) -> None:
     """in test mode, an example gets the same output alone as in a batch"""
     arguments = layer.example(t.draw, mode="test")
@@ -180,21 +188,15 @@ def test_ignores_batch(t: Trial, layer: Layer) -> None:
         evidence = describe("out", alone.out, first, "in a batch")
         mistakes = t.diagnose(layer.output("wide", "test"), "out")
         batch_statistics = set(mistakes) & {"test-uses-batch-statistics"}
-        raise Failed(f"{evidence}\nTried: {alone.returned.tried}", *batch_statistics)
+        raise Failed(evidence, *batch_statistics, tried=alone.returned.tried)
     _require_running_statistics(t, layer)
 
 
-@check(weight=1)
+@check(weight=1, needs=[require_usual_testing])
 def test_edges(t: Trial, layer: Layer) -> None:
     """test mode works for unusual shapes, and before any training"""
-    if any(t.difference(layer.output(scale, "test"), "out") for scale in ("wide", "default eps")):
-        raise Blocked("This waits for test mode to be right on ordinary inputs.")
-    if evidence := t.difference(outputs(layer, layer.edge_batches("test")), "out"):
-        raise Failed(evidence)
-    evidence = t.difference(untrained(layer), "out")
-    # Wrong starting values show in training too, and are charged there.
-    if evidence and not any(t.difference(training_steps(layer, "default"), s) for s in STATISTICS):
-        raise Failed(evidence)
+    for each in (outputs(layer, layer.edge_batches("test")), untrained(layer)):
+        fail_on([t.difference(each, "out")])
 
 
 def _require_running_statistics(t: Trial, layer: Layer) -> None:

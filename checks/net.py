@@ -1,5 +1,7 @@
 """FullyConnectedNet as the checks see it, and the networks that it is asked to be."""
 
+import ast
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
@@ -7,7 +9,7 @@ from functools import cache, cached_property, lru_cache, partial
 import numpy as np
 
 from normlab import Array, Code, Config, Draw, Failed, Instance, Model, Unwritten
-from normlab.kit.inspection import mentions
+from normlab.kit.inspection import mentions, reach
 from normlab.kit.model import Built
 from normlab.worker.protocol import Value
 
@@ -22,6 +24,7 @@ SHALLOW = (6, 5, 3)
 DEEP = (6, *[4] * 10, 3)
 TINY = (2, 3, 2, 3)  # to follow by hand
 BATCH, LARGE_BATCH = 9, 140
+AFFINE_KINDS = ("W", "b")  # the parameters that the plain network has too
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,21 +47,35 @@ class Net(Model):
         """Options that are at their defaults are not passed."""
         named = dict(arguments)
         hidden_dims = named.pop("hidden_dims")
+        assert isinstance(hidden_dims, list)
         if self.normalization or self.keep != 1:
             named |= self._options_for(code)
         network = Network(code, self, code.construct(self, hidden_dims, **named))
-        lacks_gamma = self.normalization and "gamma1" not in network.shapes
-        if lacks_gamma and not mentions(code.submission, self, "gamma"):
+        only_affine = len(network.shapes) <= 2 * (len(hidden_dims) + 1)
+        if self.normalization and only_affine and not self._tries_to_normalise(code):
             raise code.unwritten(self, "The network has no normalisation at all")
         return network
 
     def build(self, code: Code, config: Config) -> "Network":
         network = self.construct(code, config.arguments)
+        network.match(config.shapes)
+        if self is not net():  # An option's wiring is judged even where a W or a b is missing.
+            lacking = [
+                name for name in network.missing(config.params) if kind(name) in AFFINE_KINDS
+            ]
+            network.shapes |= dict.fromkeys(lacking)
         network.set(config.params)
         if self.normalization == "batchnorm" and network.states == 1 and "gamma2" in config.params:
             message = "The hidden layers have one dict in bn_params between them."
             raise Failed(message, "shared-bn-param")
         return network
+
+    def _tries_to_normalise(self, code: Code) -> bool:
+        """Whether the source has a gamma, or loss calls on a normalisation."""
+        return mentions(code.submission, self, "gamma") or any(
+            re.search(r"\wnorm\w*\(|NORMALIZATIONS\[", ast.unparse(function))
+            for function in reach(code.submission, self, "loss")
+        )
 
     def _options_for(self, code: Code) -> dict[str, Value]:
         """In the words of this constructor. Older ones have `dropout` and `use_batchnorm`."""

@@ -1,15 +1,18 @@
 """Checks on FullyConnectedNet.
 
-A fault that the plain network has too is charged there, if that is graded, and not again with
-each option.
+With an option, `initialisation` and `regularisation` extend the plain network's checks. They judge
+what the option adds, and pass over a fault that the plain network has in the same way.
 """
 
-from collections.abc import Iterator
+import contextlib
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 
 from normlab import (
+    Array,
     Blocked,
     Check,
     Code,
@@ -19,7 +22,8 @@ from normlab import (
     Probe,
     Reading,
     Trial,
-    Verdict,
+    Unusable,
+    Unwritten,
     check,
     close,
     fail_on,
@@ -30,91 +34,123 @@ from normlab.kit.model import passes
 from normlab.kit.model_checks import expect_grads, expect_loss
 
 from . import network_init
-from .net import BATCH, LARGE_BATCH, SHALLOW, TINY, USUAL, Net, batch, build, config, net
+from .net import (
+    AFFINE_KINDS,
+    BATCH,
+    LARGE_BATCH,
+    SHALLOW,
+    TINY,
+    USUAL,
+    Net,
+    batch,
+    build,
+    config,
+    kind,
+    net,
+)
 
 PLAIN = net()
-CHARGED = "The plain network has a fault in {} too. It is charged there, and not here."
+# These add up to the part's points, as the weights of the checks below do to twice fc_net's.
+BATCHNORM_WEIGHTS = {"scores": 3, "loss": 3, "grads": 5, "regularisation": 3}
 
 
 def network_checks(model: Net) -> list[Check]:
     checks = [initialisation, scores, loss, grads, regularisation]
-    if model.normalization == "batchnorm":
-        checks.append(mode_switching)
-    return [naming_crashes(each(model), model) for each in checks]
+    if model.normalization != "batchnorm":
+        return [bound(each, model) for each in checks]
+    unweighted = (bound(each, model) for each in (*checks, mode_switching))
+    return [replace(c, weight=BATCHNORM_WEIGHTS.get(c.name, c.weight)) for c in unweighted]
 
 
-def naming_crashes(original: Check, model: Net) -> Check:
+@cache
+def bound(declared: Callable[[Net], Check], model: Net) -> Check:
+    """A check on one network. The same arguments give the same object, for others to extend."""
+    original = declared(model)
+    extends = model is not PLAIN and declared in (initialisation, regularisation)
+    return replace(
+        original,
+        run=partial(_naming_crashes, original.run, model),
+        needs=[partial(_naming_crashes, need, model) for need in original.needs],
+        extends=bound(declared, PLAIN) if extends else None,
+    )
+
+
+def _naming_crashes(run: Callable[[Trial], None], model: Net, t: Trial) -> None:
     """Tell a network that never runs from one that crashes only with some of its options."""
-
-    def run(t: Trial) -> None:
-        try:
-            original.run(t)
-        except Crashed as crash:
-            if crash.mistakes or not crash.error.frames:
-                raise
-            for other in (PLAIN, net("batchnorm")):
-                if other is not model and not t.readings(training(other)).interruption:
-                    remark = f"\nYour {other.options} network trains without crashing."
-                    raise Crashed(
-                        crash.error, crash.message + remark, "configuration-crash"
-                    ) from None
+    try:
+        run(t)
+    except Crashed as crash:
+        if crash.mistakes or not crash.error.frames:
             raise
+        for other in (PLAIN, net("batchnorm")):
+            if other is not model and not t.readings(training(other)).interruption:
+                named = Crashed(crash.error, crash, "configuration-crash")
+                named.message += f"\nYour {other.options} network trains without crashing."
+                raise named from None
+        raise
 
-    return replace(original, run=run)
+
+def require_option(t: Trial, model: Net) -> None:
+    """A network that ignores its normalisation or dropout earns nothing for that part."""
+    if _ignores_option(t, model):
+        evidence = f"The loss is the same with {model.options} as without."
+        raise Blocked(f"This waits for {model.options} to take effect. {evidence}")
 
 
-@check(weight=3)
+def expect_option(t: Trial, model: Net) -> None:
+    """The same as a claim, for the checks that report an option that is ignored."""
+    if _ignores_option(t, model):
+        known = t.diagnose(training(model), "grads") if model.keep == 1 else []
+        evidence = f"The loss is the same with {model.options} as without."
+        raise Failed(evidence, *(known or ["option-ignored"]))
+
+
+@check(weight=2)
 def initialisation(t: Trial, model: Net) -> None:
     """params starts with the right names, shapes, values and dtype"""
     faults = network_init.faults(t.code, model)
-    if faults and _plain_is_charged(t, model) and "layers" not in faults:
-        shared = set(faults) & set(network_init.faults(t.code, PLAIN))
-        faults = {topic: fault for topic, fault in faults.items() if topic not in shared}
-        if shared:
-            t.note(CHARGED.format("its constructor"))
-    fail_on(faults.values())
+    if faults and model is not PLAIN:
+        with contextlib.suppress(Crashed, Unwritten):
+            for topic in network_init.faults(t.code, PLAIN):
+                faults.pop(topic, None)
+    fail_on(sorted(faults.values(), key=lambda fault: not isinstance(fault, Unusable)))
 
 
-@check(weight=3, essential=True)
+@check(weight=4, essential=True)
 def scores(t: Trial, model: Net) -> None:
     """without labels, it returns the right scores"""
-    require_option(t, model, Failed)
+    expect_option(t, model)
     t.expect(scoring(model), "scores")
 
 
 @check(weight=4, essential=True)
 def loss(t: Trial, model: Net) -> None:
     """with labels, it returns the right loss, and leaves its inputs and params alone"""
-    require_option(t, model, Failed)
+    expect_option(t, model)
     expect_loss(t, model, model.configs)
 
 
-@check(weight=6, essential=True)
+@check(weight=6, essential=True, needs=[require_option])
 def grads(t: Trial, model: Net) -> None:
     """grads agrees with the slope of the loss"""
-    require_option(t, model)
     expect_grads(t, model, model.configs)
 
 
-@check(weight=4)
+@check(weight=4, needs=[require_option])
 def regularisation(t: Trial, model: Net) -> None:
     """reg adds the L2 penalty to the loss, and its gradient to grads"""
-    require_option(t, model)
-    if not any(t.difference(penalty(model), quantity) for quantity in ("penalty", "grads")):
-        return
-    if _plain_is_charged(t, model) and _penalty_as_in_plain(t, model):
-        t.note(CHARGED.format("its L2 penalty"))
+    if model is not PLAIN and _inherits_penalty_fault(t, model):
         return
     faults = [t.fault(penalty(model), quantity) for quantity in ("penalty", "grads")]
-    if None in faults and not (fault := next(filter(None, faults))).mistakes:
-        raise Failed(fault.message, "l2-loss-gradient-disagree")  # one of the two is right
+    found = list(filter(None, faults))
+    if len(found) == 1 and not found[0].mistakes:  # the other of the two is right
+        raise Failed(found[0], "l2-loss-gradient-disagree")
     fail_on(faults)
 
 
-@check(weight=5)
+@check(weight=4, essential=True, needs=[require_option])
 def mode_switching(t: Trial, model: Net) -> None:
     """it switches train, test, train, and keeps its running statistics"""
-    require_option(t, model)
     t.expect(switching(model), "loss", "scores")
 
 
@@ -150,7 +186,7 @@ def switching(code: Code, draw: Draw, model: Net) -> Iterator[Reading]:
 
 @probe
 def penalty(code: Code, draw: Draw, model: Net) -> Iterator[Reading]:
-    """What reg adds to the loss and to the gradients. Every configuration gets the same W."""
+    """What reg adds to the loss, and to the gradients: all together, and each by its name."""
     draw = draw.named("penalty")
     sizes, examples = (TINY, 3) if draw.plain else (USUAL, BATCH)
     x, y = batch(draw, sizes, examples)
@@ -159,37 +195,58 @@ def penalty(code: Code, draw: Draw, model: Net) -> Iterator[Reading]:
     free, held = (model.build(code, each) for each in configs)
     (base, base_grads), (total, total_grads) = free.loss(x, y), held.loss(x, y)
     yield Reading("penalty", "What reg adds to the loss", total - base, held.tried)
+    unreadable = None
     for name, like in configs[0].params.items():
-        added = held.gradient(total_grads, name, like) - free.gradient(base_grads, name, like)
-        yield Reading("grads", f"what reg adds to grads[{name!r}]", added, held.tried)
-
-
-def require_option(t: Trial, model: Net, verdict: type[Verdict] = Blocked) -> None:
-    """A network that ignores its normalisation or dropout earns nothing for that part."""
-    if model is not PLAIN and t.once(("ignores", model), lambda: _ignores_option(t, model)):
-        evidence = f"The loss is the same with {model.options} as without."
-        if verdict is Blocked:
-            raise Blocked(f"This waits for {model.options} to take effect. {evidence}")
-        known = t.diagnose(training(model), "grads") if model.keep == 1 else []
-        raise verdict(evidence, *(known or ["option-ignored"]))
+        try:
+            added = held.gradient(total_grads, name, like) - free.gradient(base_grads, name, like)
+        except Failed as fault:
+            unreadable = unreadable or fault
+            continue
+        label = f"what reg adds to grads[{held.own(name)!r}]"
+        yield Reading("grads", label, added, held.tried)
+        yield Reading(name, label, added, held.tried)
+    if unreadable:  # last, so that the other gradients are still judged
+        raise unreadable
 
 
 def _ignores_option(t: Trial, model: Net) -> bool:
-    if model.keep == 1 and not t.difference(training(model), "loss"):
+    def forward_result(each: Net, x: Array, y: Array) -> Array:
+        network = build(t.code, t.draw, each)
+        value, gradients = network.loss(x, y)
+        if value:
+            return value
+        # The loss has been lost on the way. The last bias's gradient also shows the scores.
+        return network.gradient(gradients, f"b{len(USUAL) - 1}", np.zeros(USUAL[-1]))
+
+    def find_out() -> bool:
+        if model.keep == 1 and not t.difference(training(model), "loss"):
+            return False
+        x, y = batch(t.draw)
+        return same(forward_result(model, x, y), forward_result(PLAIN, x, y))
+
+    return model is not PLAIN and t.once(("ignores", model), find_out)
+
+
+def _inherits_penalty_fault(t: Trial, model: Net) -> bool:
+    """Whether the penalty is wrong, but only in terms in which the plain network's is wrong too."""
+    if not (wrong := _wrong_terms(t, model)):
         return False
-    x, y = batch(t.draw)
-    return same(*(build(t.code, t.draw, each).loss(x, y)[0] for each in (model, PLAIN)))
-
-
-def _plain_is_charged(t: Trial, model: Net) -> bool:
-    return model is not PLAIN and PLAIN in t.graded
-
-
-def _penalty_as_in_plain(t: Trial, model: Net) -> bool:
     yours, plain = t.readings(penalty(model)), t.readings(penalty(PLAIN))
-    known = {r.label: r.value for group in plain.by_quantity.values() for r in group}
-    return not plain.interruption and all(
-        close(r.value, known.get(r.label, np.zeros_like(r.value)))
-        for group in yours.by_quantity.values()
-        for r in group
-    )
+    if any(each.interruption and type(each.interruption) is not Failed for each in (yours, plain)):
+        return False  # Code that has crashed, or is not written, shows nothing.
+    if "grads" not in yours.by_quantity and t.readings(training(model)).interruption:
+        return False  # Neither does a network with no backward pass.
+    shared = _wrong_terms(t, PLAIN)
+    if "b" in map(kind, shared):  # A penalty that reaches past the weights reaches gamma and beta.
+        wrong = {term for term in wrong if kind(term) in ("penalty", *AFFINE_KINDS)}
+    return wrong <= shared
+
+
+def _wrong_terms(t: Trial, model: Net) -> set[str]:
+    """Which are wrong or absent, of "penalty" and of the parameters whose gradients reg adds to."""
+    yours = t.readings(penalty(model)).arrays()
+    return {
+        term
+        for term, (right, *_) in t.key.expected(penalty(model), t.seed).items()
+        if term != "grads" and not (term in yours and close(yours[term][0], right))
+    }

@@ -4,6 +4,8 @@ The gradients give the masks away. A unit that is dropped for a whole batch leav
 in the next layer's dW, and a column of zeros in its own.
 """
 
+from dataclasses import replace
+
 import numpy as np
 
 from normlab import Array, Check, Config, Draw, Failed, Trial, check, close, describe, same
@@ -11,7 +13,7 @@ from normlab.kit.model_checks import expect_own_slope
 from normlab.kit.verdicts import Tried
 
 from .net import Net, batch, build, config, kind, net
-from .network import naming_crashes, regularisation, require_option, training
+from .network import bound, expect_option, regularisation, require_option, training
 
 # A unit is dropped for all three examples about half the time. So with 40 of them in a layer,
 # right code shows both fates all but once in 1e11 tries.
@@ -21,35 +23,33 @@ LABELS = np.arange(3)
 
 
 def network_dropout_checks(model: Net) -> list[Check]:
-    checks = (regularisation, drops_hidden_units, dropout_modes, dropout_grads, with_batchnorm)
-    return [naming_crashes(each(model), model) for each in checks]
-
-
-@check(weight=4, essential=True)
-def drops_hidden_units(t: Trial, model: Net) -> None:
-    """training drops units after every hidden layer, at the keep ratio, and nowhere else"""
-    require_option(t, model, Failed)
-    _expect_dropping(t, None)
-
-
-@check(weight=3, essential=True)
-def dropout_modes(t: Trial, model: Net) -> None:
-    """testing drops nothing, and training drops again afterwards"""
-    require_option(t, model)
-    _expect_switching(t, model)
+    checks = (drops_hidden_units, dropout_modes, dropout_grads, with_batchnorm)
+    penalty = replace(bound(regularisation, model), weight=2)
+    return [penalty, *(bound(each, model) for each in checks)]
 
 
 @check(weight=5, essential=True)
+def drops_hidden_units(t: Trial, model: Net) -> None:
+    """training drops units after every hidden layer, at the keep ratio, and nowhere else"""
+    expect_option(t, model)
+    _expect_dropping(t, None)
+
+
+@check(weight=4, essential=True, needs=[require_option])
+def dropout_modes(t: Trial, model: Net) -> None:
+    """testing drops nothing, and training drops again afterwards"""
+    _expect_switching(t, model)
+
+
+@check(weight=5, essential=True, needs=[require_option])
 def dropout_grads(t: Trial, model: Net) -> None:
     """with a seed, grads agrees with the slope of the loss"""
-    require_option(t, model)
     _expect_gradients(t, model)
 
 
-@check(weight=4)
+@check(weight=4, needs=[require_option])
 def with_batchnorm(t: Trial, model: Net) -> None:
     """all of that holds together with batch norm"""
-    require_option(t, model)
     _expect_dropping(t, "batchnorm")
     _expect_switching(t, net("batchnorm", model.keep))
     _expect_gradients(t, net("batchnorm", model.keep))
@@ -70,20 +70,20 @@ def _expect_dropping(t: Trial, normalization: str | None) -> None:
     rows, columns, tried = _zeros(t, normalization)
     for place, zeros in (("input", rows[0]), ("scores", columns[-1])):
         if zeros.any() and not zeros.all():
-            raise Failed(f"Dropout acts on the {place}.\nTried: {tried}", "layer-order")
+            raise Failed(f"Dropout acts on the {place}.", "layer-order", tried=tried)
     if spared := [i for i in range(1, len(rows)) if not rows[i].any()]:
         message = f"Nothing is dropped between hidden layer {spared[0]} and the next affine step."
         if columns[spared[0] - 1].any() or len(spared) < len(rows) - 1:
-            raise Failed(f"{message}\nTried: {tried}", "layer-order")
+            raise Failed(message, "layer-order", tried=tried)
         mistake = "dropout-skipped-with-batchnorm" if normalization else "option-ignored"
-        raise Failed(f"{message}\nTried: {tried}", mistake)
+        raise Failed(message, mistake, tried=tried)
 
     (thinned, tried), (whole, _) = (_hidden_units(t, net(normalization, p)) for p in (KEEP, 1))
     kept = np.abs(thinned) > 1e-9
     if not (kept.any() and close(thinned * KEEP, whole * kept)):
         evidence = describe("h", thinned, whole * kept / KEEP)
         raise Failed(
-            f"A hidden layer h is not what dropout should make of it. {evidence}\nTried: {tried}"
+            f"A hidden layer h is not what dropout should make of it. {evidence}", tried=tried
         )
 
 
@@ -106,13 +106,12 @@ def _expect_switching(t: Trial, options: Net) -> None:
         yours, expected = model.scores(x), without.scores(x)
         if not close(yours, expected):
             evidence = describe("scores", yours, expected, "without dropout")
-            message = f"{step}, dropout alters the scores. {evidence}\nTried: {model.tried}"
-            raise Failed(
-                message, *([] if same(model.scores(x), yours) else ["stays-in-train-mode"])
-            )
+            message = f"{step}, dropout alters the scores. {evidence}"
+            mistakes = [] if same(model.scores(x), yours) else ["stays-in-train-mode"]
+            raise Failed(message, *mistakes, tried=model.tried)
         if same(model.loss(x, y)[0], without.loss(x, y)[0]):
-            message = f"After testing, training drops nothing.\nTried: {model.tried}"
-            raise Failed(message, "stays-in-test-mode")
+            message = "After testing, training drops nothing."
+            raise Failed(message, "stays-in-test-mode", tried=model.tried)
 
 
 def _expect_gradients(t: Trial, model: Net) -> None:
@@ -123,11 +122,11 @@ def _expect_gradients(t: Trial, model: Net) -> None:
         if type(fault) is not Failed or not rows[-1].any():
             raise
         if not columns[-2].any():
-            raise Failed(fault.message, "dropout-missing-in-backward") from None
+            raise Failed(fault, "dropout-missing-in-backward") from None
         if model.normalization and not t.difference(training(net(model.normalization)), "grads"):
             # Both steps are there. If each is right without the other, their order is not.
             _expect_own_slope(t, net(keep=model.keep))
-            raise Failed(fault.message, "layer-order") from None
+            raise Failed(fault, "layer-order") from None
         raise
 
 

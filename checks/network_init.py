@@ -5,30 +5,37 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from normlab import Array, Code, Draw, Failed, Verdict, numbers, same
+from normlab import Array, Code, Draw, Failed, Unusable, Verdict, same
 from normlab.kit.draw import PUBLIC_SEED
+from normlab.kit.model import Shapes
 from normlab.kit.model_checks import SIGMAS
 from normlab.kit.values import listed
 
-from .net import Net, Network, config, kind, shapes, sized
+from .net import AFFINE_KINDS, Net, Network, config, kind, shapes, sized
 
 SIZES = (50, 44, 48, 42)
 SCALE = 0.37
 MISSING = "gamma-beta-missing"
 
+Faults = Iterator[tuple[str, Failed]]  # each with its topic
+
 
 def faults(code: Code, net: Net) -> dict[str, Failed]:
-    """At most one fault on each topic, by topic."""
+    """At most one fault on each topic, by topic.
+
+    A fault of a gamma or a beta that only follows its layer's W or b has that parameter's topic.
+    So the plain network has a fault on the same topic if the two come from the same slip.
+    """
     chosen = net.construct(code, sized(SIZES, weight_scale=SCALE, dtype=np.float64))
     default = net.construct(code, {"hidden_dims": [2]})
     trials = [(chosen, SIZES, SCALE, "f8"), (default, (3072, 2, 10), 0.01, "f4")]
     found: dict[str, Failed] = {}
     for model, sizes, scale, dtype in trials:
-        wanted = shapes(net.normalization, sizes)
-        for topic, message, *mistakes in _inspect(code, model, wanted, scale, dtype):
-            found.setdefault(topic, Failed(f"{message}\nTried: {model.tried}", *mistakes))
+        for topic, fault in _inspect(model, shapes(net.normalization, sizes), scale, dtype):
+            fault.tried = [model.tried]
+            found.setdefault(topic, fault)
     if "norms" in found and found["norms"].mistakes == (MISSING,) and _ignores_option(code, net):
-        found["norms"] = Failed(found["norms"].message, "option-ignored")
+        found["norms"] = Unusable(found["norms"], "option-ignored")
     if net.normalization == "batchnorm" and chosen.states == 1:
         message = f"bn_params has one dict for {len(SIZES) - 2} hidden layers."
         found["states"] = Failed(message, "shared-bn-param")
@@ -42,72 +49,83 @@ def _ignores_option(code: Code, net: Net) -> bool:
         losses = []
         for gamma in (1, 2):
             model = net.construct(code, chosen.arguments)
-            scaled = {"gamma1": gamma * chosen.params["gamma1"]}
-            model.instance.update("params", values=chosen.params | scaled)
+            model.match(chosen.shapes)
+            params = chosen.params | {"gamma1": gamma * chosen.params["gamma1"]}
+            model.instance.update("params", values={model.own(k): v for k, v in params.items()})
             losses.append(model.loss(chosen.x, chosen.y)[0])
     except Verdict:
         return False
     return same(*losses)
 
 
-def _inspect(
-    code: Code, model: Network, wanted: dict[str, tuple[int, ...]], scale: float, dtype: str
-) -> Iterator[tuple[str, ...]]:
-    """Yield a topic, a message and any mistakes for each thing that is wrong."""
+def _inspect(model: Network, wanted: Shapes, scale: float, dtype: str) -> Faults:
     if model.instance.changed_arguments():
-        yield "dims", "The constructor changed the caller's hidden_dims.", "changes-hidden-dims"
-    params = model.params()
-    yield from _names(model.shapes, wanted)
-    yield from _repeated_draws(params)
-    for name in (name for name in wanted if name in params):
-        raw, shape, group = params[name], wanted[name], kind(name)
-        value = code.vector(raw, name) if len(shape) == 1 else numbers(raw, name)
-        if value.shape != shape:
-            scalar = ["gamma-beta-misplaced"] if group in ("gamma", "beta") else []
-            yield group, f"{name} has shape {value.shape}, but should have {shape}.", *scalar
+        message = "The constructor changed the caller's hidden_dims."
+        yield "dims", Failed(message, "changes-hidden-dims")
+    model.match(wanted)
+    params, missing = model.params(), model.missing(wanted)
+    yield from _names(model, wanted)
+    yield from _repeated_draws(params, model.own("W1"), model.own("W2"))
+    for name in (name for name in wanted if name not in missing):
+        own, group = model.own(name), kind(name)
+        try:
+            value = model.initial(params, name, wanted[name])
+        except Unusable as fault:
+            if group in AFFINE_KINDS:
+                yield f"shape of {group}", fault
+            elif model.shapes[own] == model.shapes.get(model.own(f"b{_number(name)}"), "absent"):
+                yield "shape of b", fault
+            else:
+                mistakes = ["gamma-beta-misplaced"] if params.get(own) is not None else []
+                yield f"shape of {group}", Unusable(fault, *mistakes)
             continue
-        if (actual := np.asarray(raw).dtype) != dtype:
-            yield (
-                "dtype",
-                f"{name} is {actual}, but should be {np.dtype(dtype)}.",
-                "skips-dtype-cast",
-            )
+        if (actual := np.asarray(params[own]).dtype) != dtype:
+            message = f"{own} is {actual}, but should be {np.dtype(dtype)}."
+            yield "dtype", Failed(message, "skips-dtype-cast")
         start = 1 if group == "gamma" else 0
         if group != "W" and (value != start).any():
-            message = f"{name} should start at {start}, but holds {value[value != start][0]:.4g}."
-            yield group, message, "initial-values"
-        elif group == "W" and value.size > 1000 and (spread := _spread(name, value, scale)):
-            yield group, spread, "initial-values"
+            message = f"{own} should start at {start}, but holds {value[value != start][0]:.4g}."
+            yield f"start of {group}", Failed(message, "initial-values")
+        elif group == "W" and value.size > 1000 and (spread := _spread(own, value, scale)):
+            yield "start of W", Failed(spread, "initial-values")
 
 
-def _names(
-    made: dict[str, object], wanted: dict[str, tuple[int, ...]]
-) -> Iterator[tuple[str, ...]]:
-    """Compare the names, given the shape of each parameter that was made."""
-    missing, extra = [n for n in wanted if n not in made], [n for n in made if n not in wanted]
-    message = f"params should hold {listed(wanted)}, but holds {listed(made)}."
-    norms = [name for name in (*missing, *extra) if kind(name) in ("gamma", "beta")]
-    last = list(wanted)[-2]
-    widths = [shape[-1:] for shape in made.values() if isinstance(shape, list)]
-    if last in missing and [wanted[last][-1]] not in widths:
-        yield "layers", message, "no-output-layer"
-    elif len(norms) < len(missing) + len(extra):
-        yield "layers", message, *(["misnamed-params"] if len(missing) == len(extra) else [])
-    elif norms and not any(kind(name) in ("gamma", "beta") for name in made):
-        yield "norms", message, MISSING
-    elif norms:
-        yield (
-            "norms",
-            message,
-            *(["misnamed-params"] if "gamma0" in extra else ["gamma-beta-misplaced"]),
-        )
+def _names(model: Network, wanted: Shapes) -> Faults:
+    """Parameters that are missing, that are spare, or that go by other names."""
+    message = f"params should hold {listed(wanted)}, but holds {listed(model.shapes)}."
+    missing, owned = model.missing(wanted), set(map(model.own, wanted))
+    spare = [name for name in model.shapes if name not in owned]
+    norms = [name for name in wanted if kind(name) not in AFFINE_KINDS]
+    weights = [name for name in wanted if kind(name) == "W"]
+    lacks_layer = any(name not in norms for name in missing)
+    if lacks_layer:
+        widths = [shape[-1:] for shape in model.shapes.values() if isinstance(shape, list)]
+        no_output = weights[-1] in missing and [wanted[weights[-1]][-1]] not in widths
+        yield "layers", Unusable(message, *(["no-output-layer"] if no_output else []))
+    if norms and set(norms) <= set(missing) and not spare and not model.missing(weights[:2]):
+        yield "norms", Unusable(message, MISSING)
+    elif set(norms) & set(missing) and not lacks_layer:
+        yield "norms", Unusable(message, "gamma-beta-misplaced")
+    if any(kind(name) not in ("gamma", "beta") for name in spare):
+        yield "spare", Failed(message)
+    elif spare and not lacks_layer:
+        yield "norms", Failed(message, "gamma-beta-misplaced")
+    for name in (name for name in wanted if model.own(name) != name):
+        numbers = (_number(model.own(f"{each}{_number(name)}")) for each in AFFINE_KINDS)
+        follows = name not in norms or model.own(name) in (kind(name) + n for n in numbers)
+        yield "names" if follows else "names of norms", Failed(message, "misnamed-params")
 
 
-def _repeated_draws(params: dict[str, object]) -> Iterator[tuple[str, ...]]:
-    weights = [params.get(name) for name in ("W1", "W2")]
+def _number(name: str) -> str:
+    return name.removeprefix(kind(name))
+
+
+def _repeated_draws(params: dict[str, object], one: str, other: str) -> Faults:
+    weights = [params.get(one), params.get(other)]
     first, second = (w.ravel()[:20] if isinstance(w, np.ndarray) else np.zeros(1) for w in weights)
     if first.size == second.size == 20 and first.std() and np.array_equal(first, second):
-        yield "draws", "W1 and W2 start with the same numbers.", "same-draw-for-each-layer"
+        message = f"{one} and {other} start with the same numbers."
+        yield "draws", Failed(message, "same-draw-for-each-layer")
 
 
 def _spread(name: str, weights: Array, scale: float) -> str | None:

@@ -4,8 +4,8 @@ import itertools
 
 from normlab import Arguments, Backward, Check, Failed, Trial, backward_of, check, close, numbers
 
-from .backward import expect_gradients, require_real_work
-from .forward import expect_value_error
+from .backward import expect_gradients, require_dx, require_real_work
+from .forward import expect_value_error, require_normalising
 from .layers import STATISTICS, Case, Layer
 
 
@@ -19,10 +19,9 @@ def torch_checks(layer: Layer) -> list[Check]:
     ]
 
 
-@check(weight=3)
+@check(weight=3, needs=[require_normalising])
 def single_value(t: Trial, layer: Layer) -> None:
     """training on one value per channel raises ValueError, and testing does not"""
-    layer.require_nearly_right(t)
     for shape in ((1, 3), (1, 3, 1, 1)):
         arguments = layer.example(t.draw, case=Case(shape))
         expect_value_error(t, layer, arguments, "torch-accepts-one-value")
@@ -30,37 +29,34 @@ def single_value(t: Trial, layer: Layer) -> None:
     layer.run(t.code, layer.example(t.draw, case=Case((2, 3))))
 
 
-@check(weight=4)
+@check(weight=4, essential=True, needs=[require_normalising])
 def untracked(t: Trial, layer: Layer) -> None:
     """without tracking, both modes use the batch's statistics and store none"""
-    layer.require_nearly_right(t)
     arguments = layer.example(t.draw, mode="test")
     training = layer.run(t.code, arguments | {"options": {"mode": "train"}}).out
     starts: list[Arguments] = [arguments["options"], {}]
     for start, mode in itertools.product(starts, ("test", "train")):
         options = start | {"mode": mode, "track_running_stats": False}
         done = layer.run(t.code, arguments | {"options": options})
-        tried = f"\nTried: {done.returned.tried}"
+        mistake, tried = "ignores-track-running-stats", done.returned.tried
         if not close(done.out, training):
-            message = f"The output is not that of training mode.{tried}"
-            raise Failed(message, "ignores-track-running-stats")
+            raise Failed("The output is not that of training mode.", mistake, tried=tried)
         for name in STATISTICS:
             after = done.returned.options.get(name)
             kept = name in start and close(numbers(after, name).ravel(), start[name])
             if not kept and after is not None:
-                raise Failed(f"{name} was stored or changed.{tried}", "ignores-track-running-stats")
+                raise Failed(f"{name} was stored or changed.", mistake, tried=tried)
 
 
-@check(weight=4)
+@check(weight=4, essential=True, needs=[require_real_work, require_dx])
 def backward_after_test(t: Trial, backward: Backward, layer: Layer) -> None:
     """the gradients are right after a test-mode forward pass"""
     expect_gradients(t, backward, layer, "test")
 
 
-@check(weight=2)
+@check(weight=2, needs=[require_real_work])
 def cache_keeps_gamma(t: Trial, backward: Backward, layer: Layer) -> None:
     """changing gamma between the two passes leaves the gradients alone"""
-    require_real_work(t, backward, layer)
     arguments = layer.example(t.draw)
     dout = t.draw.uniform(arguments["x"].shape)
     usual = backward.run(t.code, dout, layer.run(t.code, arguments)).values["dx"]

@@ -64,8 +64,12 @@ def _resumed(rule: str, draw: Draw, settings: Mapping[str, float], size: float =
     return arguments | {"config": {**settings, **{key: earlier[key] for key in STATE[rule]}}}
 
 
-def given_settings(rule: str, draw: Draw) -> Iterator[Arguments]:
+def fresh_start(rule: str, draw: Draw) -> Iterator[Arguments]:
     yield _call(draw, SETTINGS[rule])
+
+
+def given_settings(rule: str, draw: Draw) -> Iterator[Arguments]:
+    yield from fresh_start(rule, draw)
     yield _resumed(rule, draw, SETTINGS[rule])
 
 
@@ -89,23 +93,30 @@ def small_gradients(rule: str, draw: Draw) -> Iterator[Arguments]:
 
 
 def update_checks(rule: str) -> list[Check]:
-    update = Rule(rule, "optim.py", partial(given_settings, rule), state=STATE[rule])
-    simple = partial(no_memory, rule)
+    # Libraries store other multiples of the velocity, and take the same steps from a fresh start.
+    # So the velocity has a check of its own, and the other checks look at the steps alone.
+    has_velocity = "velocity" in STATE[rule]
+    given, simple = partial(given_settings, rule), partial(no_memory, rule)
+    usual = partial(fresh_start, rule) if has_velocity else given
+    update = Rule(rule, "optim.py", usual, state=STATE[rule])
 
     def on(inputs: Inputs, name: str, title: str, weight: float) -> Check:
-        return steps(update, inputs, name=name, title=title, weight=weight)
+        return steps(update, inputs, name=name, title=title, weight=weight, state=not has_velocity)
 
     checks = [
-        steps(update, weight=6),
+        steps(update, weight=7, state=not has_velocity),
         on(
-            default_settings, "defaults", "what config lacks has its default, for w of any shape", 2
+            default_settings, "defaults", "what config lacks has its default, for w of any shape", 1
         ),
-        on(simple, "no_memory", "the past may have a weight of zero", 1),
+        on(simple, "no_memory", "the past may have a weight of zero", 0.5),
         gradient_unchanged(update, simple),
     ]
+    if has_velocity:
+        title = "it stores the velocity that the docstring defines, and resumes from one"
+        checks.append(steps(update, given, name="velocity", title=title, weight=1))
     if "epsilon" in SETTINGS[rule]:
         title = "epsilon, given or default, does its job when the gradient is tiny"
-        checks.append(on(partial(small_gradients, rule), "epsilon", title, 2))
+        checks.append(on(partial(small_gradients, rule), "epsilon", title, 1))
     return [_excusing_starter(each) for each in checks] if rule == "adam" else checks
 
 
@@ -125,7 +136,7 @@ def _excusing_starter(check: Check) -> Check:
     return replace(check, run=run)
 
 
-@check(weight=1)
+@check(weight=0.5)
 def gradient_unchanged(t: Trial, update: Update, simple: Inputs) -> None:
     """it leaves dw as it was"""
     for arguments in update.inputs(t.draw):

@@ -8,7 +8,7 @@ gradient of that forward pass as it stands.
 import contextlib
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -118,26 +118,26 @@ def gradients(
     backward, chosen = backward_of(function), inputs or function.inputs
 
     def run(t: Trial) -> None:
-        require_output(t, backward, chosen)
         fail_on([gradient_fault(t, backward, chosen, each) for each in backward.names])
         refuse_numerical(t, backward)
 
     title = title or f"{backward.name} agrees with the slope of the forward pass"
-    return Check(name, title, backward, run, weight, essential=inputs is None)
+    needs = [partial(require_output, backward=backward, inputs=chosen)]
+    return Check(name, title, backward, run, weight, essential=inputs is None, needs=needs)
 
 
 def backward_changes_nothing(function: Function | Backward, weight: float = 1) -> Check:
     """The claim that a backward pass can be called twice."""
     backward = function if isinstance(function, Backward) else backward_of(function)
+    usual = backward.forward.inputs
 
     def run(t: Trial) -> None:
-        usual = backward.forward.inputs
-        require_output(t, backward, usual)
         expect_repeatable(t, backward, next(iter(usual(t.draw))))
         require_a_gradient(t, backward)
 
     title = "the backward pass leaves dout and the cache as they were"
-    return Check("backward_changes_nothing", title, backward, run, weight)
+    needs = [partial(require_output, backward=backward, inputs=usual)]
+    return Check("backward_changes_nothing", title, backward, run, weight, needs=needs)
 
 
 def expect_repeatable(t: Trial, backward: Backward, arguments: Arguments) -> None:
@@ -168,7 +168,8 @@ def require_forward(t: Trial, backward: Backward, run_forward: Callable[[], obje
             # If the backward pass is a stub too, say that instead.
             with contextlib.suppress(Failed):
                 backward.call(t.code, np.ones((2, 2)), None)
-        raise Blocked(f"This waits for {backward.forward.name}. {trouble.message}") from None
+        name = backward.forward.name
+        raise Blocked(f"This waits for {name}. {trouble}", on=name, cause=trouble) from None
 
 
 def require_output(t: Trial, backward: Backward, inputs: Inputs) -> None:
@@ -221,7 +222,6 @@ def gradient_fault(
     forward, backward_probe = outputs(backward.forward, inputs), gradient_probe(backward, inputs)
 
     def judge() -> Failed | None:
-        evidence: Failed | str | None
         if follows_reference(t, backward, inputs, name):
             evidence = _own_slope(t, backward, smooth or inputs, name) if t.numerical else None
         elif forward_wrong:
@@ -261,12 +261,12 @@ def _stands_alone(t: Trial, backward: Backward) -> bool:
     return t.once(("stands alone", backward), find_out)
 
 
-def _own_slope(t: Trial, backward: Backward, inputs: Inputs, name: str) -> str | None:
+def _own_slope(t: Trial, backward: Backward, inputs: Inputs, name: str) -> Failed | None:
     faults = (_slope_at(t, backward, arguments, name) for arguments in inputs(t.draw))
     return next(filter(None, faults), None)
 
 
-def _slope_at(t: Trial, backward: Backward, arguments: Arguments, name: str) -> str | None:
+def _slope_at(t: Trial, backward: Backward, arguments: Arguments, name: str) -> Failed | None:
     function, argument = backward.forward, name.removeprefix("d")
     done = function.run(t.code, arguments)
     dout = t.draw.uniform(function.out_shape(done))
@@ -282,4 +282,4 @@ def _slope_at(t: Trial, backward: Backward, arguments: Arguments, name: str) -> 
     evidence = disagreement(total, {argument: arguments[argument]}, {name: claimed}, step, t.draw)
     if evidence is None and not claimed.any():
         evidence = f"{name} is all zeros."
-    return evidence and f"{evidence}\nTried: {done.returned.tried}"
+    return Failed(evidence, tried=done.returned.tried) if evidence else None

@@ -89,7 +89,8 @@ class Function(Subject):
         expected = t.key.expected(usual, t.seed)[name]
         yours = t.readings(usual).arrays()[name]
         if not (all(map(_near, yours, expected)) or t.suspects(usual, name)):
-            raise Blocked(f"This waits for {self.name}, whose output is far from right.")
+            message = f"This waits for {self.name}, whose output is far from right."
+            raise Blocked(message, on=self.name)
 
 
 def _near(yours: Array, expected: Array) -> bool:

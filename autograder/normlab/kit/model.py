@@ -1,5 +1,6 @@
 """A class with parameters and a loss, and the probes that suit any such class."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 
@@ -9,7 +10,9 @@ from .draw import Draw
 from .probe import Reading, probe
 from .subject import Subject
 from .values import Array, entries, is_sequence, kind_of, listed, numbers
-from .verdicts import Blocked, Failed
+from .verdicts import Blocked, Failed, Unusable
+
+Shapes = Mapping[str, tuple[int, ...]]
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,10 @@ class Config:
     params: dict[str, Array]
     x: Array
     y: Array
+
+    @property
+    def shapes(self) -> Shapes:
+        return {name: value.shape for name, value in self.params.items()}
 
 
 Configs = Callable[[Draw], Iterable[Config]]
@@ -46,12 +53,13 @@ class Model(Subject):
     def build(self, code: Code, config: Config) -> "Built":
         """A model with known parameters."""
         built = self.construct(code, config.arguments)
+        built.match(config.shapes)
         built.set(config.params)
         return built
 
 
 class Built:
-    """One object of a Model.
+    """One object of a Model. Its methods take the kit's names for parameters: see match.
 
     Attributes:
         shapes: of its params, by name, as it made them.
@@ -64,18 +72,64 @@ class Built:
         self.code, self.model, self.instance, self.tried = code, model, instance, instance.tried
         self.shapes = entries(outline or instance.outline("params")[0])
         self.changed: list[str] = []
+        self._names: dict[str, str] = {}
         if not self.shapes:
             raise code.unwritten(model, f"{model.name} has no params")
 
     def params(self) -> dict[str, object]:
         return entries(self.instance.get("params"))
 
+    def match(self, wanted: Shapes) -> None:
+        """Find the model's own names for the wanted parameters, where params lacks the kit's.
+
+        Names that differ only in a number are a family, such as W1 and W2. A family may be
+        numbered in another way. Failing that, its members are known by their shapes and order.
+        """
+        free = dict(self.shapes)
+        families, own_families = _families(wanted), _families(free)
+        for stem, family in list(families.items()):
+            own = family if set(family) <= set(free) else own_families.get(stem, [])
+            if len(own) == len(family):
+                self._names.update(zip(families.pop(stem), own, strict=True))
+                free = {name: shape for name, shape in free.items() if name not in own}
+        for family in families.values():
+            rest, own = dict(free), []
+            for name in family:
+                fits = (k for k, shape in rest.items() if _sides(shape) == _sides(wanted[name]))
+                if (first := next(fits, None)) is not None:
+                    own.append(first)
+                    del rest[first]
+            if len(own) == len(family):
+                self._names.update(zip(family, own, strict=True))
+                free = rest
+
+    def own(self, name: str) -> str:
+        """What this model calls a parameter."""
+        return self._names.get(name, name)
+
+    def missing(self, names: Iterable[str]) -> list[str]:
+        """The parameters that params does not hold under any name."""
+        return [name for name in names if self.own(name) not in self.shapes]
+
+    def initial(self, params: dict[str, object], name: str, shape: tuple[int, ...]) -> Array:
+        """An entry of a new model's params. Nothing can be trained unless it has this shape."""
+        own = self.own(name)
+        try:
+            value = (self.code.vector if len(shape) == 1 else numbers)(params.get(own), own)
+        except Failed as fault:
+            raise Unusable(fault, tried=self.tried) from None
+        if value.shape != shape:
+            message = f"{own} has shape {value.shape}, but should have {shape}."
+            raise Unusable(message, tried=self.tried)
+        return value
+
     def set(self, params: Mapping[str, Array]) -> None:
         """Overwrite entries of params. A model that keeps its vectors as rows gets rows."""
-        if missing := [name for name in params if name not in self.shapes]:
+        if missing := self.missing(params):
             raise Blocked(
                 f"This waits for params to hold {listed(missing)}. It has {listed(self.shapes)}."
             )
+        params = {self.own(name): value for name, value in params.items()}
         rows = {k: v[None] for k, v in params.items() if self.shapes[k] == [1, *v.shape]}
         self.instance.update("params", values={**params, **rows})
 
@@ -105,7 +159,7 @@ class Built:
         return float(numbers(value[0] if is_sequence(value, 2) else None, "The loss").sum())
 
     def gradient(self, grads: dict[str, object], name: str, like: Array) -> Array:
-        if name not in grads:
+        if (name := self.own(name)) not in grads:
             raise Failed(f"grads has no entry {name!r}. It has {listed(grads)}.")
         label = f"grads[{name!r}]"
         if like.ndim == 1:
@@ -115,6 +169,19 @@ class Built:
         if gradient.shape != like.shape:
             raise Failed(f"{label} has shape {gradient.shape}, but {name} has {like.shape}.")
         return gradient
+
+
+def _families(names: Iterable[str]) -> dict[str, list[str]]:
+    """The names by what is left without their digits, each family in the order of its numbers."""
+    families: dict[str, list[str]] = {}
+    for name in names:
+        families.setdefault(re.sub(r"\d", "", name), []).append(name)
+    return {stem: sorted(family, key=lambda k: (len(k), k)) for stem, family in families.items()}
+
+
+def _sides(shape: object) -> list[object] | None:
+    """A shape without its spare axes."""
+    return [side for side in shape if side != 1] if isinstance(shape, list | tuple) else None
 
 
 @probe
@@ -131,7 +198,7 @@ def passes(code: Code, draw: Draw, model: Model, configs: Configs) -> Iterator[R
     for built, params, grads in results:  # last, so that a missing gradient spoils no loss
         for name in reversed(params):
             gradient = built.gradient(grads, name, params[name])
-            yield Reading("grads", f"grads[{name!r}]", gradient, built.tried)
+            yield Reading("grads", f"grads[{built.own(name)!r}]", gradient, built.tried)
         for name in built.shapes:  # A solver looks up a gradient for every one.
             if name not in grads:
                 yield Reading("without gradient", name, loss, built.tried)

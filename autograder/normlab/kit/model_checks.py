@@ -14,8 +14,8 @@ from .model import Config, Configs, Model, passes, scoring
 from .probe import Reading, probe
 from .slopes import Point, disagreement
 from .trial import Trial
-from .values import Array, listed, numbers
-from .verdicts import Failed, fail_on
+from .values import Array, listed
+from .verdicts import Failed, Unusable, fail_on
 
 SIGMAS = 6.5  # how far a statistic may stray; right code does so about once in 1e9 tries
 MANY = 200  # entries, below which a random array's spread tells too little
@@ -43,30 +43,34 @@ def initial_params(model: Model, configs: Configs | None = None, *, weight: floa
 @probe
 def _start(code: Code, draw: Draw, model: Model, configs: Configs) -> Iterator[Reading]:
     """For each parameter: its mean, std, size and bytes to an entry."""
+    misnamed = None
     for config in configs(draw):
         built = model.construct(code, config.arguments)
+        built.match(config.shapes)
         params = built.params()
+        message = f"params should hold {listed(config.params)}, but holds {listed(params)}."
+        if built.missing(config.params):
+            raise Unusable(message, tried=built.tried)
+        for name, shape in config.shapes.items():
+            value, own = built.initial(params, name, shape), built.own(name)
+            summary = [value.mean(), value.std(), value.size, np.asarray(params[own]).itemsize]
+            yield Reading("summary", own, np.array(summary), built.tried)
         if set(params) != set(config.params):
-            raise Failed(f"params should hold {listed(config.params)}, but holds {listed(params)}.")
-        for name, like in config.params.items():
-            raw = params[name]
-            value = code.vector(raw, name) if like.ndim == 1 else numbers(raw, name)
-            if value.shape != like.shape:
-                raise Failed(f"{name} has shape {value.shape}, but should have {like.shape}.")
-            summary = [value.mean(), value.std(), value.size, np.asarray(raw).itemsize]
-            yield Reading("summary", name, np.array(summary), built.tried)
+            misnamed = misnamed or Failed(message, tried=built.tried)
+    if misnamed:  # last, so that it hides no dearer fault
+        raise misnamed
 
 
 def _start_fault(reading: Reading, expected: Array) -> Failed | None:
     (mean, std, size, width), (right_mean, right_std, _, right_width) = reading.value, expected
-    name, tried = reading.label, f"\nTried: {reading.tried}"
+    name, tried = reading.label, reading.tried
     if width != right_width:
         message = f"{name} has {8 * width:.0f}-bit entries, but should have {8 * right_width:.0f}."
-        return Failed(message + tried, "skips-dtype-cast")
+        return Failed(message, "skips-dtype-cast", tried=tried)
     if right_std < 1e-9 * abs(right_mean) or not right_std:
         if abs(mean - right_mean) + std <= 1e-6 * abs(right_mean):
             return None
-        return Failed(f"{name} should start at {right_mean:g}.{tried}", "initial-values")
+        return Failed(f"{name} should start at {right_mean:g}.", "initial-values", tried=tried)
     stray = SIGMAS / math.sqrt(size)  # the reference's array is a random sample too
     spread_fits = std > 0 and (size < MANY or abs(math.log(std / right_std)) <= stray)
     if spread_fits and (size < MANY or abs(mean - right_mean) <= stray * right_std * math.sqrt(2)):
@@ -74,7 +78,7 @@ def _start_fault(reading: Reading, expected: Array) -> Failed | None:
     message = (
         f"{name} has mean {mean:.3g} and std {std:.3g}. Its std should be about {right_std:.1g}."
     )
-    return Failed(message + tried, "initial-values")
+    return Failed(message, "initial-values", tried=tried)
 
 
 def predictions(model: Model, *, weight: float = 2) -> Check:
@@ -143,16 +147,18 @@ def expect_grads(t: Trial, model: Model, configs: Configs) -> None:
 
 def expect_own_slope(t: Trial, model: Model, config: Callable[[Draw], Config]) -> None:
     """Check grads numerically. A step across a kink is rare, so a fault has to repeat."""
-    if _own_slope(t, model, config) and (evidence := _own_slope(t, model, config)):
-        raise Failed(evidence)
+    if _own_slope(t, model, config) and (fault := _own_slope(t, model, config)):
+        raise fault
 
 
-def _own_slope(t: Trial, model: Model, make_config: Callable[[Draw], Config]) -> str | None:
+def _own_slope(t: Trial, model: Model, make_config: Callable[[Draw], Config]) -> Failed | None:
     draw = t.draw.named(str(t.draw.integer()))
     config = make_config(draw)
     built = model.build(t.code, config)
     grads = built.loss(config.x, config.y)[1]
-    claimed = {f"grads[{k!r}]": built.gradient(grads, k, v) for k, v in config.params.items()}
+    claimed = {
+        f"grads[{built.own(k)!r}]": built.gradient(grads, k, v) for k, v in config.params.items()
+    }
 
     def total(point: Point) -> float:
         built.set(point)
@@ -164,6 +170,6 @@ def _own_slope(t: Trial, model: Model, make_config: Callable[[Draw], Config]) ->
     after_matrix = False
     for (name, value), gradient in zip(config.params.items(), claimed.values(), strict=True):
         if not (evidence or gradient.any() or (after_matrix and value.ndim == 1)):
-            evidence = f"The loss does not depend on {name}."
+            evidence = f"The loss does not depend on {built.own(name)}."
         after_matrix = value.ndim > 1
-    return evidence and f"{evidence}\nTried: {built.tried}"
+    return Failed(evidence, tried=built.tried) if evidence else None

@@ -75,15 +75,19 @@ def steps(
     name: str = "steps",
     title: str = "",
     weight: float = 4,
+    state: bool = True,
 ) -> Check:
     """The claim that an update moves its value and its state as the reference does.
 
     Args:
         inputs: others than the update's own, such as defaults. Give that check its own name.
+        state: whether to compare the state too, or only the steps.
     """
 
     def run(t: Trial) -> None:
-        t.expect(trajectory(update, inputs or update.inputs), "step", *update.state)
+        t.expect(
+            trajectory(update, inputs or update.inputs), "step", *(update.state if state else ())
+        )
 
     title = title or f"{update.name} takes the right steps, call after call"
     return Check(name, title, update, run, weight, essential=inputs is None)
