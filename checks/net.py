@@ -59,11 +59,9 @@ class Net(Model):
     def build(self, code: Code, config: Config) -> "Network":
         network = self.construct(code, config.arguments)
         network.match(config.shapes)
-        if self is not net():  # An option's wiring is judged even where a W or a b is missing.
-            lacking = [
-                name for name in network.missing(config.params) if kind(name) in AFFINE_KINDS
-            ]
-            network.shapes |= dict.fromkeys(lacking)
+        # Every option needs W and b. If one is missing, only `initialisation` fails for it.
+        missing = network.missing(config.params)
+        network.shapes |= {name: None for name in missing if kind(name) in AFFINE_KINDS}
         network.set(config.params)
         if self.normalization == "batchnorm" and network.states == 1 and "gamma2" in config.params:
             message = "The hidden layers have one dict in bn_params between them."

@@ -50,7 +50,7 @@ from .net import (
 )
 
 PLAIN = net()
-# These add up to the part's points, as the weights of the checks below do to twice fc_net's.
+# These make room for mode_switching, so that the weights still add up to 20.
 BATCHNORM_WEIGHTS = {"scores": 3, "loss": 3, "grads": 5, "regularisation": 3}
 
 
