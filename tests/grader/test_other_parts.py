@@ -54,7 +54,7 @@ def appended(file, code, files=REFERENCE):
         ("step-without-root/1", "rmsprop"),
         ("adam-no-correction/1", "adam"),
         ("stride-ignored/2", "conv"),
-        ("gradient-overwritten/3", "max_pool"),
+        ("pool-gradient-misrouted/1", "max_pool"),
         ("rmsnorm-dx-mean-path/1", "rmsnorm"),
         ("fold-bias/1", "batchnorm_fold"),
         ("padding-counted/2", "batchnorm_masked"),
