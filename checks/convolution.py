@@ -86,6 +86,10 @@ def pool_inputs(draw: Draw) -> Iterator[Arguments]:
     yield _pool(draw, (3, 2, 6, 6), 3, 3, stride=3)
 
 
+def pool_tiles(draw: Draw) -> Iterator[Arguments]:
+    yield _pool(draw, (1, 2, 4, 4), 2, 2, stride=2)
+
+
 def pool_overlap(draw: Draw) -> Iterator[Arguments]:
     yield _pool(draw, (2, 3, 5, 5), 3, 3, stride=1)
     yield _pool(draw, (2, 3, 7, 4), 3, 2, stride=2)
@@ -141,7 +145,9 @@ def pool_checks() -> list[Check]:
             raise fault
         slopes.run(t)
 
-    return _checks(POOL, [output, replace(slopes, run=slopes_with_names), *sides])
+    tiles = edge_checks(POOL, pool_tiles, "2 x 2 windows on a single image")
+    overlap = [output, replace(slopes, run=slopes_with_names)]
+    return _checks(POOL, [*(replace(each, weight=0.25) for each in tiles), *overlap, *sides])
 
 
 @probe

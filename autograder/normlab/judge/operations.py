@@ -62,10 +62,12 @@ class Pool:
 
     Attributes:
         inputs: the values that the call was given.
+        allowance: how many of its operations true values may take between them.
     """
 
     def __init__(self) -> None:
         self.inputs: set[int] = set()
+        self.allowance = 0.0
         self._summaries = np.zeros((0, 6))
         self._operations: dict[object, Operation] = {}
 

@@ -7,7 +7,7 @@ know how the statement was broken.
 import ast
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import redirect_stdout
-from functools import partial
+from functools import cached_property, partial
 from typing import Any
 
 from ..kit.key import Key, Reference
@@ -24,7 +24,6 @@ from .runner import CheckRunner, Watcher
 from .versions import TrueValue, Version
 
 SHARE = 2 / 3  # the most of a result's operations that true values may take between them
-MAX_LOOKS = 200  # at a statement's variables, in one call
 MAX_STATEMENTS = 2  # that get true values for one failed check
 
 Variables = dict[Statement, dict[str, object]]
@@ -36,18 +35,21 @@ class TrueValues:
     def __init__(self, runner: CheckRunner, locator: Locator, evidence: Evidence) -> None:
         self._runner, self._locator, self._evidence = runner, locator, evidence
         self._chain = evidence.goal.chain
-        self._pool, self._allowance = _pool(runner.key, self._chain)
+
+    @cached_property
+    def _pool(self) -> Pool:
+        return _pool(self._runner.key, self._chain)
 
     def fixes(self, version: Version) -> Iterator[Version]:
         """Those with which the call gives the right results."""
         spent = sum(len(value.recipe.operations) for value in version.true_values)
-        options = list(self._options(version, self._allowance - spent))
+        options = list(self._options(version, self._pool.allowance - spent))
         yield from self._that_mend(version, options)
         # With two faults, a true value for the first only brings more of the later values right.
         first = self._most_helpful(version, options)
         if first:
             spent += len(first.true_values[0].recipe.operations)
-            options = list(self._options(version + first, self._allowance - spent))
+            options = list(self._options(version + first, self._pool.allowance - spent))
             yield from (first + second for second in self._that_mend(version + first, options))
 
     def _options(self, version: Version, allowance: float) -> Iterator[tuple[Candidate, TrueValue]]:
@@ -145,18 +147,19 @@ def _first(function: Function) -> Statement:
     return next(each for each in function.statements if not each.is_header)
 
 
-_pools: dict[tuple[Key, str], tuple[Pool, float]] = {}
+_pools: dict[tuple[Key, str], Pool] = {}
 
 
-def _pool(key: Key, chain: Sequence[Request]) -> tuple[Pool, float]:
-    """The reference's values for a call, and how many operations may be supplied for it."""
+def _pool(key: Key, chain: Sequence[Request]) -> Pool:
+    """The values of the reference and its alternatives, for a call on the public inputs."""
     if (key, name := digest(chain)) not in _pools:
         pool, results = Pool(), []
         for reference in key.right_solutions({getattr(each, "name", "") for each in chain}):
             results += _take_in(pool, reference, chain)
         recipes = pool.recipes(dict.fromkeys(pool.inputs, ""))
-        found = filter(None, (recipes.get(pool.find(each) or -1) for each in results))
-        _pools[key, name] = pool, SHARE * max((len(each.operations) for each in found), default=0)
+        found = filter(None, (recipes.get(n) for n in map(pool.find, results) if n is not None))
+        pool.allowance = SHARE * max((len(each.operations) for each in found), default=0)
+        _pools[key, name] = pool
     return _pools[key, name]
 
 

@@ -10,6 +10,7 @@ from ..worker.protocol import Ref
 from .check import Check, check
 from .code import Code, Returned
 from .draw import Draw
+from .inspection import does_arithmetic
 from .probe import Reading, probe
 from .subject import Subject
 from .trial import Trial
@@ -71,7 +72,13 @@ class Function(Subject):
         if not is_sequence(items, len(names)):
             wanted = ", ".join(names)
             raise Failed(f"{self.name} should return ({wanted}), but returned {kind_of(value)}.")
-        if all(item is None for item in items):
+        # A stub may fill its cache, but it does no arithmetic.
+        results = (
+            items
+            if items[0] is None and does_arithmetic(code.submission, self)
+            else items[: len(self.outputs)]
+        )
+        if all(item is None for item in results):
             raise code.unwritten(self, f"{self.name} {situation}".strip() + " returns None")
         pairs = zip(self.outputs, items, strict=False)
         outputs = {name: numbers(item, f"The {name} of {self.name}") for name, item in pairs}

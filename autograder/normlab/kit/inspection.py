@@ -56,14 +56,19 @@ def reach(submission: Submission, subject: Subject, method: str = "") -> list[as
     return reachable(filter(None, [parse(lines_of(submission, subject, method))]), callees)
 
 
+def does_arithmetic(submission: Submission, subject: Subject, method: str = "") -> bool:
+    node = parse(lines_of(submission, subject, method))
+    nodes = (inner for statement in (node.body if node else ()) for inner in ast.walk(statement))
+    return any(isinstance(inner, ast.BinOp | ast.AugAssign) for inner in nodes)
+
+
 def forgets_to_return(submission: Submission, subject: Subject, method: str) -> bool:
-    """Whether a function does arithmetic, and then runs off its end."""
+    """Whether a function works something out, and then runs off its end."""
     if not (node := parse(lines_of(submission, subject, method))):
         return False
-    nodes = [inner for statement in node.body for inner in ast.walk(statement)]
-    returns = any(isinstance(inner, ast.Return) and inner.value for inner in nodes)
-    runs_out = not returns or isinstance(node.body[-1], ast.Assign | ast.AugAssign | ast.For)
-    return runs_out and any(isinstance(inner, ast.BinOp | ast.AugAssign) for inner in nodes)
+    returns = any(isinstance(inner, ast.Return) and inner.value for inner in ast.walk(node))
+    runs_out = not returns or not isinstance(node.body[-1], ast.Return | ast.If)
+    return runs_out and does_arithmetic(submission, subject, method)
 
 
 def differentiates_numerically(submission: Submission, subject: Subject, method: str) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import itertools
+import keyword
 import math
 import re
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -205,7 +206,7 @@ def _scopes(program: Program, goal: Goal, traced: Traced) -> Callable[[Statement
             for text in program.sources.values()
             for name in re.findall(pattern, PROSE.sub("", text))
         }
-        - {missing and missing[1]}
+        - {missing and missing[1], *keyword.kwlist}
     )
 
     def scope(statement: Statement) -> Scope:

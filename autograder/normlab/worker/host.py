@@ -98,6 +98,12 @@ def numeric_variables(variables: Mapping[str, object]) -> dict[str, object]:
     return found
 
 
+class Deferred(Unavailable):
+    """Takes the place of a value that could not be worked out. To test it is to use it too."""
+
+    __bool__ = __eq__ = __ne__ = __len__ = __str__ = Unavailable._refuse
+
+
 def defer(statement: Callable[[], object], name: str, count: int) -> object:
     """A statement's value or, if it crashes, one that crashes when it is used.
 
@@ -107,7 +113,7 @@ def defer(statement: Callable[[], object], name: str, count: int) -> object:
     try:
         return statement()
     except Exception:
-        deferred = type(name, (Unavailable,), {})(RuntimeError(name))
+        deferred = type(name, (Deferred,), {})(RuntimeError(name))
         return [deferred] * count if count else deferred
 
 

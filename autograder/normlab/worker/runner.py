@@ -52,7 +52,7 @@ class Runner:
         if request.send == "nothing":
             value = None
         elif request.send == "first" and isinstance(value, tuple | list):
-            value = [*value[:1], *[None] * len(value[1:])]
+            value = [*value[:1], *(None if each is None else "<kept>" for each in value[1:])]
         pairs = zip(request.args, args, strict=True)
         reply = {"value": value, "changed": [i for i, pair in enumerate(pairs) if _changed(*pair)]}
         if args and isinstance(args[-1], dict) and request.send == "first":
