@@ -3,6 +3,8 @@
 import pytest
 from grader.work import OTHER, edited, feedback, lost, named, starting_with
 
+from normlab.worker.loader import Package
+
 NET = "classifiers/fc_net.py"
 ALT = "    return batchnorm_backward(dout, cache)\n"
 
@@ -34,6 +36,38 @@ def test_a_helper_module_works(grade, line):
     helper = {"mine.py": "def go(f, *args):\n    return f(*args)\n"}
     new = f"    {line}\n    return go(batchnorm_backward, dout, cache)\n"
     assert grade(edited(ALT, new, files=OTHER) | helper).passed
+
+
+@pytest.mark.parametrize("folder", ["deeplearning", "hw2.my_code", "code"])
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from {} import mine",
+        "from {} import layers, mine",
+        "import {}.mine as mine",
+        "import {0}.mine; mine = {0}.mine",
+        "from {}.mine import *",
+    ],
+)
+def test_the_students_folder_may_have_any_name(folder, line):
+    sources = {"layers.py": line.format(folder), "mine.py": "class mine:\n    n = 1\nn = 1"}
+    assert Package(sources).file("layers.py").mine.n == 1
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from keras import layers as it",
+        "from tensorflow.keras import layers as it",
+        "from keras.layers import go as it",
+        "import torch.layers as it",
+        "from unheard_of import other as it",
+    ],
+)
+def test_a_foreign_package_is_not_taken_for_the_students_folder(line):
+    module = Package({"net.py": line, "layers.py": "def go(): pass"}).file("net.py")
+    with pytest.raises(ModuleNotFoundError, match="is not available"):
+        module.it.go()
 
 
 @pytest.mark.parametrize(

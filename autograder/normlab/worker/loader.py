@@ -14,6 +14,15 @@ from typing import Any, NoReturn
 from .numpy_versions import COPIES
 from .syntax import compile_leniently, is_guarded, statements_after
 
+# A student's folder may have any name, so only a list tells `from keras import layers` from an
+# import of their own file.
+FOREIGN = {
+    *("autograd", "caffe", "chainer", "cupy", "cv2", "Cython", "einops", "flax", "future"),
+    *("imageio", "IPython", "ipdb", "jax", "keras", "lasagne", "matplotlib", "mxnet", "numba"),
+    *("numpy", "optax", "paddle", "pandas", "past", "PIL", "scipy", "six", "skimage", "sklearn"),
+    *("sympy", "tensorflow", "tflearn", "theano", "tinygrad", "torch", "torchvision", "tqdm"),
+}
+
 
 class Unavailable:
     """Stands for something that could not be imported, and raises when it is put to work."""
@@ -79,13 +88,17 @@ class Package:
         matches = [name for name in self._names if f".{name}".endswith(f".{dotted}")]
         return min(matches, key=lambda name: (name.count("."), name), default=None)
 
-    def _resolve(self, dotted: str) -> str | None:
-        """The module that an import means, after any number of leading package names."""
+    def _resolve(self, dotted: str, fromlist: Sequence[str] = ()) -> str | None:
+        """The module that an import means, after any number of leading package names.
+
+        An unknown name is the code's own folder, if one of its files is imported from it.
+        """
         parts = dotted.split(".")
         if parts[-1] in ("", *self._packages) and dotted not in self._names:
             return ""
         tails = (self._find(".".join(parts[start:])) for start in range(len(parts)))
-        return next((name for name in tails if name is not None), None)
+        folder = "" if any(map(self._find, fromlist)) else None
+        return next((name for name in tails if name is not None), folder)
 
     def _module(self, name: str) -> ModuleType:
         if name not in self._modules:
@@ -123,8 +136,7 @@ class Package:
         top = name.partition(".")[0]
         try:
             if level == 0 and (top == "numpy" or top in sys.stdlib_module_names):
-                module = builtins.__import__(name, None, None, fromlist or ())
-                module = COPIES.get(module, module)
+                module = self._import_library(name, path, fromlist or ())
             else:
                 module = self._import_own(name, path, fromlist or (), level)
         except ImportError as error:
@@ -143,11 +155,28 @@ class Package:
             setattr(stand_in, item, getattr(module, item, self._fallbacks.get(item, missing)))
         return stand_in
 
+    def _import_library(self, name: str, importer: str, fromlist: Sequence[str]) -> Any:
+        """What the library lacks may be the student's, in a folder with a name such as `code`."""
+        try:
+            module = builtins.__import__(name, None, None, fromlist)
+        except ImportError:
+            if name.startswith("numpy") or self._resolve(name, fromlist) is None:
+                raise
+        else:
+            lacking = [item for item in fromlist if not hasattr(module, item)]
+            if name.startswith("numpy") or not any(map(self._find, lacking)):
+                return COPIES.get(module, module)
+        return self._import_own(name, importer, fromlist, 0)
+
     def _import_own(self, name: str, importer: str, fromlist: Sequence[str], level: int) -> Any:
         folder = posixpath.dirname(importer).split("/")
         beside = ".".join(filter(None, [*folder[: len(folder) - max(level - 1, 0)], name]))
-        found = beside if beside in self._names else self._resolve(name)
-        if found is None:
+        found = beside if beside in self._names else self._resolve(name, fromlist)
+        top = name.partition(".")[0]
+        is_foreign = (
+            level == 0 and top in FOREIGN and not (top in self._packages or self._find(top))
+        )
+        if found is None or is_foreign:
             raise ModuleNotFoundError(
                 f"{name} is not available: graded code may use numpy, the standard library"
                 " and its own files"
