@@ -15,11 +15,13 @@ class Submission:
             files go by the names that the kit gives them, whatever the student called them.
         origins: for each graded file, where it was in what the student handed in.
         set_aside: for a graded file, the text by path of each other version that was passed over.
+        supplied: the paths of the sources that the grader has added.
     """
 
     sources: dict[str, str]
     origins: dict[str, str] = field(default_factory=dict)
     set_aside: dict[str, dict[str, str]] = field(default_factory=dict)
+    supplied: list[str] = field(default_factory=list)
 
     def digest(self) -> str:
         """Changes whenever anything that decides the score changes."""
