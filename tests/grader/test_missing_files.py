@@ -5,6 +5,8 @@ import pytest
 from grader.work import OTHER, REFERENCE, edited
 
 from normlab import kit
+from normlab.course import Course
+from normlab.judge import Judge
 from normlab.judge.explain import missing_file
 from normlab.submission import Submission
 from normlab.worker.loader import Package
@@ -102,3 +104,9 @@ def test_a_supplied_helper_has_the_slope_of_its_forward_pass(name):
     dout = rng.normal(size=out.shape)
     dx, *_ = helpers[f"{name}_backward"](dout, cache)
     assert np.vdot(dx, step) == pytest.approx(np.vdot(moved - out, dout) / 1e-7, rel=1e-4)
+
+
+def test_helpers_of_the_students_own_in_the_missing_file_need_attention():
+    with Judge(Course()) as judge:
+        result = judge.grade(Submission(WITHOUT_HELPERS), "student")
+    assert result.score is None and "needs layer_utils.py" in result.attention

@@ -164,7 +164,9 @@ class Judge:
                         absent.add(each.file)
         absent |= {path.rpartition("/")[2] for path in submission.sources}
         given = {name: text for name, text in self._given.items() if name not in absent}
-        return replace(submission, sources=given | self.course.kit.mend_starter(submission.sources))
+        whole = given | self.course.kit.mend_starter(submission.sources)
+        supplied = [path for path in whole if path not in submission.sources]
+        return replace(submission, sources=whole, supplied=supplied)
 
     def _better_version(
         self, submission: Submission, seed: str, checks: list[CheckResult]

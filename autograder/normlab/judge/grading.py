@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 from ..kit.parts import Part
 from ..kit.verdicts import Blocked
 from ..result import CheckResult, Where
+from .explain import missing_file
 from .runner import CheckRunner
 from .scoring import Outcome, score
 
@@ -97,6 +98,8 @@ def _attention(runner: CheckRunner, outcomes: list[Outcome]) -> str | None:
     if runner.remote.attention:
         return runner.remote.attention
     for outcome in outcomes:
+        if outcome.error and (reason := missing_file(outcome.error, runner.submission)):
+            return reason
         if outcome.error and outcome.error.other_numpy and outcome.crash:
             return (
                 f"{runner.submission.own_name(outcome.crash.path)}, line {outcome.crash.line}, runs"
