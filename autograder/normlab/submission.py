@@ -5,6 +5,8 @@ import json
 import re
 from dataclasses import dataclass, field
 
+CONFLICT_MARKER = re.compile(r"(?m)^[ \t]*(<{7}|>{7})(?!\S)")
+
 
 @dataclass(frozen=True)
 class Submission:
@@ -45,6 +47,18 @@ class Submission:
         ):
             return own
         return min(others, key=_nesting, default=own or file)
+
+    def conflict(self, path: str, definition: str) -> int | None:
+        """The line of a merge-conflict marker in or around a function or a class, if any."""
+        text = self.sources.get(path, "")
+        # A definition ends with the last indented line before the next one.
+        lines = rf"(?m)^(?:def|class) +{definition}\b.*(?:(?:\n(?!def |class ).*)*\n[ \t]+\S)?"
+        for found in re.finditer(lines, text):
+            earlier = list(CONFLICT_MARKER.finditer(text, 0, found.start()))
+            is_open = earlier and "<" in earlier[-1][1]
+            if marker := earlier[-1] if is_open else CONFLICT_MARKER.search(text, *found.span()):
+                return text.count("\n", 0, marker.start()) + 1
+        return None
 
     def own_name(self, path: str) -> str:
         """One of the sources' paths, with the name that the student gave the file."""

@@ -1,5 +1,7 @@
 """Files as they really arrive."""
 
+import re
+
 import pytest
 from grader.work import OTHER, edited, feedback, lost, named, starting_with
 
@@ -148,3 +150,48 @@ def test_running_statistics_may_keep_their_axes(grade):
         return rows_to_pixels(rows, x.shape), cache
     """
     assert grade(starting_with(own, "spatial_batchnorm_forward"), "spatial_batchnorm").passed
+
+
+STUB = "def batchnorm_backward_alt(dout, cache):\n"
+
+
+def conflict(ours, theirs):
+    return f"<<<<<<< HEAD\n{ours}=======\n{theirs}>>>>>>> main\n"
+
+
+@pytest.mark.parametrize(
+    "stub", ["", "    pass\n", "    raise NotImplementedError\n", "    return None, None, None\n"]
+)
+@pytest.mark.parametrize("stub_first", [True, False])
+@pytest.mark.parametrize("whole", [True, False])
+def test_merge_conflict_markers_are_named_and_never_unwritten(grade, stub, stub_first, whole):
+    sides = [stub, ALT] if stub_first else [ALT, stub]
+    if whole:
+        text = conflict(*(STUB + (side or "    ...\n") for side in sides))
+    else:
+        text = STUB + '    """The gradients."""\n' + conflict(*sides)
+    result = grade(edited(STUB + ALT, text, files=OTHER), "batchnorm_backward_alt")
+    if not (result.passed and whole and stub_first):  # The later definition stands.
+        assert re.search(r"[Ll]ine \d+,? is a merge-conflict marker", feedback(result))
+        assert "todo" not in {check.status for check in result.checks}
+
+
+def test_a_conflict_in_the_next_function_leaves_a_stub_unwritten(grade):
+    text = "    pass\n" + conflict("def extra():\n    pass\n", "")
+    result = grade(edited(ALT, text, files=OTHER), "batchnorm_backward_alt")
+    assert {check.status for check in result.checks} == {"todo"}
+
+
+@pytest.mark.parametrize(
+    "line, words",
+    [
+        ("\xa0\xa0\xa0\xa0x = 1", "a non-breaking space (U+00A0) at column 1"),
+        ("    é = '–'\xa0+ 'a'", "a non-breaking space (U+00A0) at column 12"),
+        ("    x\u200b = 1", "a zero width space"),
+        ("    x = 1 \N{MINUS SIGN} 2", "a minus sign (U+2212)"),
+        ("    x = “train”", "a left double quotation mark"),
+    ],
+)
+def test_a_character_that_python_refuses_is_named(grade, line, words):
+    result = grade(edited(ALT, f"{line}\n{ALT}", files=OTHER), "batchnorm_backward_alt")
+    assert f"Line 52 has {words}" in feedback(result)

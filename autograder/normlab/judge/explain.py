@@ -3,6 +3,7 @@
 import builtins
 import re
 import sys
+import unicodedata
 from collections.abc import Collection, Iterator, Sequence
 from difflib import SequenceMatcher
 from typing import Any
@@ -19,6 +20,17 @@ OTHER_NUMPY = (
     " of one number as that number, take it out with .item()."
 )
 NO_TERMINAL = "Nobody is there to answer input() or a debugger. Take it out."
+STARTERS_END = "'NoneType' object has no attribute 'astype'"  # how some starters' stubs end
+CONFLICT = (
+    "Line {} is a merge-conflict marker, left by git. Keep one of the two versions, and delete the"
+    " <<<<<<<, ======= and >>>>>>> lines."
+)
+STRANGE = (
+    "Line {} has {} (U+{:04X}) at column {}, which Python refuses. Such characters come with text"
+    " that is pasted from a web page or a PDF. Type the line again."
+)
+# The first group is a character outside ASCII that is in no string and no comment.
+OUTSIDE_TEXT = re.compile(r"""'[^']*'|"[^"]*"|#.*|([^\t\f -~])""")
 PYTHON_2 = ("xrange", "unicode", "raw_input", "reduce", "long", "cmp")
 STAR_IMPORT = re.compile(r"(?m)^[ \t]*from +([\w.]+) +import +\*")
 CAUSES = {
@@ -57,6 +69,9 @@ def read_error(fields: Sequence[Any], submission: Submission) -> Error:
 
 def explain(error: Error, skipped: list[Error], submission: Submission) -> Verdict:
     """Judge an exception. `skipped` are those of the statements that were skipped in loading."""
+    is_stub = "NotImplementedError" in error.kinds or STARTERS_END in error.text
+    if is_stub and (marker := _conflict_around(error, submission)):
+        error = Error(["SyntaxError"], "invalid syntax", [marker])
     # A name can be missing because the statement that makes it did not run.
     undefined = "NotImplementedError" in error.kinds and " has no " in error.text
     absent = undefined or "NameError" in error.kinds or error.kinds[0] == "ImportError"
@@ -68,7 +83,7 @@ def explain(error: Error, skipped: list[Error], submission: Submission) -> Verdi
 
     if "NotImplementedError" in error.kinds and (error.frames or not relevant):
         return _unwritten(error, submission)
-    if "'NoneType' object has no attribute 'astype'" in error.text:  # how some starters end
+    if STARTERS_END in error.text:
         return Unwritten("The result is still None.\n" + _report(error, submission))
 
     message = _report(error, submission) if error.frames or not absent else error.text
@@ -173,9 +188,37 @@ def _unwritten(error: Error, submission: Submission) -> Unwritten:
     return Unwritten(message)
 
 
+def _conflict_around(error: Error, submission: Submission) -> Frame | None:
+    """One side of a merge conflict may be the stub, and the other the work."""
+    for frame in error.frames[-1:]:
+        above = "\n".join(_lines(frame, submission)[: frame.line])
+        for name in re.findall(r"(?m)^(?:def|class) +(\w+)", above)[-1:]:
+            if line := submission.conflict(frame.path, name):
+                return Frame(frame.path, line)
+    return None
+
+
+def _lines(frame: Frame, submission: Submission) -> list[str]:
+    return re.split("\r\n?|\n", submission.sources[frame.path])
+
+
 def _line(frame: Frame, submission: Submission) -> str:
-    lines = re.split("\r\n?|\n", submission.sources[frame.path])
-    return "".join(lines[frame.line - 1 : frame.line]).strip()[:160]
+    return "".join(_lines(frame, submission)[frame.line - 1 : frame.line]).strip()[:160]
+
+
+def _foreign_text(frame: Frame, submission: Submission) -> str:
+    """Name what is not Python at all in the line of a SyntaxError, if anything is."""
+    line = "".join(_lines(frame, submission)[frame.line - 1 : frame.line])
+    if re.match(r"\s*([<=>|])\1{6}(?!\S)", line):
+        return CONFLICT.format(frame.line)
+    for found in OUTSIDE_TEXT.finditer(line):
+        character = found[1]
+        if character and character != "\0" and not f"x{character}".isidentifier():
+            name = unicodedata.name(character, "control character").lower()
+            name = name.replace("no-break", "non-breaking")
+            article = "an" if name[0] in "aeiou" else "a"
+            return STRANGE.format(frame.line, f"{article} {name}", ord(character), found.end())
+    return ""
 
 
 def _report(error: Error, submission: Submission) -> str:
@@ -187,4 +230,6 @@ def _report(error: Error, submission: Submission) -> str:
     causes = [cause for pattern, cause in CAUSES.items() if re.search(pattern, summary)]
     if error.frames and "set_trace(" in report[-1]:  # each Python ends it with another error
         causes = [NO_TERMINAL]
+    if error.frames and "SyntaxError" in error.kinds:
+        causes = list(filter(None, [_foreign_text(error.frames[-1], submission), *causes]))
     return "\n".join([*report, OTHER_NUMPY] if error.other_numpy else [*report, *causes[:1]])

@@ -122,8 +122,10 @@ class Code:
             raise Failed(f"{activity} works something out, but returns None.", "forgets-to-return")
         raise self.unwritten(subject, f"{activity} returns None")
 
-    def unwritten(self, subject: Subject, evidence: str) -> Unwritten:
+    def unwritten(self, subject: Subject, evidence: str) -> Unwritten | Failed:
         file = self.submission.own_name(self.file_of(subject))
+        if line := self.submission.conflict(self.file_of(subject), subject.name):
+            return Failed(f"{evidence}. {file}, line {line}, is a merge-conflict marker.")
         return Unwritten(f"{evidence}, so it is not written yet. Write it in {file}.")
 
     def file_of(self, subject: Subject) -> str:
