@@ -53,7 +53,7 @@ class Submission:
         text = self.sources.get(path, "")
         # A definition ends with the last indented line before the next one.
         lines = rf"(?m)^(?:def|class) +{definition}\b.*(?:(?:\n(?!def |class ).*)*\n[ \t]+\S)?"
-        for found in re.finditer(lines, text):
+        for found in list(re.finditer(lines, text))[-1:]:
             earlier = list(CONFLICT_MARKER.finditer(text, 0, found.start()))
             is_open = earlier and "<" in earlier[-1][1]
             if marker := earlier[-1] if is_open else CONFLICT_MARKER.search(text, *found.span()):

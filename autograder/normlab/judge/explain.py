@@ -4,8 +4,9 @@ import builtins
 import re
 import sys
 import unicodedata
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Sequence
 from difflib import SequenceMatcher
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -32,6 +33,7 @@ STRANGE = (
 # The first group is a character outside ASCII that is in no string and no comment.
 OUTSIDE_TEXT = re.compile(r"""'[^']*'|"[^"]*"|#.*|([^\t\f -~])""")
 PYTHON_2 = ("xrange", "unicode", "raw_input", "reduce", "long", "cmp")
+MAX_IMPORTS = 50  # that are followed, since files may import each other
 STAR_IMPORT = re.compile(r"(?m)^[ \t]*from +([\w.]+) +import +\*")
 CAUSES = {
     r"Missing parentheses in call|multiple exception types must|name '(xrange|unicode|raw_input)'"
@@ -120,8 +122,8 @@ def missing_file(error: Error, submission: Submission) -> str | None:
         is_global = name.isupper() and len(name) > 2 or re.search(rf"\b{name}\(", text)
         is_bound = re.search(rf"\b(def|class|as) +{name}\b|\b{name} *=(?!=)", text)
         if is_global and not is_bound and not _is_misspelt(name, known):
-            modules = list(_star_imports(path, submission, {path}))
-    files = [_file(module) for module in modules if _is_missing(module, submission)]
+            modules = _star_imports(path, submission)
+    files = [_file(module) for module in modules[:MAX_IMPORTS] if _is_missing(module, submission)]
     if not files:
         return None
     # A file that is not there at all is likelier than a fuller copy of a supplied one.
@@ -137,7 +139,7 @@ def _file(module: str) -> str:
 
 
 def _defined(text: str) -> set[str]:
-    return {a or b for a, b in re.findall(r"\b(?:def|class) +(\w+)|(\w+) *=(?!=)", text)}
+    return {a or b for a, b in re.findall(r"\b(?:def|class) +(\w+)|\b(\w+) *=(?!=)", text)}
 
 
 def _is_misspelt(name: str, known: Collection[str]) -> bool:
@@ -151,13 +153,13 @@ def _is_misspelt(name: str, known: Collection[str]) -> bool:
     return False
 
 
-def _star_imports(path: str, submission: Submission, seen: set[str]) -> Iterator[str]:
+def _star_imports(path: str, submission: Submission) -> list[str]:
     """The modules whose every name reaches a file, directly or through other files."""
-    for module in STAR_IMPORT.findall(submission.sources[path]):
-        yield module
-        if (other := submission.path_of(_file(module))) and other not in seen:
-            seen.add(other)
-            yield from _star_imports(other, submission, seen)
+    modules = STAR_IMPORT.findall(submission.sources[path])
+    for module in islice(modules, MAX_IMPORTS):  # The list grows meanwhile.
+        if other := submission.path_of(_file(module)):
+            modules += STAR_IMPORT.findall(submission.sources[other])
+    return list(dict.fromkeys(modules))
 
 
 def _is_missing(module: str, submission: Submission) -> bool:
