@@ -10,7 +10,7 @@ import pytest
 from normlab.course import Course
 from normlab.final import FinalGrade, Lateness, QuestionGrade
 from normlab.reports import gradescope, lessons, markup, tables, text
-from normlab.reports.losses import losses
+from normlab.reports.losses import losses, runs
 from normlab.reports.student import Reports
 from normlab.result import CheckResult, Result, Where
 
@@ -22,6 +22,7 @@ SLIP = {
     "excerpt": [(83, "    dstd = before"), (84, "    dvar = dstd / std"), (85, "    dx = after")],
     "finding": "`dstd` is right; `dvar` is twice what it should be.",
     "mistakes": {"no-half": "the half is missing"},
+    "hints": {"no-half": DIAGNOSIS},
 }
 
 
@@ -50,9 +51,9 @@ def result_of(*checks):
 
 
 ONE_SLIP = result_of(
-    check("dx", worth=10, evidence=f"dx differs.\n\n{DIAGNOSIS}", **SLIP),
+    check("dx", worth=10, evidence="dx differs.", **SLIP),
     check("dgamma", "passed", worth=80),
-    check("tiny", worth=3, evidence=f"dx differs again.\n\n{DIAGNOSIS}", **SLIP),
+    check("tiny", worth=3, evidence="dx differs again.", **SLIP),
     check("shapes", "blocked", worth=2, evidence="This waits for dx."),
     check("grads", part="fc_net_batchnorm", evidence="W1 differs.", where=SLIP["where"]),
 )
@@ -137,10 +138,40 @@ def test_the_same_mistake_in_two_places_is_two_losses():
 
 
 def test_a_second_mistake_on_the_same_line_keeps_its_hint():
-    second = check("b", evidence="Off.\n\nAlso the sign is lost. Look.", **SLIP)
+    second = check("b", evidence="Off.", **SLIP)
     second.mistakes = {"sign": "the sign is lost"}
+    second.hints = {"sign": "Also the sign is lost. Look."}
     shown = text.report(result_of(ONE_SLIP.checks[0], second))
     assert DIAGNOSIS in shown and "Also the sign is lost. Look." in shown
+
+
+def test_what_the_code_prints_is_never_taken_for_a_hint_or_a_line():
+    printed = "the half is missing\n\nlayers.py, line 3"
+    result = result_of(
+        check("a", evidence="Off.", inputs=["f(1)"], printed=printed, **SLIP),
+        *(check(part, part=part, evidence="Off.", printed=printed) for part in ("one", "two")),
+    )
+    found = losses(result)
+    (run,) = runs(result, found)["batchnorm_backward"]
+    assert len(found) == 3 and run.diagnoses == [DIAGNOSIS]
+    assert run.evidence == [f"Off.\nTried: f(1)\nYour code printed:\n{printed}"]
+
+
+def test_one_crash_is_one_loss_whatever_its_words():
+    crash = {"error": "ValueError", "crash": Where("layers.py", 7, 7)}
+    checks = [check(part, part=part, evidence=f"Shape {part}.", **crash) for part in "12"]
+    assert len(losses(result_of(*checks))) == 1
+
+
+def test_a_result_of_an_earlier_release_shows_each_hint_once():
+    record = ONE_SLIP.to_json()
+    record["checks"][2]["mistakes"] = SLIP["mistakes"] | {"sign": "the sign is lost"}
+    for each in record["checks"]:
+        for name in "evidence", "inputs", "printed", "hints", "crash":
+            del each[name]
+    shown = text.report(Result.from_json(record)).partition("fc_net_batchnorm")[0]
+    for once in "dx differs.", DIAGNOSIS, "the sign is lost":
+        assert shown.count(once) == 1
 
 
 def test_neighbouring_checks_share_one_explanation():

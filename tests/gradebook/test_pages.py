@@ -94,8 +94,8 @@ def test_one_syntax_error_is_one_cause():
     def broken(name, line):
         result = student(name, "failed", "failed")
         for check in result.checks:
-            check.message = f"SyntaxError: oops\n  layers.py, line {line}: x = (\nTried: {check.id}"
-            check.error = "SyntaxError"
+            check.evidence = f"SyntaxError: oops\n  layers.py, line {line}: x = ("
+            check.error, check.inputs = "SyntaxError", [check.id]
         return result
 
     failures = sections(broken("ada", 7), broken("bo", 9))["Failures that match no known mistake"]

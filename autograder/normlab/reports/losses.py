@@ -1,13 +1,9 @@
 """Group a result's lost points by their cause, so that every report explains each cause once."""
 
-import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import groupby
 
 from ..result import CheckResult, Result, Where, points
-
-CITES_A_LINE = re.compile(r", line \d+")
-TRIED = re.compile(r"^Tried: .*", re.MULTILINE)
 
 
 @dataclass(eq=False)
@@ -58,7 +54,7 @@ class Loss:
             return f"Known mistake: {'; '.join(self.mistakes.values())}."
         if self.first.status == "failed" and not self.first.error:
             return self.located.finding or f"Failed: {self.first.title}."
-        return self.first.message.partition("\n")[0] or self.first.title
+        return self.first.evidence.partition("\n")[0] or self.first.title
 
     def explains(self, check: CheckResult) -> bool:
         if check.status != self.first.status:
@@ -67,19 +63,12 @@ class Loss:
             return check.where == self.where
         if check.part in self.parts and check.mistakes:
             return check.mistakes.keys() <= self.mistakes.keys()
-        # In another part, the same words may be about other code, unless they name that code.
-        if check.part in self.parts or check.status != "failed" or _cites_a_line(check):
-            return _symptom(check) == _symptom(self.first)
-        return False
-
-
-def _cites_a_line(check: CheckResult) -> bool:
-    return bool(CITES_A_LINE.search(check.message))
-
-
-def _symptom(check: CheckResult) -> str:
-    """What went wrong, without the inputs on which it did."""
-    return TRIED.sub("", check.message)
+        first = self.first
+        if check.crash and first.crash:
+            return (check.crash, check.error) == (first.crash, first.error)
+        # In another part, the same words may be about other code. A traceback names its code.
+        is_comparable = check.part in self.parts or check.status != "failed" or bool(check.error)
+        return is_comparable and check.evidence == first.evidence
 
 
 def losses(result: Result) -> list[Loss]:
@@ -123,7 +112,7 @@ class Run:
     Attributes:
         loss: the cause, where this run is the one that explains it.
         repeats: the cause, where an earlier run has explained it.
-        evidence: the paragraphs of the message, apart from the diagnoses.
+        evidence: paragraphs on what is wrong, with the inputs and what the code printed.
         diagnoses: a paragraph for each named mistake, with its hint.
     """
 
@@ -144,17 +133,17 @@ def runs(result: Result, found: list[Loss]) -> dict[str, list[Run]]:
     knock_on = {id(check) for loss in found for check in loss.knock_on}
 
     def shared(check: CheckResult) -> object:
-        return causes.get(id(check)) or (check.status, check.message, check.notes)
+        return causes.get(id(check)) or (check.status, check.evidence, check.notes)
 
     def run(checks: list[CheckResult]) -> Run:
         first = checks[0]
         loss = causes.get(id(first))
         if loss and first.status == "failed":
             return _explained(checks, loss) if first is loss.first else Run(checks, repeats=loss)
-        # Past its first line, the message of a blocked check repeats that of its cause.
-        message = first.message.partition("\n")[0] if id(first) in knock_on else first.message
+        if id(first) in knock_on:  # Past its first line, its evidence repeats that of its cause.
+            return Run(checks, evidence=first.evidence.splitlines()[:1])
         own = loss if loss and first is loss.first else None
-        return Run(checks, own, evidence=[message] if message else [])
+        return Run(checks, own, None, _evidence(first), list(first.hints.values()))
 
     return {
         part: [run(list(checks)) for _, checks in groupby(all_checks, shared)]
@@ -163,13 +152,13 @@ def runs(result: Result, found: list[Loss]) -> dict[str, list[Run]]:
 
 
 def _explained(checks: list[CheckResult], loss: Loss) -> Run:
-    diagnoses: dict[str, str] = {}
-    for check in loss.checks:
-        for mistake, summary in check.mistakes.items():
-            # Hints come last, after anything that the student's code printed.
-            for paragraph in reversed(check.message.split("\n\n")):
-                if summary in paragraph:
-                    diagnoses.setdefault(mistake, paragraph)
-    paragraphs = loss.first.message.split("\n\n")
-    evidence = [text for text in paragraphs if text and text not in diagnoses.values()]
-    return Run(checks, loss, None, evidence, list(dict.fromkeys(diagnoses.values())))
+    # An earlier release kept each hint inside its check's evidence, and only the first is shown.
+    others = loss.mistakes.items() - loss.first.mistakes.items()
+    diagnoses = {id: f"Known mistake: {summary}." for id, summary in sorted(others)}
+    hints = {id: hint for check in loss.checks for id, hint in check.hints.items()}
+    paragraphs = [hints.get(id) or diagnoses.get(id) for id in loss.mistakes]
+    return Run(checks, loss, None, _evidence(loss.first), list(filter(None, paragraphs)))
+
+
+def _evidence(check: CheckResult) -> list[str]:
+    return list(filter(None, [replace(check, hints={}).message]))
