@@ -48,6 +48,8 @@ class FinalGrade:
         held: the field of each mark that someone must confirm or retype, with the reason.
         needs_late_days: the work was late, and nobody has said by how much.
         gradebook_ids: who gets this grade in the gradebook, where the submission does not say.
+        waiting: the points that wait on each crash, and its place. They hold no grade, and an
+            override settles them.
     """
 
     student: str
@@ -66,6 +68,7 @@ class FinalGrade:
     needs_late_days: bool = False
     gradebook_ids: tuple[str, ...] = ()
     name: str = ""
+    waiting: tuple[tuple[float, str], ...] = ()
 
     @property
     def decisions(self) -> list[str]:

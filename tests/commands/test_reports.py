@@ -174,6 +174,24 @@ def test_a_result_of_an_earlier_release_shows_each_hint_once():
         assert shown.count(once) == 1
 
 
+def test_points_that_wait_on_a_crash_are_shown_apart_with_its_line(reports):
+    crash = {"crash": Where("my_layers.py", 7, 7), "evidence": "NameError: xx"}
+    result = result_of(
+        check("out", part="batchnorm_forward", error="NameError", **crash),
+        check("same part", "blocked", "batchnorm_forward", blocked_by="out", **crash),
+        check("dx", "blocked", worth=20, blocked_by="out", **crash),
+        check("net", "blocked", "fc_net", blocked_by="out", **crash),
+    )
+    assert [loss.points for loss in losses(result)] == [10, 25]
+    hosted = gradescope.results(result)
+    for shown in text.report(result), hosted["output"]:
+        assert "Waiting: 25 points on the crash in my_layers.py, line 7." in shown
+    pages = renderings(reports.files(result, code_only(result)))
+    assert all("\N{MINUS SIGN}25" in page and "Waiting on this crash" in page for page in pages)
+    for shown in text.report(result), "".join(test["output"] for test in hosted["tests"]), *pages:
+        assert shown.count("waiting on the crash in my_layers.py, line 7") == 2
+
+
 def test_neighbouring_checks_share_one_explanation():
     result = result_of(*(check(id, "todo", evidence="Not written.") for id in "ab"))
     for parts in text.parts(result), tables.parts(result):

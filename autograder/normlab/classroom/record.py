@@ -14,6 +14,7 @@ from ..course import Course
 from ..errors import UserError
 from ..intake.answer import Answer
 from ..intake.attempts import About
+from ..reports.text import waiting
 from ..result import Result, points
 from ..submission import Submission
 from . import database
@@ -47,6 +48,7 @@ class Student:
         doubt: why a score, even if there is one, may not be the one that counts.
         score: None if there is a doubt, or another reason for `attention`.
         parts: the points for each part.
+        waiting: the points that wait on each crash, and its place.
     """
 
     id: str
@@ -63,6 +65,7 @@ class Student:
     parts: dict[str, float]
     attention: str | None
     remarks: list[str]
+    waiting: tuple[tuple[float, str], ...]
 
 
 @dataclass(frozen=True)
@@ -158,7 +161,7 @@ class Record:
         )
         attempts: list[Attempt] = []
         for id, seen, about, code, digest, origins, summary, setup, cohort in rows:
-            score, _, attention, _ = unpack(summary)
+            score, _, attention, *_ = unpack(summary)
             work = unpack(about), code, digest, unpack(origins)
             number = len(attempts) + 1
             attempts.append(Attempt(id, number, seen, *work, score, attention, setup, cohort))
@@ -239,7 +242,8 @@ class Record:
 
     def add_result(self, attempt: int, result: Result, setup: str, cohort: str) -> None:
         """Make this the student's current attempt and result."""
-        summary = pack([result.score, part_scores(result), result.attention, result.remarks])
+        brief = [result.score, part_scores(result), result.attention, result.remarks]
+        summary = pack([*brief, *waiting(result)])
         id = self.db.execute(
             "INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?)",
             [attempt, database.now(), setup, cohort, summary, pack(result.to_json())],
@@ -280,7 +284,7 @@ def _student(
     summary: bytes,
     lookalike: str | None,
 ) -> Student:
-    score, parts, attention, remarks = unpack(summary)
+    score, parts, attention, remarks, *crashes = unpack(summary)
     if attention and not unreadable:
         setup = ""
     if lookalike:
@@ -292,7 +296,9 @@ def _student(
         attention = f"{doubt} As it stands, the code earns {score}: an override accepts that."
         score = None
     work = stamp, code, digest, blank, unpack(about), setup, doubt
-    return Student(id, attempt, result, *work, score, parts, attention, remarks)
+    return Student(
+        id, attempt, result, *work, score, parts, attention, remarks, tuple(map(tuple, crashes))
+    )
 
 
 @contextmanager

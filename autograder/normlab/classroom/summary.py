@@ -85,12 +85,14 @@ def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> 
     decisions = [f"{id}: {reason}" for id, grade in grades.items() for reason in grade.decisions]
     held = any(grade.held for grade in grades.values())
     kept = f"Kept from an earlier download (to drop one, delete its folder in {out / STUDENTS}):"
+    waiting = [f"{id}: {words}" for id, words in totals.waiting(grades.values()).items()]
     texts = [
         *tally.edits,
         _head(roll, record.course, tally.graded),
         _all("These grades changed:", changes),
         _some("These need your attention, and stay out of uploads (see grades.csv):", decisions),
         f"Confirm or retype a held mark in manual.csv, or with: normlab mark {out}" if held else "",
+        _some("Points wait on a crash, in code that may be right. These grades stand:", waiting),
         _unmarked(grades),
         _some("Worth knowing, though it costs nothing:", _remarks(roll)),
         *_late_notes(record, roll),

@@ -2,12 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..final import FinalGrade, Lateness, QuestionGrade
 from ..intake import attempts
 from ..late import DAY
+from ..reports.text import on_crashes
 from ..result import points
 from . import marks, rubric
 from .marks import ADJUSTMENT, BLANK, COMMENT, GRADEBOOK_IDS, LATE_DAYS, OVERRIDE, Slot
@@ -24,6 +25,7 @@ class Row(NamedTuple):
     total: float | None
     decisions: list[str]
     unmarked: list[str]
+    waiting: Sequence[tuple[float, str]] = ()
 
 
 def final_grade(record: Record, student: str) -> FinalGrade:
@@ -46,11 +48,18 @@ def listing(record: Record) -> list[Row]:
             new = {}
             for grade in _final_grades(record, record.touched()):
                 row = grade.name, grade.score, grade.total, grade.decisions, grade.unmarked
-                new[grade.student] = json.dumps([grade.student, *row])
+                new[grade.student] = json.dumps([grade.student, *row, grade.waiting])
             update = "UPDATE students SET listing = ? WHERE student = ?"
             record.db.executemany(update, [(text, student) for student, text in new.items()])
             rows |= new
     return [Row(*row) for row in json.loads(f"[{','.join(rows.values())}]")]
+
+
+def waiting(grades: Iterable[Row | FinalGrade]) -> dict[str, str]:
+    """The points that wait on a crash, in words by student. The dearest come first."""
+    found = [grade for grade in grades if grade.waiting]
+    found.sort(key=lambda grade: -sum(worth for worth, _ in grade.waiting))
+    return {grade.student: on_crashes(grade.waiting) for grade in found}
 
 
 def untimed(record: Record) -> list[str]:
@@ -114,6 +123,7 @@ def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[Final
             needs_late_days=lateness is None and LATE_DAYS not in held,
             gradebook_ids=tuple(re.findall(r"[^\s,;]+", slots[GRADEBOOK_IDS].value.text)),
             name=student.about.get("name") or "",
+            waiting=student.waiting if override is None and not student.attention else (),
         )
 
 

@@ -8,7 +8,7 @@ from flask import Blueprint, abort, current_app, request
 from flask.typing import ResponseReturnValue
 
 from ..classroom.record import Record
-from ..classroom.totals import Row, listing
+from ..classroom.totals import Row, listing, waiting
 from ..course import Course
 from ..errors import UserError
 from ..reports.class_summary import Summary
@@ -72,6 +72,7 @@ def queue() -> ResponseReturnValue:
         students=len(rows),
         finished=sum(row.total is not None for row in rows),
         page=web.Page.of([row for row in rows if row.decisions]),
+        waiting=waiting(rows),
         questions=[answers.graded_question(name) for name in record.course.questions],
         unmarked=Counter(question for row in rows for question in row.unmarked),
         pairs=len(record.similar()),

@@ -5,6 +5,8 @@ from itertools import groupby
 
 from ..result import CheckResult, Result, Where, points
 
+WAITING = "Waiting on this crash, which is charged to another part. This code may well be right."
+
 
 @dataclass(eq=False)
 class Loss:
@@ -13,10 +15,12 @@ class Loss:
     Attributes:
         checks: those that show the cause.
         knock_on: those that it blocked, and those that passed but earn less because of it.
+        waits_on: the line of a crash in another part, if these checks only wait on that.
     """
 
     checks: list[CheckResult]
     knock_on: list[CheckResult] = field(default_factory=list)
+    waits_on: Where | None = None
 
     @property
     def first(self) -> CheckResult:
@@ -33,7 +37,7 @@ class Loss:
 
     @property
     def where(self) -> Where | None:
-        return self.located.where
+        return self.waits_on or self.located.where
 
     @property
     def mistakes(self) -> dict[str, str]:
@@ -50,6 +54,8 @@ class Loss:
     @property
     def reason(self) -> str:
         """One line for a list of losses."""
+        if self.waits_on:
+            return WAITING
         if self.mistakes:
             return f"Known mistake: {'; '.join(self.mistakes.values())}."
         if self.first.status == "failed" and not self.first.error:
@@ -57,7 +63,7 @@ class Loss:
         return self.first.evidence.partition("\n")[0] or self.first.title
 
     def explains(self, check: CheckResult) -> bool:
-        if check.status != self.first.status:
+        if self.waits_on or check.status != self.first.status:
             return False
         if check.where and self.where:
             return check.where == self.where
@@ -77,8 +83,13 @@ def losses(result: Result) -> list[Loss]:
     for check in result.checks:
         if check.status not in ("passed", "blocked"):
             _add(check, found)
+    waiting = result.waiting
+    crashes: dict[Where | None, Loss] = {}
+    for check in waiting:
+        crashes.setdefault(check.crash, Loss([], waits_on=check.crash)).checks.append(check)
+    found += crashes.values()
     for check in result.checks:
-        if check.status == "blocked" or (
+        if (check.status == "blocked" and check not in waiting) or (
             check.status == "passed" and check.score < check.max_score
         ):
             if cause := _cause(check, found):
@@ -138,6 +149,12 @@ def runs(result: Result, found: list[Loss]) -> dict[str, list[Run]]:
     def run(checks: list[CheckResult]) -> Run:
         first = checks[0]
         loss = causes.get(id(first))
+        if loss and loss.waits_on:
+            words = (
+                f"These points are waiting on the crash in {loss.waits_on.file}, line"
+                f" {loss.waits_on.line}, which is charged to another part. Mend that line first."
+            )
+            return Run(checks, evidence=[words])
         if loss and first.status == "failed":
             return _explained(checks, loss) if first is loss.first else Run(checks, repeats=loss)
         if id(first) in knock_on:  # Past its first line, its evidence repeats that of its cause.

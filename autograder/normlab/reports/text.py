@@ -68,7 +68,20 @@ def verdict(result: Result) -> str:
     if result.attention:
         return printable(f"No score yet. {result.attention}")
     passed = sum(check.status == "passed" for check in result.checks)
-    return f"Score: {tally(result.checks)}, with {passed} of {len(result.checks)} checks passed."
+    words = f"Score: {tally(result.checks)}, with {passed} of {len(result.checks)} checks passed."
+    if crashes := waiting(result):
+        words += f" Waiting: {on_crashes(crashes)}."
+    return words
+
+
+def waiting(result: Result) -> list[tuple[float, str]]:
+    """The points that wait on each crash, and its place."""
+    found = losses(result) if result.waiting else []
+    return [(loss.points, place(loss.waits_on)) for loss in found if loss.waits_on and loss.points]
+
+
+def on_crashes(crashes: Iterable[tuple[float, str]]) -> str:
+    return "; ".join(f"{counted(worth, 'point')} on the crash in {line}" for worth, line in crashes)
 
 
 def place(where: Where) -> str:
@@ -173,7 +186,7 @@ def recap(result: Result, width: int = 0) -> str:
     """A line for each failure, since the first parts may have scrolled off the screen."""
     lines = []
     for loss in losses(result):
-        if loss.first.status == "failed":
+        if loss.first.status == "failed" or loss.waits_on:
             where = place(loss.where) if loss.where else loss.first.part
             words = _wrapped(printable(f"{where}: {loss.reason}"), width - len(MARGIN))
             lines.append(f"{-loss.points:>7}  {indent(words, MARGIN).lstrip()}")
