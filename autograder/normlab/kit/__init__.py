@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING
 from .. import edition
 from ..errors import UserError
 from ..layout import Layout
+from . import upgrade
 
 if TYPE_CHECKING:
     from .parts import Part
@@ -37,6 +38,11 @@ class Kit:
     @property
     def checks(self) -> Path:
         return self.root / "checks"
+
+    @property
+    def check_files(self) -> dict[str, Path]:
+        """The Python files of `checks` as they are loaded: an older kit gets some of today's."""
+        return upgrade.python_files(self.checks)
 
     @property
     def solutions(self) -> Path:
@@ -109,9 +115,15 @@ def builtin() -> Kit:
 def import_folder(folder: Path) -> ModuleType:
     """Import a kit's package by its path, under a name that no other kit's has."""
     name = f"kit_{hashlib.sha256(bytes(folder)).hexdigest()[:12]}_{folder.name}"
-    spec = importlib.util.spec_from_file_location(name, folder / "__init__.py")
-    if not (folder / "__init__.py").is_file() or spec is None or spec.loader is None:
+    if not (folder / "__init__.py").is_file():
         raise UserError(f"{folder / '__init__.py'} is missing, so this is not a whole kit.")
+    files = upgrade.python_files(folder)
+    if not all(path.is_relative_to(folder) for path in files.values()):
+        sys.meta_path.insert(0, upgrade.Finder(name, files))
+    spec = importlib.util.spec_from_file_location(
+        name, files["__init__.py"], submodule_search_locations=[str(folder)]
+    )
+    assert spec is not None and spec.loader is not None
     module = sys.modules[name] = importlib.util.module_from_spec(spec)
     spec.loader.exec_module(module)
     return module

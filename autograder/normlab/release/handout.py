@@ -23,11 +23,11 @@ from .soundness import require_fitting_settings, require_sound
 MANIFEST = "normlab/manifest.json"
 KEY = f"normlab/{edition.KEY.name}"
 
-# What goes out from each of a kit's folders, besides stubs and lessons. A notebook's export or a
-# backup may hold solutions, so only data/ takes files of any type.
+# What goes out from each of a kit's folders, besides stubs, lessons and the checks' code.
+# A notebook's export or a backup may hold solutions, so only data/ takes files of any type.
 CARRIED = {
     "assignment": ("**/*.py",),
-    "checks": ("**/*.py", "**/*.npz", "**/*.npy"),
+    "checks": ("**/*.npz", "**/*.npy"),
     "data": ("**/*",),
     "notebooks": ("**/*.py", "**/*.png", "**/*.jpg", "**/*.jpeg", "**/*.svg", "**/*.gif"),
 }
@@ -73,6 +73,7 @@ def kit_files(course: Course) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     for folder, patterns in CARRIED.items():
         files |= engine.kit_folder(course.kit.root / folder, *patterns)
+    files |= {f"checks/{name}": path.read_bytes() for name, path in course.kit.check_files.items()}
     for name in course.kit.files:  # Those on disk may be stale, or filled in.
         files.pop(f"assignment/{name}", None)
     files |= {f"assignment/{name}": text.encode() for name, text in stubs(course).items()}
@@ -99,6 +100,7 @@ def _left_behind(course: Course, files: dict[str, bytes]) -> list[str]:
     found = [path for name in CARRIED for path in engine.kit_folder(course.kit.root / name, "**/*")]
     cut = [f"notebooks/{path.name}" for path in course.kit.notebooks.glob("*.ipynb")]
     cut += [f"assignment/{name}" for name in course.kit.files]
+    cut += engine.kit_folder(course.kit.checks, "**/*.py")
     return [path for path in found if path not in files and path not in cut]
 
 
