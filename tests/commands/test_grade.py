@@ -26,10 +26,9 @@ from commands.support import (
 )
 
 from normlab import cli, sandbox, verify
-from normlab.classroom import record, replay, setup
+from normlab.classroom import record, replay
 from normlab.course import Course
 from normlab.errors import UserError
-from normlab.kit import Kit
 from normlab.worker import seccomp
 
 CLASS, OUT = Path("class"), Path("out")
@@ -134,16 +133,6 @@ def test_a_rerun_grades_only_changed_work_and_each_attempt_can_be_replayed(grade
     printed = normlab("replay", OUT, "bob", "--attempt", 1, "--code").stdout
     assert "Every check came out as recorded" in printed and "def batchnorm_forward" in printed
     assert "# again" not in printed
-
-
-def test_the_graders_digest_changes_with_the_kit():
-    own = Course().kit
-    for folder in own.assignment, own.checks, own.solutions, own.notebooks:
-        shutil.copytree(folder, Path("kit", folder.name))
-    copy = Mock(kit=Kit(Path("kit")))
-    assert setup.grader_digest(copy) == setup.grader_digest(Course())
-    write(Path("kit/solutions"), {"layers.py": RIGHT["layers.py"] + "# mended\n"})
-    assert setup.grader_digest(copy) != setup.grader_digest(Course())
 
 
 def test_student_code_cannot_read_a_classmate_or_the_results(graded, tmp_path):

@@ -13,8 +13,9 @@ from . import database, publish, summary
 from .download import receiving
 from .jobs import Processes, Service, required_sandbox
 from .run import Run
-from .setup import Setup, choose_course, grader_digest, relative
+from .setup import Setup, choose_course, relative
 from .trial import try_parts
+from .versions import files_digest, grader_digest
 
 REMEMBERED = ("course", "course_file", "only", "secret", "html", "source")
 
@@ -58,19 +59,21 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
             return try_parts(out, entries, service, options.jobs)
         record = record or stack.enter_context(publish.exclusive(out, create=True))
         setup = Setup(course.dumps(out), service.secret, box.name, grader_digest(course))
+        version = database.digest(setup.grader, files_digest(course))
         chosen: dict[str, object] = {
             "course": setup.course,
             "course_file": relative(file, out),
             "only": list(options.parts),
             "secret": setup.secret,
-            "grader": setup.grader,
+            "grader": version,
             "html": options.html or bool(settings.get("html")),
             "source": relative(submissions, out),
         }
         record.course = course
         processes = stack.enter_context(Processes(service, options.jobs))
         arrived = stack.enter_context(receiving(record, known))
-        run = Run(record, setup, {entry.student: entry for entry in entries}, arrived, processes)
+        by_student = {entry.student: entry for entry in entries}
+        run = Run(record, setup, version, by_student, arrived, processes)
         evidence = run.read()
         if not insist:
             from_system = any(entry.about.get("system") for entry in entries)

@@ -10,6 +10,7 @@ from . import setup
 from .database import STATE
 from .jobs import required_sandbox
 from .record import Record
+from .versions import grader_digest
 
 
 @dataclass(frozen=True)
@@ -49,7 +50,7 @@ def replay(
     notes = []
     if used := setup.recorded(record, chosen.setup):
         course, secret = Course.loads(used.course, record.out), used.secret
-        if used.grader != setup.grader_digest(course):
+        if used.grader != grader_digest(course):
             notes.append("normlab, the kit or numpy has changed since, so the checks may differ.")
     else:
         course, secret = record.course, record.setting("secret")

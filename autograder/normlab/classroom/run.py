@@ -25,12 +25,14 @@ class Run:
     """Call `read`, `grade` and `finish`, in that order.
 
     Attributes:
+        version: changes with any edit to the engine or the lessons, even if no result can.
         entries: the download, by student.
         faults: how many students the grader itself failed on.
     """
 
     record: Record
     setup: Setup
+    version: str
     entries: dict[str, Entry]
     arrived: Download
     processes: Processes
@@ -99,7 +101,7 @@ class Run:
         summary.announce(record, publisher.grades, tally)
 
     def _stamp(self, student: str) -> str:
-        return digest(self.setup.digest, self.entries[student].stamp)
+        return digest(self.setup.digest, self.version, self.entries[student].stamp)
 
     def _is_current(self, student: str) -> bool:
         return student in self.known and self.known[student].setup == self.setup.digest
@@ -129,7 +131,7 @@ class Run:
         with record.writing():
             if record.setting("course") != self.setup.course:
                 record.touch()
-            if record.setting("grader") != self.setup.grader:
+            if record.setting("grader") != self.version:
                 record.db.execute("UPDATE code SET fingerprint = NULL")
             record.remember(**settings)
             self.setup.save(record)

@@ -1,17 +1,14 @@
 """What a class is graded under, and whether a course is the one that a folder belongs to."""
 
-import importlib.util
 import json
 import os
 import re
-import zlib
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from .. import edition
 from ..course import Course, default_file, load
 from ..errors import UserError
 from .database import digest, pack, unpack
@@ -52,20 +49,6 @@ class Setup:
 def recorded(record: Record, digest: str) -> Setup | None:
     row = record.db.execute("SELECT setup FROM setups WHERE digest = ?", [digest]).fetchone()
     return Setup(**unpack(row[0])) if row else None
-
-
-def grader_digest(course: Course) -> str:
-    """Changes with the engine, the kit's code and lessons, and numpy's version."""
-    kit, numpy = course.kit, importlib.util.find_spec("numpy")
-    files = [
-        *sorted(edition.PACKAGE.rglob("*.py")),
-        *sorted(kit.assignment.rglob("*.py")),
-        *sorted(kit.checks.rglob("*.py")),
-        *sorted(kit.solutions.rglob("*.py")),
-        *sorted(kit.notebooks.glob("*.ipynb")),
-        Path(str(numpy and numpy.origin)).with_name("version.py"),
-    ]
-    return digest([zlib.crc32(path.read_bytes()) for path in files])
 
 
 def choose_course(
