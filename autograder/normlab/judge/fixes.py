@@ -85,7 +85,7 @@ class Investigator:
         for id in sorted(checks, key=lambda id: checks[id] not in self._group.part.essential):
             outcome = outcomes[id]
             symptom = outcome.crash or id
-            if outcome.status != "failed" or isinstance(outcome.verdict, Stopped):
+            if not outcome.shows_fault or isinstance(outcome.verdict, Stopped):
                 continue
             if symptom in self._dead_ends or len(self._dead_ends) >= MAX_DEAD_ENDS:
                 continue
@@ -158,7 +158,7 @@ def deferral(submission: Submission, crash: Frame) -> Version:
     It is empty unless the statement is an assignment or a call.
     """
     program = Program(submission.sources)
-    function = program.around(*crash)
+    function = program.around(*crash) if 0 < crash.line <= len(program.rows(crash.path)) else None
     for statement in function.statements if function else ():
         first, last = statement.lines
         if first <= crash.line <= last and isinstance(

@@ -68,6 +68,8 @@ class FollowThrough:
         outcome = self._outcome(group, id, version)
         if outcome.verdict and (waiting := self._waiting(group, id, outcome)):
             return Outcome(waiting)
+        if isinstance(outcome.verdict, Blocked) and outcome.crash:  # which no other part pays for
+            outcome = replace(outcome, verdict=outcome.verdict.cause)
         if not self._runner.remote.stopped and _is_alike(outcome, self._runner.outcome(id, check)):
             return outcome
         notes = [CHARGED.format(each.subject.name, each.part.title) for each in self._payers[group]]
@@ -106,7 +108,9 @@ class FollowThrough:
         for fix in fixes:
             fixed = self._defer_crashes(group, version + fix)
             new = self._merit(group, fixed), self._merit(owner, self.version(owner) + fix)
-            if new > merit:
+            # The owner's checks cannot tell whether a `return` hands on the cache that was meant.
+            is_a_guess = new[0] == merit[0] and any("return" in row.text for row in fix.rows)
+            if new > merit and not is_a_guess:
                 best, merit = fixed, new
             if self._passes(group, best):
                 break
@@ -146,7 +150,7 @@ class FollowThrough:
         """An earlier group that fails by the same crash."""
         for owner in self._owners.earlier(group):
             outcomes = self._outcomes(owner, self.version(owner))
-            if any(each.status == "failed" and each.crash == crash for each in outcomes):
+            if any(each.shows_fault and each.crash == crash for each in outcomes):
                 return owner
         return None
 
@@ -156,7 +160,10 @@ class FollowThrough:
         if outcome.status == "error":
             return None
         if not self._has_reference and (names := self._supplied_in_grading(group, id, version)):
-            return Blocked(WAITS_FOR_GRADING.format(" and ".join(names)), names[0], outcome.verdict)
+            text = WAITS_FOR_GRADING.format(" and ".join(names))
+            waiting = Blocked(f"{text}\nAs it stands: {outcome.verdict}", names[0], outcome.verdict)
+            waiting.mistakes = outcome.verdict.mistakes if outcome.verdict else ()
+            return waiting
         if outcome.crash and (payer := self._payer(group, outcome.crash)):
             file = self._runner.submission.own_name(outcome.crash.path)
             text = WAITS_FOR_CRASH.format(file, outcome.crash.line, payer.part.title)
@@ -166,6 +173,12 @@ class FollowThrough:
     def _supplied_in_grading(self, group: Group, id: str, version: Version) -> list[str]:
         """In a handout: the faulty functions for which grading has stand-ins or true values."""
         faulty = [g for g in self._faulty_uses(group) if not self._is_sound(g, version)]
+        # A corner of given code, such as a softmax of huge scores, would hide all the feedback.
+        faulty = [
+            g
+            for g in faulty
+            if not (g.part.name in self._runner.course.given and self._fails_only_corners(g))
+        ]
         # With no reference, a stand-in only shows that the check calls it.
         refusing = version + Version(tuple(dict.fromkeys(each.subject for each in faulty)))
         if faulty:
@@ -174,7 +187,8 @@ class FollowThrough:
         if self._outcome(group, id, version).status != "todo":
             for owner in self._owners.earlier(group):
                 statuses = {o.status for o in self._outcomes(owner, self.version(owner) + version)}
-                if "failed" in statuses and self.investigator(owner).has_true_values:
+                is_run = self._owners.runs_code_of(group, owner)
+                if is_run and "failed" in statuses and self.investigator(owner).has_true_values:
                     names.append(owner.subject.name)
         return list(dict.fromkeys(names))
 
@@ -219,9 +233,13 @@ class FollowThrough:
     def _is_sound(self, group: Group, version: Version) -> bool:
         return self._passes(group, version) and not self._runner.is_inexact(group.subject)
 
+    def _fails_only_corners(self, group: Group) -> bool:
+        essential = (id for id, check in group.checks.items() if check in group.part.essential)
+        return not any(self._outcome(group, id, HANDED_IN).verdict for id in essential)
+
     def _is_faulty(self, group: Group) -> bool:
         """Whether it has a fault of its own. Unwritten code has no statement to put right."""
-        return any(each.status == "failed" for each in self._outcomes(group, self.version(group)))
+        return any(each.shows_fault for each in self._outcomes(group, self.version(group)))
 
 
 def _is_alike(one: Outcome, other: Outcome) -> bool:

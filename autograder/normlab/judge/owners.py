@@ -89,6 +89,10 @@ class Owners:
         reach = self._graph.reach(*own) - own
         return [other for other in self._all if other.subject.name in reach]
 
+    def runs_code_of(self, group: Group, other: Group) -> bool:
+        """Whether a group may run the other's own function, or a helper of it."""
+        return not self.reach(group).isdisjoint(self._graph.reach(other.subject.name))
+
     def reach(self, group: Group) -> frozenset[str]:
         """The definitions that a group may run. One that lists its uses runs no other part's."""
         subject = group.subject

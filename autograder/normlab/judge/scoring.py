@@ -33,6 +33,11 @@ class Outcome:
         return self.verdict.error if self.verdict else None
 
     @property
+    def shows_fault(self) -> bool:
+        """Whether some statement is wrong, and not just unwritten or waiting for another check."""
+        return self.status == "failed" or (self.status == "blocked" and self.crash is not None)
+
+    @property
     def crash(self) -> Frame | None:
         """The line of the student's that raised an exception."""
         return self.error.frames[-1] if self.error and self.error.frames else None

@@ -98,7 +98,7 @@ class Blocked(Verdict):
 
     def __init__(self, message: str, on: str = "", cause: Verdict | None = None) -> None:
         super().__init__(message)
-        self.on = on
+        self.on, self.cause = on, cause
         self.error = cause.error if cause else None
 
 

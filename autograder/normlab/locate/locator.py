@@ -137,7 +137,9 @@ class Locator:
             error = run.verdict and run.verdict.error
             if error and (error.other_numpy or {"SyntaxError", "MemoryError"} & set(error.kinds)):
                 break
-            is_wrong = isinstance(run.verdict, Failed) and not isinstance(run.verdict, Stopped)
+            is_wrong = (error or isinstance(run.verdict, Failed)) and not isinstance(
+                run.verdict, Stopped
+            )
             if not is_wrong or not (evidence := self._examine(program, run)):
                 break
             crashed = statements_at(evidence.traced, evidence.goal.error)
