@@ -76,8 +76,10 @@ class Investigator:
         locator = self._locator(id, Version(self._version.stand_ins))
         return self._in_own_time(partial(locator.steps, place)) or []
 
-    def fixes(self, fixed: Version = HANDED_IN, faults: int = MAX_FAULTS) -> Iterator[Version]:
-        """Ways to put right one fault, each followed by that way with further faults put right."""
+    def fixes(
+        self, thorough: bool, fixed: Version = HANDED_IN, faults: int = MAX_FAULTS
+    ) -> Iterator[Version]:
+        """Ways to put right one fault, the first followed by those that go on to further faults."""
         runner, version = self._runner, self._version + fixed
         checks = self._group.checks
         outcomes = {id: runner.outcome(id, check, version) for id, check in checks.items()}
@@ -87,46 +89,53 @@ class Investigator:
             symptom = outcome.crash or id
             if not outcome.shows_fault or isinstance(outcome.verdict, Stopped):
                 continue
+            if checks[id] in runner.extended and not outcome.crash:
+                continue  # the later checks judge only the rest
             if symptom in self._dead_ends or len(self._dead_ends) >= MAX_DEAD_ENDS:
                 continue
             is_mended = False
-            for fix in self._fixes_of(id, version, [id, *passed]):
-                is_mended = True
+            for fix in self._fixes_of(id, version, [id, *passed], thorough):
                 yield fixed + fix
-                if faults > 1:
-                    yield from islice(self.fixes(fixed + fix, faults - 1), MAX_FAULTS)
+                if faults > 1 and not is_mended:
+                    yield from islice(self.fixes(thorough, fixed + fix, faults - 1), MAX_FAULTS)
+                is_mended = True
             if is_mended:
                 return
             self._dead_ends.add(symptom)
 
-    def _fixes_of(self, id: str, version: Version, to_pass: list[str]) -> Iterator[Version]:
+    def _fixes_of(
+        self, id: str, version: Version, to_pass: list[str], thorough: bool
+    ) -> Iterator[Version]:
         """The first few of each kind with which a check passes, and those that passed still do."""
         runner, checks = self._runner, self._group.checks
 
         def works(fix: Version) -> bool:
             return all(runner.passes(each, checks[each], version + fix) for each in to_pass)
 
-        kinds = self._candidates(id, version)
+        kinds = self._candidates(id, version, thorough)
         while candidates := self._in_own_time(partial(next, kinds, None)):
             working = islice(filter(works, islice(candidates, MAX_TRIES)), MAX_FIXES)
             yield from iter(partial(self._in_own_time, partial(next, working, None)), None)
 
-    def _candidates(self, id: str, version: Version) -> Iterator[Iterator[Version]]:
+    def _candidates(self, id: str, version: Version, thorough: bool) -> Iterator[Iterator[Version]]:
         runner, locator = self._runner, self._locator(id, version)
         outcome, program = runner.outcome(id, self._group.checks[id], version), locator.program
         if outcome.error and outcome.crash and "SyntaxError" in outcome.error.kinds:
             yield (Version(rows=rows) for rows in mendings(program, *outcome.crash))
         evidence = locator.examine(everything=True)
-        if evidence and self.has_true_values and runner.key.reference():
+        is_worth_it = thorough or self._group.checks[id] in self._group.part.essential
+        if evidence and is_worth_it and self.has_true_values and runner.key.reference():
             yield TrueValues(runner, locator, evidence).fixes(version)
         if version == self._version and (repair := self.locate(id).repair):
             yield iter([Version(rows=repair)])
-        if evidence:
+        if evidence and thorough:
             yield self._edits(locator, evidence)
 
     def _edits(self, locator: Locator, evidence: Evidence) -> Iterator[Version]:
-        program = locator.program
-        for edit in screened(locator.ask, program, evidence, every_edit(program, evidence)):
+        program, everywhere = locator.program, not self.has_true_values
+        for edit in screened(
+            locator.ask, program, evidence, every_edit(program, evidence, everywhere)
+        ):
             yield Version(rows=program.changed_rows(edit.patches()))
 
     def _locator(self, id: str, version: Version) -> Locator:

@@ -52,7 +52,7 @@ class FollowThrough:
         self._owners = Owners(runner.course, runner.submission)
         self._versions: dict[Group, Version] = {}
         self._payers: dict[Group, list[Group]] = {}
-        self._fixes: dict[Group, Iterable[Version]] = {}
+        self._fixes: dict[tuple[Group, bool], Iterable[Version]] = {}
         self._investigators: dict[Group, Investigator] = {}
 
     def version(self, group: Group) -> Version:
@@ -95,15 +95,18 @@ class FollowThrough:
         replaceable = [each for each in faulty if self._can_stand_in(each.subject.partner)]
         version = self._defer_crashes(group, self._stand_ins(group, replaceable))
         for owner in [*(g for g in faulty if g not in replaceable), *self._owners.earlier(group)]:
-            if self._is_fixing and not self._passes(group, version) and self._is_faulty(owner):
+            statuses = {each.status for each in self._outcomes(group, version)}
+            if self._is_fixing and statuses & {"failed", "blocked"} and self._is_faulty(owner):
                 version = self._with_best_fix(group, version, owner)
         return version
 
     def _with_best_fix(self, group: Group, version: Version, owner: Group) -> Version:
         """A statement can be put right in several ways, and not all suit the code that follows."""
-        if owner not in self._fixes:
-            self._fixes[owner] = self.investigator(owner).fixes()
-        self._fixes[owner], fixes = tee(self._fixes[owner])  # each is found once, when first needed
+        # Little is at stake within one part, so the search there is a short one.
+        search = owner, owner.part is not group.part
+        if search not in self._fixes:
+            self._fixes[search] = self.investigator(owner).fixes(thorough=search[1])
+        self._fixes[search], fixes = tee(self._fixes[search])  # each is found when first needed
         best, merit = version, (self._merit(group, version), 0.0)
         for fix in fixes:
             fixed = self._defer_crashes(group, version + fix)

@@ -53,6 +53,7 @@ class Owners:
         self.graded = [group for part in course.paying for group in groups_of(part)]
         self._all = [group for part in parts for group in groups_of(part)]
         self._graph = CallGraph(submission.sources)
+        self.reach = cache(self._reach)
 
     def used(self, group: Group) -> list[Group]:
         """The groups on the functions that a group's subject is declared to use."""
@@ -93,8 +94,9 @@ class Owners:
         """Whether a group may run the other's own function, or a helper of it."""
         return not self.reach(group).isdisjoint(self._graph.reach(other.subject.name))
 
-    def reach(self, group: Group) -> frozenset[str]:
+    def _reach(self, group: Group) -> frozenset[str]:
         """The definitions that a group may run. One that lists its uses runs no other part's."""
         subject = group.subject
         others = {each.subject.name for each in self._all} if subject.partner.uses else ()
-        return self._graph.reach(subject.name, subject.partner.name, without=others)
+        reach = self._graph.reach(subject.name, subject.partner.name, without=others)
+        return self._graph.functions(reach) | {subject.name}

@@ -41,6 +41,7 @@ class CheckRunner:
 
     Attributes:
         graded: the checks that carry points.
+        extended: the checks that those extend.
         called: for each version, the stand-ins that student code has called.
     """
 
@@ -55,11 +56,12 @@ class CheckRunner:
     ) -> None:
         self.course, self.submission, self.remote, self.key = course, submission, remote, key
         self.graded = {check for part in course.paying for check in part.checks}
+        self.extended = {check.extends for check in self.graded}
         self.called: dict[Version, set[str]] = {}
         self._seed, self._numerical = seed, numerical
         self._outcomes: dict[tuple[str, Version], Outcome] = {}
         self._trials: dict[Version, Trial] = {}
-        self._supplied: object = None  # what the present worker has been given
+        self._supplied: frozenset[object] = frozenset()  # what the present worker has been given
 
     def outcome(self, id: str, check: Check, version: Version = HANDED_IN) -> Outcome:
         if (id, version) not in self._outcomes:
@@ -108,10 +110,10 @@ class CheckRunner:
             return stand_ins.answer(name, args, kwargs)
 
         def send(activity: str, file: str, requests: list[Request]) -> list[object]:
-            if self._supplied not in (None, version.supplies):
+            if not self._supplied <= version.supplies:
                 # Code could keep what one part was given, and pass it off as another part's work.
                 self.remote.close()
-                self._supplied = None
+                self._supplied = frozenset()
             is_changed = version != HANDED_IN or bool(patches)
             if is_changed:
                 activity += " with the grader's stand-ins" if version.stand_ins else ""

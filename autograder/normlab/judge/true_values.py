@@ -16,6 +16,7 @@ from ..locate.candidate import Candidate
 from ..locate.evidence import Evidence
 from ..locate.locator import Locator
 from ..locate.search import screened
+from ..locate.suspects import statements_at, suspects
 from ..source.functions import Function, Program, Statement, spliced
 from ..worker.protocol import TRUE_VALUE, Call, Patch, Patched, Request, Visit
 from ..worker.summary import leaves
@@ -53,8 +54,13 @@ class TrueValues:
             yield from (first + second for second in self._that_mend(version + first, options))
 
     def _options(self, version: Version, allowance: float) -> Iterator[tuple[Candidate, TrueValue]]:
-        """Each statement that ran, with each value that can be made from its variables."""
-        for statement, variables in self._variables(version).items():
+        """Each statement under suspicion, with each value that can be made from its variables."""
+        evidence = self._evidence
+        places = suspects(evidence, statements_at(evidence.traced, evidence.goal.error))
+        distances = {each.lines: distance for each, distance in places.items()}
+        variables_at = self._variables(version, self._program(version))
+        seen = [pair for pair in variables_at.items() if pair[0].lines in distances]
+        for statement, variables in sorted(seen, key=lambda pair: distances[pair[0].lines]):
             known = {self._pool.find(value): name for name, value in reversed(variables.items())}
             recipes = self._pool.recipes({n: name for n, name in known.items() if n is not None})
             affordable = [each for each in recipes.values() if len(each.operations) <= allowance]
@@ -77,24 +83,25 @@ class TrueValues:
         """The option for one of the first doubtful statements that gives most true variables."""
         evidence, program = self._evidence, self._program(version)
         doubtful = [value.site.statement for value in evidence.doubtful() if value.site]
-        suspects = [*dict.fromkeys(each.lines for each in doubtful)][:MAX_STATEMENTS]
-        suspects += [each.lines for each in evidence.traced.ran[-1:] if evidence.goal.error]
+        lines = [*dict.fromkeys(each.lines for each in doubtful)][:MAX_STATEMENTS]
+        lines += [each.lines for each in evidence.traced.ran[-1:] if evidence.goal.error]
 
-        def true_variables(fix: Version) -> int:
-            last = list(self._variables(version + fix).values())[-1:]
+        offered = version + Version(true_values=tuple(value for _, value in options))
+
+        def true_variables(patches: Sequence[Patch]) -> int:
+            last = list(self._variables(offered, program.patched(patches)).values())[-1:]
             return len({self._pool.find(v) for each in last for v in each.values()} - {None})
 
-        fixes = [
-            _version(program, c, value) for c, value in options if c.statement.lines in suspects
-        ]
-        best = max(fixes, key=true_variables, default=None)
-        return best if best and true_variables(best) > true_variables(Version()) else None
+        chosen = [option for option in options if option[0].statement.lines in lines]
+        best = max(chosen, key=lambda option: true_variables(option[0].patches()), default=None)
+        if best and true_variables(best[0].patches()) > true_variables(()):
+            return _version(program, *best)
+        return None
 
     def _program(self, version: Version) -> Program:
         return Program(self._runner.text(version).sources)
 
-    def _variables(self, version: Version) -> Variables:
-        program = self._program(version)
+    def _variables(self, version: Version, program: Program) -> Variables:
         found = (program.function(f.path, f.line) for f in self._evidence.traced.functions)
 
         def run(patches: Sequence[Patch], watcher: Watcher) -> None:

@@ -40,10 +40,10 @@ class Version:
             self.true_values + other.true_values,
         )
 
-    @property
-    def supplies(self) -> object:
+    @cached_property
+    def supplies(self) -> frozenset[object]:
         """What a worker can learn of the reference while it runs this version."""
-        return self.stand_ins, self.true_values
+        return frozenset((*self.stand_ins, *self.true_values))
 
     @cached_property
     def recipes(self) -> dict[str, Recipe]:

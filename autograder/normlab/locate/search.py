@@ -125,8 +125,8 @@ def search(
     return None if goal.exact else first_that_passes(sorted(runners_up)[:MAX_RUNNERS_UP])
 
 
-def every_edit(program: Program, evidence: Evidence) -> Iterator[Candidate]:
-    """The edits of the statements under suspicion, and then of all that ran."""
+def every_edit(program: Program, evidence: Evidence, everywhere: bool) -> Iterator[Candidate]:
+    """The edits of the statements under suspicion and then, if asked, of all that ran."""
     traced, goal = evidence.traced, evidence.goal
     scope, crashed = _scopes(program, goal, traced), statements_at(traced, goal.error)
     everything = itertools.chain(
@@ -134,7 +134,7 @@ def every_edit(program: Program, evidence: Evidence) -> Iterator[Candidate]:
         respellings(program, traced.functions, _wanted_words(goal, traced)),
         candidates(suspects(evidence, crashed), scope, _is_right(evidence)),
         candidates(
-            dict.fromkeys(traced.ran, 0),
+            dict.fromkeys(traced.ran if everywhere else (), 0),
             lambda s: replace(scope(s), is_open=True),
             lambda node: False,
         ),

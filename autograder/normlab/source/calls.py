@@ -39,8 +39,8 @@ class CallGraph:
             for beginning, end in zip(beginnings, ends, strict=False):
                 text = source[beginning.start() : end]
                 self.texts.setdefault(beginning[1] or beginning[2], []).append(text)
-            imports = source[: beginnings[0].start()] if beginnings else source
-            for name, nickname in NICKNAME.findall(PROSE.sub("", imports)):
+        for name, nickname in NICKNAME.findall("\n".join(sources.values())):
+            if name in self.texts:
                 self.texts.setdefault(nickname, []).append(name)
 
     def reach(self, *names: str, without: Collection[str] = ()) -> frozenset[str]:
@@ -50,6 +50,11 @@ class CallGraph:
             return [each for each in self._mentioned_in(name) if each not in without]
 
         return frozenset(reachable(names, callees))
+
+    def functions(self, names: Iterable[str]) -> frozenset[str]:
+        """Those of some names that are functions or classes, and not constants."""
+        texts = ((name, "".join(self.texts.get(name, ()))) for name in names)
+        return frozenset(name for name, text in texts if text.startswith(("def ", "class ")))
 
     def _mentioned_in(self, name: str) -> list[str]:
         if name not in self._mentions:
