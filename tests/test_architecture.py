@@ -25,6 +25,7 @@ LAYERS = """
     selfcheck progress
     debugging
     lesson release line_accuracy
+    rules
     verify classroom
     marking
     commands

@@ -24,7 +24,7 @@ from .source.slips import Slip, slips, statements
 from .submission import Submission
 
 SECOND_SOLUTION = "other_solution.txt"  # in solutions/: each file after a line "=== its/path.py"
-SAMPLE = 150
+SAMPLE = 60
 FOUND, MISSED, WRONG, ACCUSED, UNCAUGHT = "found", "missed", "wrong", "accused", "uncaught"
 
 
@@ -151,8 +151,7 @@ def slips_in_parts(
 
 
 def _mutant(files: Mapping[str, str], slip: Slip, parts: tuple[str, ...]) -> Mutant:
-    path, line = slip.statement.function.path, slip.statement.lines[0]
-    return Mutant(tuple(slip.made_in(files).items()), parts, path, line)
+    return Mutant(tuple(slip.made_in(files).items()), parts, *slip.place)
 
 
 def _new_lines(before: str, after: str) -> frozenset[int]:

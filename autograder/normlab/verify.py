@@ -1,14 +1,15 @@
-"""Prove a kit: grade its reference, its stubs and its whole catalogue, and print a table."""
+"""Prove a kit: grade its reference, its stubs and its catalogue, then test the rules of a grade."""
 
 import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
+from dataclasses import replace
 from functools import cache, partial
 from typing import NamedTuple
 
 from tqdm import tqdm
 
-from . import catalogue, line_accuracy
+from . import catalogue, line_accuracy, rules
 from .course import Course
 from .judge import Judge
 from .kit import Kit
@@ -55,7 +56,7 @@ Findings = dict[Run, Finding]
 
 
 def run(course: Course, seeds: int, jobs: int, only: Collection[str] = ()) -> bool:
-    """Return whether all right work got full marks, and each mistake was caught and named.
+    """Return whether right work got full marks, each mistake was named, and the rules held.
 
     The first seed grades every part that runs the changed code. On the others, a mistake meets only
     one part that named it, and no line is looked for.
@@ -82,10 +83,13 @@ def run(course: Course, seeds: int, jobs: int, only: Collection[str] = ()) -> bo
             for each, found in first.items()
         ]
         later = _examine_all(pool, again)
-    is_proved = _report(course, first, later, changes.broken)
-    if is_proved:
-        line_accuracy.report(course, jobs, only)
-    return is_proved
+    if not _report(course, first, later, changes.broken):
+        return False
+    print()
+    rules_hold = rules.run(_graded(course, chosen), jobs)
+    print()
+    line_accuracy.report(course, jobs, only)
+    return rules_hold
 
 
 def parts_affected(kit: Kit, form: str) -> tuple[str, ...]:
@@ -134,6 +138,14 @@ def _examine_all(pool: Pool[Run, Finding], runs: list[Run]) -> Findings:
     """In the order of the runs, whichever process finishes first."""
     found = dict(tqdm(pool.run(runs), total=len(runs), unit="run", disable=None, leave=False))
     return {each: found[each] or Finding({}, [], "the grader died") for each in runs}
+
+
+def _graded(course: Course, chosen: Collection[str]) -> Course:
+    """The chosen parts that carry points, or else all the chosen, with no waiver or setting."""
+    paying = {name: worth for name, worth in course.parts.items() if worth and name in chosen}
+    parts = paying or dict.fromkeys(chosen, 10)
+    ordered = {name: parts[name] for name in course.kit.parts if name in parts}
+    return replace(course, parts=ordered, assigned=(), waived=frozenset(), settings={})
 
 
 def _parts_to_repeat(run: Run, found: Finding, chosen: Collection[str]) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from .database import digest
 NOT_FOR_RESULTS = (
     *("builtin/", "commands/", "marking/", "release/", "reports/", "similarity/"),
     *("__main__.py", "cli.py", "debugging.py", "lesson.py", "line_accuracy.py", "progress.py"),
-    *("final.py", "late.py", "selfcheck.py", "verify.py"),
+    *("final.py", "late.py", "rules.py", "selfcheck.py", "verify.py"),
     *(
         f"classroom/{name}.py"
         for name in (

@@ -5,11 +5,21 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from .functions import Function, Program, Statement, spliced
+from .functions import Function, Program, Splice, Statement, spliced
 
 OPERATORS = {ast.Add: "-", ast.Sub: "+", ast.Mult: "/", ast.Div: "*", ast.Pow: "*"}
 COMPARISONS = {ast.Eq: "!=", ast.NotEq: "==", ast.Lt: ">", ast.Gt: "<"}
 KINDS = ("token", "unknown name", "whole value", "syntax error", "lost return")
+CRASHES = ("unknown name", "syntax error")  # the kinds that stop the statement itself
+DOUBLER = """
+
+def _doubled(value):
+    if isinstance(value, (tuple, list)) and value:
+        return type(value)([_doubled(value[0]), *value[1:]])
+    if isinstance(value, dict):
+        return {key: _doubled(item) for key, item in value.items()}
+    return value * 2 if hasattr(value, "__mul__") else value
+"""
 
 
 class Slip(NamedTuple):
@@ -18,6 +28,10 @@ class Slip(NamedTuple):
     kind: str
     statement: Statement
     text: str
+
+    @property
+    def place(self) -> tuple[str, int]:
+        return self.statement.function.path, self.statement.lines[0]
 
     def made_in(self, files: Mapping[str, str]) -> dict[str, str]:
         function, line = self.statement.function, self.statement.lines[0]
@@ -65,6 +79,43 @@ def slips(statement: Statement) -> Iterator[Slip]:
         )
     if isinstance(node, ast.Return) and re.fullmatch(r"[\w, ]+", statement.text):
         yield Slip("lost return", statement, "pass")
+
+
+def unwritten(files: Mapping[str, str], definition: str) -> dict[str, str]:
+    """The files with a function, or each method of a class, as a stub. No line moves."""
+    changed = dict(files)
+    for function in _functions(files, definition):
+        start = function.span(function.node.body[0])[0]
+        stub = "raise NotImplementedError" + "\n" * function.text.count("\n", start)
+        _splice(changed, function, [(start, len(function.text), stub)])
+    return changed
+
+
+def doubled(files: Mapping[str, str], definition: str) -> dict[str, str]:
+    """The files with the first result of a function, or of each method, doubled. No line moves."""
+    changed = dict(files)
+    for function in _functions(files, definition):
+        returns = (each.node for each in function.statements if isinstance(each.node, ast.Return))
+        spans = [function.span(node.value) for node in returns if node.value]
+        splices = [(a, b, f"_doubled(({function.text[a:b]}))") for a, b in spans]
+        _splice(changed, function, splices)
+    return {path: text + DOUBLER * (text != files[path]) for path, text in changed.items()}
+
+
+def _functions(files: Mapping[str, str], definition: str) -> list[Function]:
+    """Those of a definition, but for any that is nested in another."""
+    found = [each.function for name, each in statements(files) if name == definition]
+    functions = {(each.path, each.line): each for each in found}.values()
+    return [each for each in functions if each.node.name == definition] or list(functions)
+
+
+def _splice(files: dict[str, str], function: Function, splices: list[Splice]) -> None:
+    rows = list(Program(files).rows(function.path))
+    pairs = zip(function.text.split("\n"), spliced(function.text, splices).split("\n"), strict=True)
+    for index, (old, new) in enumerate(pairs, function.line - 1):
+        if new != old and rows[index : index + 1] and rows[index].rstrip() == old.rstrip():
+            rows[index] = new  # and so never the `pass` that only marks where a function runs out
+    files[function.path] = "\n".join(rows)
 
 
 def _tokens(node: ast.expr, function: Function) -> Iterator[str]:
