@@ -72,7 +72,9 @@ class Grader:
             self._failing[key] = self.judge.failing(Submission(files))
         return self._failing[key]
 
-    def grade(self, files: Files, secret: int = 0, waived: Collection[str] = ()) -> Result:
+    def grade(
+        self, files: Files, secret: int | None = None, waived: Collection[str] = ()
+    ) -> Result:
         if (key := (*files.items(), secret, *waived)) not in self._results:
             self.judge.course = replace(self.course, waived=self.course.waived.union(waived))
             self._results[key] = self.judge.grade(Submission(files), "", secret, "rules")
@@ -253,8 +255,8 @@ def sample(course: Course, groups: list[dict[str, Files]], size: int, seed: int 
     def pick(choices: Iterable[Any]) -> Any:
         return chooser.choice(list(choices) or [None])
 
-    for _ in range(10 * size):  # A small kit may have fewer slips than that.
-        name, right = pick(pick(groups).items())
+    for turn in range(10 * size):  # A small kit may have fewer slips than that.
+        name, right = pick(groups[turn % len(groups)].items())
         if name not in known:
             known[name] = list(slips_in_parts(kit, right, course.parts))
         kind = pick([*KINDS, "token", "token"])

@@ -162,9 +162,9 @@ def test_the_class_style_kit_is_proved_released_and_graded():
     assert grades(Path("graded")) == {
         "right": "100",
         "stub": "0",
-        "big-eps": "55",  # Its backward pass is right for its forward pass.
+        "big-eps": "70",  # Only the first part that runs the faulty statement pays.
         "no-mean-path": "60",
-        "identity": "15",
+        "identity": "30",
     }
 
 

@@ -3,8 +3,12 @@
 import pytest
 from grader.work import CS231N, OTHER, REFERENCE, edited, feedback, lost, named, with_mistakes
 
-from normlab.locate import search
-from normlab.locate.locator import Locator
+from normlab.course import Course
+from normlab.judge import Judge
+from normlab.judge.fixes import Investigator
+from normlab.judge.versions import Version
+from normlab.submission import Submission
+from normlab.worker.protocol import Row
 
 RETURN = "    return out, cache\n\ndef batchnorm_backward("
 SCORES = "        if mode == 'test':\n"
@@ -16,8 +20,8 @@ SLIPS = {
     "axis": ("batchnorm_forward", "(x, axis=0)", "(x, axis=1)", "** 2, axis=0", "** 2, axis=1"),
     "no return": ("batchnorm_forward", RETURN, "\ndef batchnorm_backward("),
     "bracket": ("batchnorm_forward", "(s2 + eps) ** -0.5", "(s2 + eps) ** (-0.5"),
-    "name in the cache": (
-        "batchnorm_forward",
+    "name in the cache": (  # as a wrong value there would
+        "batchnorm_backward",
         "cache = x, xhat, mu, s2,",
         "cache = x, xhat, mu, v,",
     ),
@@ -51,9 +55,7 @@ def test_a_slip_costs_one_part_and_check_agrees_with_grade(grade, self_check, na
 def test_the_report_says_that_a_mended_copy_was_judged(grade):
     result = grade(edited(*SLIPS["misspelt name"][1:], files=OTHER), "batchnorm_backward")
     assert result.passed
-    assert 'layers.py, at or near line 30, is charged to "Batch norm: training output"' in feedback(
-        result
-    )
+    assert 'batchnorm_forward is charged to "Batch norm: training output"' in feedback(result)
 
 
 def test_a_second_slip_behind_the_first_is_charged_and_located(grade):
@@ -71,10 +73,11 @@ def test_unwritten_code_earns_nothing_behind_a_slip(grade):
     assert grade(files, "batchnorm_backward", "batchnorm_backward_alt").score == 0
 
 
-def test_a_part_asked_for_alone_pays_for_a_slip_in_its_own_code(grade):
-    result = grade(edited(*SLIPS["all networks"][1:], files=OTHER), "fc_net_batchnorm")
-    assert not result.passed
-    assert 'when the whole course is graded, "The plain network" pays' in feedback(result)
+def test_a_part_graded_alone_pays_for_all_it_runs_but_a_preview_is_of_the_whole_course(grade):
+    files = edited(*SLIPS["all networks"][1:], files=OTHER)
+    assert not grade(files, "fc_net_batchnorm").passed
+    with Judge(Course().only(["fc_net_batchnorm"]), preview=True) as judge:
+        assert judge.grade(Submission(files), "student").passed
 
 
 def test_a_slip_that_a_part_needs_is_not_passed_on(grade):
@@ -82,13 +85,14 @@ def test_a_slip_that_a_part_needs_is_not_passed_on(grade):
     assert "batchnorm_forward" in lost(grade(files, "batchnorm_forward", "batchnorm_test"))
 
 
-def test_a_repair_counts_only_if_it_holds_on_fresh_inputs(grade, monkeypatch):
-    monkeypatch.setattr(Locator, "_passes", lambda self, program: True)  # a search that is fooled
-    files = edited("xhat = (x - mu) *", "xhat = np.tanh(x - mean) *", files=OTHER)
-    monkeypatch.setattr(search, "differing", lambda truth, rows: [])
-    result = grade(files)
-    assert 'charged to "Batch norm: training output"' not in feedback(result)
-    assert "batchnorm_backward" in lost(result)
+def test_a_fix_counts_only_if_it_makes_the_earlier_parts_check_pass(grade, monkeypatch):
+    """A fooled search offers a change that would only put the later part's own slip right."""
+    right = OTHER["layers.py"].split("\n")[47]
+    offer = Version(rows=(Row("layers.py", 48, right),))
+    monkeypatch.setattr(Investigator, "_candidates", lambda *args: iter([iter([offer])]))
+    files = edited("xhat * gamma + beta", "xhat * gamma", "+ dmu / N", "- dmu / N", files=OTHER)
+    assert "+ dmu / N" in right
+    assert lost(grade(files)) == {"batchnorm_forward", "batchnorm_backward"}
 
 
 @pytest.mark.parametrize(

@@ -200,11 +200,12 @@ def test_a_waived_mistake_costs_nothing_and_others_still_do():
         )
 
 
-def test_a_waived_check_gives_unwritten_code_nothing():
+def test_a_waived_check_costs_nothing_and_gives_unwritten_code_no_more():
     waived = frozenset(["batchnorm_forward.output_eps"])
     wrong = graded_under(with_mistakes("eps-outside-root/1"), "batchnorm_forward", waived=waived)
     assert wrong.passed and "does not charge" in feedback(wrong)
-    assert graded_under({"layers.py": ""}, "batchnorm_forward", waived=waived).score == 0
+    unwritten = graded_under({"layers.py": ""}, "batchnorm_forward", waived=waived)
+    assert {check.id for check in unwritten.checks if check.score} == waived
 
 
 def test_a_course_may_take_p_for_the_probability_of_dropping():

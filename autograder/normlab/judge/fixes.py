@@ -63,13 +63,15 @@ class Investigator:
         if isinstance(outcome.verdict, Stopped):
             return Located()
         if (symptom := outcome.crash or id) not in self._located:
-            for known in self._located.values():
-                if known.repair and runner.passes(
-                    id, check, self._version + Version(rows=known.repair)
-                ):
+            repaired = [each for each in self._located.values() if each.repair]
+            for known in repaired:
+                if runner.passes(id, check, self._version + Version(rows=known.repair)):
                     return known
-            locator = self._locator(id, self._version)
-            self._located[symptom] = self._in_own_time(locator.locate) or locator.at(outcome.error)
+            # A further fault is looked for in the code with the earlier ones put right.
+            rows = repaired[-1].repair if repaired else ()
+            locator = self._locator(id, self._version + Version(rows=rows))
+            found = self._in_own_time(locator.locate) or locator.at(outcome.error)
+            self._located[symptom] = found._replace(repair=found.repair and rows + found.repair)
         return self._located[symptom]
 
     def steps(self, id: str, place: Place | None) -> list[Step]:

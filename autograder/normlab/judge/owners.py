@@ -6,6 +6,7 @@ a part to use, which belongs to its own part, graded or not.
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import takewhile
 
 from ..course import LEFT_OUT, Course
 from ..kit.backward import gradients
@@ -65,24 +66,19 @@ class Owners:
 
     def earlier(self, group: Group) -> list[Group]:
         """The other groups that may own statements which this one runs, but for the used ones."""
-        subject, reach = group.subject, self.reach(group)
-        found = [other for other in self._all if other.subject is subject.partner is not subject]
-        is_graded = group in self.graded
-        for other in self.graded if is_graded else self._all:
-            if other is group:
-                break
-            uses_this = subject.partner in other.subject.partner.uses
-            if (
-                not uses_this
-                and (is_graded or other.subject is subject)
-                and reach & self.reach(other)
-            ):
-                found.append(other)
-        is_built_on_this = (
-            o.subject is not subject and o.subject.partner is subject for o in found
-        )
-        found = [other for other, skip in zip(found, is_built_on_this, strict=True) if not skip]
-        return [other for other in dict.fromkeys(found) if other not in self.used(group)]
+        subject = group.subject
+        if group in self.graded:
+            before = self.graded[: self.graded.index(group)]
+        else:
+            others = takewhile(lambda other: other is not group, self._all)
+            before = [other for other in others if other.subject is subject]
+        forward = [o for o in self._all if o.subject is subject.partner is not subject]
+        sharing = [o for o in before if self.reach(o) & self.reach(group)]
+        return [
+            other
+            for other in dict.fromkeys(forward + sharing)
+            if other not in self.used(group) and not _is_built_on(other.subject, subject)
+        ]
 
     def called(self, group: Group) -> list[Group]:
         """The groups on other functions that this group's subject may call."""
@@ -100,3 +96,8 @@ class Owners:
         others = {each.subject.name for each in self._all} if subject.partner.uses else ()
         reach = self._graph.reach(subject.name, subject.partner.name, without=others)
         return self._graph.functions(reach) | {subject.name}
+
+
+def _is_built_on(one: Subject, other: Subject) -> bool:
+    """Whether it is the other's backward pass, or is declared to use it."""
+    return (one is not other and one.partner is other) or other.partner in one.partner.uses

@@ -43,7 +43,7 @@ class Trial:
         numerical: bool = False,
     ) -> None:
         self.code, self.key, self.seed = code, key, seed
-        self.graded, self.numerical = (), numerical
+        self.numerical = numerical
         self.draw, self.start = Draw(seed, ""), 0
         self.compared: dict[tuple[Probe, str], bool] = {}
         self.inexact: set[Subject] = set()
