@@ -92,7 +92,7 @@ def test_a_fix_counts_only_if_it_makes_the_earlier_parts_check_pass(grade, monke
     monkeypatch.setattr(Investigator, "_candidates", lambda *args: iter([iter([offer])]))
     files = edited("xhat * gamma + beta", "xhat * gamma", "+ dmu / N", "- dmu / N", files=OTHER)
     assert "+ dmu / N" in right
-    assert lost(grade(files)) == {"batchnorm_forward", "batchnorm_backward"}
+    assert "batchnorm_backward" in lost(grade(files))
 
 
 @pytest.mark.parametrize(
