@@ -110,3 +110,68 @@ def test_right_code_is_not_accused_because_a_repair_is_half_right(grade, form):
 def test_the_score_does_not_depend_on_the_seed(grade):
     files = edited(*SLIPS["axis"][1:], *SLIPS["misspelt key"][1:], files=OTHER)
     assert len({str(scores(grade(files, *CS231N, seed=seed))) for seed in range(3)}) == 1
+
+
+HELPERS = """
+def moments(x):
+    mu = np.mean(x, axis=0)
+    s2 = np.var(x, axis=0)
+    return mu, s2
+
+def blend(old, new, m):
+    return m * old + (1 - m) * new
+
+def batchnorm_forward("""
+STATISTICS = "mu = np.sum(x, axis=0) / N\n        s2 = np.sum((x - mu) ** 2, axis=0) / N"
+UPDATES = f"rm = rm + (1 - m) * (mu - rm)\n        {UPDATE}"
+BLENDS = "rm = blend(rm, mu, m)\n        rv = blend(rv, s2, m)"
+BLEND, MOMENTS = "return m * old + (1 - m) * new", "mu, s2 = moments(x)"
+CACHE = "cache = x, xhat, mu, s2, gamma, eps"
+KEYED = "cache = {'all': (x, xhat, mu, s2, gamma, eps)}"
+ALT = "def batchnorm_backward_alt(dout, cache):\n    return batchnorm_backward(dout, cache)"
+OWN_ALT = """def batchnorm_backward_alt(dout, cache):
+    _, z, _, var, g, e = cache['all']
+    dx = g / np.sqrt(var + e) * (dout - dout.mean(0) - z * (dout * z).mean(0))
+    return dx, (dout * z).sum(0), dout.sum(0)"""
+# Right work with helpers, a cache that is a dict, and two backward passes of its own.
+WITH_HELPERS = edited(
+    *("\ndef batchnorm_forward(", HELPERS, STATISTICS, MOMENTS, UPDATES, BLENDS, CACHE, KEYED),
+    *("gamma, eps = cache", "gamma, eps = cache['all']", ALT, OWN_ALT),
+    files=OTHER,
+)
+CONFLICT = f"\n<<<<<<< HEAD\n        {MOMENTS}\n=======\n        {MOMENTS}\n>>>>>>> other"
+
+
+@pytest.mark.parametrize(
+    "part, old, new",
+    [
+        ("batchnorm_running", BLEND, "return m * new + (1 - m) * old"),
+        ("batchnorm_running", BLEND, "return m * old + (1 - m) * nwe"),
+        ("batchnorm_running", BLEND, "return m * old + (1 - m * new"),
+        ("batchnorm_running", BLEND, "# to do"),
+        ("batchnorm_running", BLEND, "raise NotImplementedError"),
+        ("batchnorm_running", BLENDS, "raise NotImplementedError"),
+        ("batchnorm_forward", BLENDS, f"{BLENDS}\n        raise NotImplementedError"),
+        ("batchnorm_forward", "    return mu, s2\n", ""),
+        ("batchnorm_forward", "return mu, s2", "retrun mu, s2"),
+        ("batchnorm_forward", f"\n        {MOMENTS}", CONFLICT),
+        ("batchnorm_backward", "{'all':", "{'al':"),
+        ("fc_net", "da = relu_backward(", "relu_backward("),
+    ],
+)
+def test_the_same_part_pays_however_its_statement_is_broken(grade, part, old, new):
+    assert grade(WITH_HELPERS).passed
+    assert lost(grade(edited(old, new, files=WITH_HELPERS))) == {part}
+
+
+@pytest.mark.parametrize(
+    "part, old, new",
+    [
+        ("batchnorm_forward", "'eps', 1e-5", "'eps', 1e-3"),
+        ("batchnorm_running", ", 0.9)", ", 0.1)"),
+    ],
+)
+def test_a_network_may_read_its_own_layers_cache(grade, part, old, new):
+    reading = "    c1, c2, c3, c4 = caches\n    c2 and c2['all']\n"
+    files = edited("    c1, c2, c3, c4 = caches\n", reading, old, new, files=WITH_HELPERS)
+    assert lost(grade(files)) == {part}

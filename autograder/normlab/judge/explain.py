@@ -84,7 +84,9 @@ def explain(error: Error, skipped: list[Error], submission: Submission) -> Verdi
         relevant = [report for report in earlier if report.startswith("SyntaxError")]
 
     if "NotImplementedError" in error.kinds and (error.frames or not relevant):
-        return _unwritten(error, submission)
+        verdict = _unwritten(error, submission)
+        verdict.stub = error
+        return verdict
     if STARTERS_END in error.text:
         return Unwritten("The result is still None.\n" + _report(error, submission))
 

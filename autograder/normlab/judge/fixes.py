@@ -4,7 +4,6 @@ A statement gets its true value. Where no value can serve, as for a bound, a key
 syntax error, it gets a small edit. Either counts only if the failed check then passes.
 """
 
-import ast
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from itertools import islice
@@ -17,10 +16,7 @@ from ..locate.locator import Effort, Located, Locator, Place
 from ..locate.search import every_edit, screened
 from ..locate.steps import Step
 from ..locate.trace import UNREADABLE
-from ..source.functions import Program
 from ..source.syntax import mendings
-from ..submission import Submission
-from ..worker.protocol import DEFER, Frame, deferred_name
 from .owners import Group
 from .runner import CheckRunner
 from .true_values import TrueValues
@@ -161,24 +157,3 @@ class Investigator:
                 return search()
             except (Verdict, SyntaxError, *UNREADABLE):
                 return None
-
-
-def deferral(submission: Submission, crash: Frame) -> Version:
-    """The version in which a statement's crash is put off until its value is used.
-
-    It is empty unless the statement is an assignment or a call.
-    """
-    program = Program(submission.sources)
-    function = program.around(*crash) if 0 < crash.line <= len(program.rows(crash.path)) else None
-    for statement in function.statements if function else ():
-        first, last = statement.lines
-        if first <= crash.line <= last and isinstance(
-            statement.node, ast.Assign | ast.AugAssign | ast.Expr
-        ):
-            targets = getattr(statement.node, "targets", [None])[0]
-            count = len(targets.elts) if isinstance(targets, ast.Tuple | ast.List) else 0
-            start, end = statement.function.span(statement.node.value)
-            opening, closing = f"{DEFER}(lambda: (", f"), {deferred_name(crash)!r}, {count})"
-            patch = statement.function.patch([(start, start, opening), (end, end, closing)])
-            return Version(rows=program.changed_rows([patch]))
-    return Version()

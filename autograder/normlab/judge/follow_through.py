@@ -4,12 +4,12 @@ A check that does not pass as handed in runs again on a version of the code in w
 
     the reference stands in for each faulty function that its subject is declared to use,
     each faulty statement of an earlier part is put right (fixes.py), and
-    a crash in a statement that only another part needs is put off until its value is used.
+    a crash in a statement that only another part needs is put off (deferral.py).
 
 A part's own statements are never changed for it, so nothing that is supplied earns points.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import tee
 
@@ -17,8 +17,9 @@ from ..kit.function import Function
 from ..kit.subject import Subject
 from ..kit.update import Update
 from ..kit.verdicts import Blocked, Stopped
-from ..worker.protocol import Frame, deferred_name
-from .fixes import Investigator, deferral
+from ..worker.protocol import Frame
+from .deferral import Deferral, deferrals
+from .fixes import Investigator
 from .owners import Group, Owners
 from .runner import CheckRunner
 from .scoring import Outcome
@@ -93,8 +94,20 @@ class FollowThrough:
             return HANDED_IN
         faulty = self._faulty_uses(group)
         replaceable = [each for each in faulty if self._can_stand_in(each.subject.partner)]
-        version = self._defer_crashes(group, self._stand_ins(group, replaceable))
-        for owner in [*(g for g in faulty if g not in replaceable), *self._owners.earlier(group)]:
+        version = self._put_right(group, faulty, replaceable)
+        crashes = {each.crash for each in self._outcomes(group, version)} - {None}
+        if replaceable and crashes - {each.crash for each in self._outcomes(group, HANDED_IN)}:
+            # The code may read its own layers' caches, which a stand-in does not make.
+            payers, self._payers[group] = self._payers[group], []
+            own_layers = self._put_right(group, faulty, [])
+            if self._merit(group, own_layers) > self._merit(group, version):
+                return own_layers
+            self._payers[group] = payers
+        return version
+
+    def _put_right(self, group: Group, faulty: list[Group], replaced: list[Group]) -> Version:
+        version = self._defer_crashes(group, self._stand_ins(group, replaced))
+        for owner in [*(g for g in faulty if g not in replaced), *self._owners.earlier(group)]:
             statuses = {each.status for each in self._outcomes(group, version)}
             if self._is_fixing and statuses & {"failed", "blocked"} and self._is_faulty(owner):
                 version = self._with_best_fix(group, version, owner)
@@ -124,36 +137,55 @@ class FollowThrough:
     def _defer_crashes(self, group: Group, version: Version) -> Version:
         """Put off each crash whose statement this group does not need, and another pays for."""
         for _ in range(MAX_DEFERRALS):
-            crashes = (outcome.crash for outcome in self._outcomes(group, version))
-            for crash in dict.fromkeys(filter(None, crashes)):
-                deferred = version + deferral(self._runner.text(version), crash)
-                if deferred == version or self._needs(group, deferred, crash):
-                    continue
-                if payer := self._payer(group, crash) or self._needer(group, deferred, crash):
-                    self._payers[group].append(payer)
-                    version = deferred
-                    break
-            else:
+            found = next(self._deferrals(group, version), None)
+            if found is None:
                 break
+            version += found[0].version
+            self._payers[group].append(found[1])
         return version
 
-    def _needs(self, group: Group, deferred: Version, crash: Frame) -> bool:
-        errors = (outcome.error for outcome in self._outcomes(group, deferred))
-        return any(error and deferred_name(crash) in error.text for error in errors)
+    def _deferrals(self, group: Group, version: Version) -> Iterator[tuple[Deferral, Group]]:
+        """Each with the group that pays."""
+        for frames in dict.fromkeys(o.frames for o in self._outcomes(group, version) if o.frames):
+            for way in deferrals(self._runner.text(version), frames):
+                if self._needs(group, version, way):
+                    continue
+                if way.gap_in and not self._merit(group, version + way.version):
+                    continue
+                payer = self._payer(group, frames[-1], unwritten_too=bool(way.gap_in))
+                if payer := payer or self._needer(group, version, way):
+                    yield way, payer
 
-    def _needer(self, group: Group, deferred: Version, crash: Frame) -> Group | None:
+    def _needs(self, group: Group, version: Version, way: Deferral) -> bool:
+        """Whether it uses the value that is put off, or is wrong without the step in a gap."""
+        if way.gap_in and way.gap_in != group.subject.name:
+            return False
+        outcomes = self._outcomes(group, version + way.version)
+        if way.gap_in:
+            return any(
+                check in group.part.essential
+                and outcome.status in ("failed", "todo")
+                and not outcome.frames
+                for check, outcome in zip(group.checks.values(), outcomes, strict=True)
+            )
+        return any(each.error and way.name in each.error.text for each in outcomes)
+
+    def _needer(self, group: Group, version: Version, way: Deferral) -> Group | None:
         """The first other graded group that uses what a crashing statement should have made."""
         reach = self._owners.reach(group)
         others = (
             g for g in self._owners.graded if g is not group and reach & self._owners.reach(g)
         )
-        return next((other for other in others if self._needs(other, deferred, crash)), None)
+        return next((other for other in others if self._needs(other, version, way)), None)
 
-    def _payer(self, group: Group, crash: Frame) -> Group | None:
+    def _payer(self, group: Group, crash: Frame, unwritten_too: bool = False) -> Group | None:
         """An earlier group that fails by the same crash."""
         for owner in self._owners.earlier(group):
             outcomes = self._outcomes(owner, self.version(owner))
-            if any(each.shows_fault and each.crash == crash for each in outcomes):
+            if any(
+                (each.shows_fault or unwritten_too) and crash in each.frames[-1:]
+                for each in outcomes
+            ):
                 return owner
         return None
 

@@ -33,6 +33,12 @@ class Outcome:
         return self.verdict.error if self.verdict else None
 
     @property
+    def frames(self) -> tuple[Frame, ...]:
+        """Where the code stopped, by a crash or at something unwritten."""
+        error = self.verdict and (self.verdict.error or self.verdict.stub)
+        return tuple(error.frames) if error else ()
+
+    @property
     def shows_fault(self) -> bool:
         """Whether some statement is wrong, and not just unwritten or waiting for another check."""
         return self.status == "failed" or (self.status == "blocked" and self.crash is not None)

@@ -38,6 +38,7 @@ class Verdict(Exception):
 
     Attributes:
         error: the exception that student code raised, if the verdict rests on one.
+        stub: the NotImplementedError, if it rests on one.
         comparison: the probe and the quantity that differed from the key's, if it rests on those.
     """
 
@@ -49,6 +50,7 @@ class Verdict(Exception):
         self.message, self.mistakes = str(message), mistakes
         self.tried = [tried] if tried else []
         self.error: Error | None = None
+        self.stub: Error | None = None
         self.comparison: Hashable = None
         if isinstance(message, Verdict):
             self.tried, self.error = self.tried or message.tried, message.error
@@ -99,7 +101,8 @@ class Blocked(Verdict):
     def __init__(self, message: str, on: str = "", cause: Verdict | None = None) -> None:
         super().__init__(message)
         self.on, self.cause = on, cause
-        self.error = cause.error if cause else None
+        if cause:
+            self.error, self.stub = cause.error, cause.stub
 
 
 def fail_on(faults: Iterable[Verdict | None]) -> None:

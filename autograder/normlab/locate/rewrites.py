@@ -117,6 +117,8 @@ def _assignments(statement: Statement, suspects: Iterable[Statement]) -> Iterato
                     yield LIKELY, f"{name} {other}= ({source(value)})"
         case ast.Assign([ast.Name() | ast.Subscript() as target], value):
             yield POSSIBLE, f"{source(target)} += ({source(value)})"
+        case ast.Expr(ast.Call(_, [ast.Name(name), *_])):
+            yield POSSIBLE, f"{name} = {statement.text}"
         case ast.Assign([ast.Tuple()], value):
             # Unpack in the order in which the same names were packed.
             for packer in suspects:

@@ -20,7 +20,7 @@ from .edits import Scope
 from .evidence import Evidence
 from .goal import Goal, differing, shape_gap
 from .ranking import candidates
-from .rewrites import repackings, respellings
+from .rewrites import QUOTED_WORD, repackings, respellings
 from .suspects import agreed_tuples, statements_at, suspects
 from .trace import Ask, Traced
 
@@ -266,5 +266,5 @@ def _wanted_words(goal: Goal, traced: Traced) -> list[str]:
     text = "".join(function.text for function in traced.functions)
     absent = {stem for stem in stems if not re.search(rf"""['"]{re.escape(stem)}[\d{{%'"]""", text)}
     if goal.error and "KeyError" in goal.error.kinds:
-        return sorted(stems)
+        return sorted({*stems, *QUOTED_WORD.findall(goal.error.text)})
     return sorted(absent)

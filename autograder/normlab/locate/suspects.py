@@ -79,6 +79,8 @@ def _without_a_value(evidence: Evidence) -> Iterator[Statement]:
     """Suspects for a wanted result that is missing, or that is an overwritten argument."""
     goal, traced = evidence.goal, evidence.traced
     if goal.error:
+        if "NoneType" in goal.error.text:  # a helper may have lost its `return`
+            yield from (each for each in traced.ran if each.is_ending)
         return
     if CHANGED in goal.wanted:
         yield from overwriting(traced) or filter(_is_in_place, traced.ran)

@@ -126,7 +126,7 @@ def describe(error: BaseException, sources: dict[str, str]) -> Error:
         trace = trace.tb_next
     text = str(error)
     if isinstance(error, SyntaxError) and error.filename in sources:
-        text, frames = error.msg, [Frame(error.filename, error.lineno or 1)]
+        text, frames = error.msg, [*frames[:-1], Frame(error.filename, error.lineno or 1)]
     kinds = [kind.__name__ for kind in type(error).__mro__ if not kind.__name__.startswith("_")]
     other = last is not None and needs_other_numpy(error, last, sources)
     return Error(kinds, text[:MAX_TEXT], frames[-3:], other)

@@ -1,0 +1,61 @@
+"""Get past a statement that crashes, for the parts that have no use for its result."""
+
+import ast
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..source.functions import Program, Splice, Statement
+from ..submission import Submission
+from ..worker.protocol import DEFER, Frame, deferred_name
+from ..worker.syntax import DEFINITION
+from .versions import Version
+
+
+class Deferral(NamedTuple):
+    """Attributes:
+    name: what the error says if the statement's value is used after all.
+    gap_in: the function, if the statement only marks a step that is not written yet.
+    """
+
+    version: Version
+    name: str
+    gap_in: str = ""
+
+
+def deferrals(submission: Submission, frames: Sequence[Frame]) -> Iterator[Deferral]:
+    """For the statement that crashed, and then for the calls of each helper that led to it."""
+    program, name, helper = Program(submission.sources), deferred_name(frames[-1]), None
+    for path, line in reversed(frames):
+        if not 0 < line <= len(program.rows(path)):
+            return
+        function, splices, gap_in = program.around(path, line), [], ""
+        for statement in function.statements if function else ():
+            first, last = statement.lines
+            if first <= line <= last and _is_gap(statement):
+                splices.append((*statement.span, "pass" + "\n" * (last - first)))
+                gap_in = statement.function.node.name
+            elif first <= line <= last or helper in statement.reads:
+                splices += _put_off(statement, name)
+        if function and splices:
+            rows = program.changed_rows([function.patch(splices)])
+            yield Deferral(Version(rows=rows), name, gap_in)
+        heading = DEFINITION.match(program.block(path, line)[1][0])  # even if it does not compile
+        helper = heading and heading[3]
+
+
+def _put_off(statement: Statement, name: str) -> list[Splice]:
+    """Make an assignment or a call crash only when its value is used."""
+    node = statement.node
+    if not isinstance(node, ast.Assign | ast.AugAssign | ast.Expr):
+        return []
+    targets = getattr(node, "targets", [None])[0]
+    count = len(targets.elts) if isinstance(targets, ast.Tuple | ast.List) else 0
+    start, end = statement.function.span(node.value)
+    return [(start, start, f"{DEFER}(lambda: ("), (end, end, f"), {name!r}, {count})")]
+
+
+def _is_gap(statement: Statement) -> bool:
+    """A `raise NotImplementedError` in a function of which some is written."""
+    earlier = (each for each in statement.function.statements if each.lines < statement.lines)
+    is_begun = any(each.writes for each in earlier)
+    return is_begun and statement.text.startswith("raise NotImplementedError")
