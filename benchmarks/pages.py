@@ -26,6 +26,7 @@ from normlab.marking.app import create_app
 from normlab.reports.student import Reports
 from normlab.result import CheckResult, Result, Where
 from normlab.submission import Submission
+from normlab.systems.identity import Identity
 
 QUESTIONS = {"hidden_bias": 5.0, "fold_into_affine": 5.0, "learning_rate": 10.0}
 ANSWER = (
@@ -63,7 +64,7 @@ def write_class(out: Path, size: int) -> None:
             result = made_up_result(course, number)
             answer = Answer((Block("markdown", ANSWER.format(number)),))
             answers = dict.fromkeys(QUESTIONS, answer) if number % 10 else {}
-            attempt = opened.add_attempt(Work(result.student, {}, "code", code, answers))
+            attempt = opened.add_attempt(Work(result.student, Identity(), "code", code, answers))
             opened.add_result(attempt, result, "setup", "cohort")
         for question in QUESTIONS:
             item = rubric.add(opened, question, 1, "A start", "benchmark")

@@ -21,6 +21,7 @@ LAYERS = """
     locate
     judge
     intake
+    systems
     similarity reports
     selfcheck progress
     debugging

@@ -8,6 +8,7 @@ from normlab.classroom.work import Work
 from normlab.intake.answer import Answer
 from normlab.result import CheckResult, Result
 from normlab.submission import Submission
+from normlab.systems.identity import Identity
 
 # The ways in which a spreadsheet saves a table again.
 SAVED = {
@@ -48,6 +49,13 @@ def write_record(out, results, course, answers=None):
             texts = (answers or {}).get(each.student, {})
             theirs = {question: Answer.from_json(text) for question, text in texts.items()}
             code = Submission({})
-            work = Work(each.student, each.about, "code", code, theirs, attention=each.attention)
+            work = Work(
+                each.student,
+                Identity.from_json(each.about),
+                "code",
+                code,
+                theirs,
+                attention=each.attention,
+            )
             opened.add_result(opened.add_attempt(work), each, "setup", "cohort")
     return out

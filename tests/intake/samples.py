@@ -6,7 +6,7 @@ import zipfile
 
 from normlab import intake, kit
 from normlab.course import Course
-from normlab.intake import roster
+from normlab.systems import roster
 
 COURSE = Course()
 LAYERS = kit.sources(COURSE.kit.solutions)["layers.py"]

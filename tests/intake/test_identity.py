@@ -6,8 +6,8 @@ import pytest
 from intake.samples import layers, scan, write_zip, zipped
 
 from normlab.errors import UserError
-from normlab.intake.attempts import is_older
-from normlab.intake.roster import OtherAssignment
+from normlab.systems.identity import Identity
+from normlab.systems.roster import OtherAssignment
 
 A, B = layers("a"), layers("b")
 
@@ -22,7 +22,7 @@ def term(tmp_path):
         for name in names:
             files |= name if isinstance(name, dict) else {name: A}
         entries = scan(write_zip(tmp_path / str(next(count)), files), known, **options)
-        known.update({entry.student: entry.about for entry in entries})
+        known.update({entry.student: entry.identity for entry in entries})
         return {entry.student: entry for entry in entries}
 
     download.known = known
@@ -74,13 +74,15 @@ def test_what_only_an_earlier_download_told_of_a_student_is_kept(term):
     term("team3_41_7001_layers.py", "quillada_50_7002_layers.py")
     term("team3_42_7050_layers.py", "anon_x7Kq2_7002_layers.py")
     term("team3_41/layers.py", "quillada_50/layers.py")
-    assert (term.known["team3_41"]["id"], term.known["team3_41"]["member_ids"]) == ("42", ["41"])
-    assert term.known["quillada_50"]["id"] == "50"
+    assert (term.known["team3_41"].id, term.known["team3_41"].member_ids) == ("42", ("41",))
+    assert term.known["quillada_50"].id == "50"
 
 
 def test_a_group_that_format_1_took_for_a_user_is_put_right(term):
-    term.known["team_3"] = {"system": "canvas", "name": "team", "id": "3", "late": False}
-    about = term("team_3_41_7001_layers.py")["team_3"].about
+    term.known["team_3"] = Identity.from_json(
+        {"system": "canvas", "name": "team", "id": "3", "late": False}
+    )
+    about = term("team_3_41_7001_layers.py")["team_3"].identity.to_json()
     assert about["id"] == "41"
     assert "member_ids" not in about
 
@@ -150,14 +152,14 @@ ORDERED = {
 @pytest.mark.parametrize("downloads", ORDERED.values(), ids=ORDERED)
 def test_attempts_are_ordered_where_the_system_tells(term, downloads):
     (old,), (new,) = (term(download).values() for download in downloads)
-    assert is_older(old.about, new.about)
-    assert not is_older(new.about, old.about)
-    assert not is_older(new.about, new.about)
+    assert old.identity.is_older(new.identity)
+    assert not new.identity.is_older(old.identity)
+    assert not new.identity.is_older(new.identity)
 
 
 def test_deleting_one_of_two_canvas_files_makes_no_older_attempt(term):
     both = term("ada_41_7001_layers.py", "ada_41_7002_layers-1.py")["ada_41"]
-    assert not is_older(term("ada_41_7001_layers.py")["ada_41"].about, both.about)
+    assert not term("ada_41_7001_layers.py")["ada_41"].identity.is_older(both.identity)
 
 
 @pytest.mark.parametrize(
@@ -192,4 +194,4 @@ def test_a_name_that_format_1_took_for_a_student_stays_theirs(tmp_path):
     dutch = "HW2_aq_poging_2026-03-01-09-15-00_submission"
     for old_id, name in (brightspace, f"{brightspace}/layers.py"), (dutch, f"{dutch}.zip"):
         download = write_zip(tmp_path / old_id[:3], {name: ""})
-        assert [entry.student for entry in scan(download, {old_id: {}})] == [old_id]
+        assert [entry.student for entry in scan(download, {old_id: Identity()})] == [old_id]

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from intake.samples import layers, scan, write_zip
 
-from normlab.intake import identity, names, tree
+from normlab.intake import names, tree
+from normlab.systems import same_student
 
 seeded = settings(derandomize=True, database=None, deadline=None, max_examples=60)
 
@@ -49,7 +50,7 @@ def test_canvas_names(people):
         f"{name}{late}_{id}_{attachment}_{file}": layers(id)
         for id, (name, late, attachment, file) in people.items()
     }
-    found = {e.about["id"]: (e.about["name"], e.about["late"], text) for e, text in scanned(files)}
+    found = {e.identity.id: (e.identity.name, e.identity.late, text) for e, text in scanned(files)}
     assert found == {id: (name, bool(late), layers(id)) for id, (name, late, *_) in people.items()}
 
 
@@ -63,7 +64,7 @@ def test_moodle_names(people, joint):
         f"{name}_{id}_assignsubmission_file{joint}{file}": layers(id)
         for id, (name, file) in people.items()
     }
-    found = {entry.about["id"]: (entry.about["name"], text) for entry, text in scanned(files)}
+    found = {entry.identity.id: (entry.identity.name, text) for entry, text in scanned(files)}
     assert found == {id: (name, layers(id)) for id, (name, _) in people.items()}
 
 
@@ -82,9 +83,9 @@ def test_blackboard_names(title, people):
 @given(st.lists(odd_names | st.text(max_size=200), max_size=8))
 def test_ids_are_distinct_folder_names_on_every_system(wanted):
     asked = dict(zip("abcdefghijklmnop", wanted + [name.upper() for name in wanted], strict=False))
-    ids = identity.unique_ids(asked)
+    ids = same_student.unique_ids(asked)
     assert len({id.casefold() for id in ids.values()}) == len(asked)
-    assert identity.unique_ids(dict(reversed(asked.items()))) == ids
+    assert same_student.unique_ids(dict(reversed(asked.items()))) == ids
     for id in ids.values():
         assert PureWindowsPath(id).parts == (id,)
         assert id == id.strip(". ")

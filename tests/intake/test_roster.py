@@ -7,7 +7,6 @@ import pytest
 from intake.samples import WORK, layers, scan, under, write_folder, write_zip, zipped
 
 from normlab.errors import UserError
-from normlab.intake import attempts
 
 A, B, C = layers("a"), layers("b"), layers("c")
 
@@ -44,7 +43,7 @@ def code(path):
 
 
 def about(path, key):
-    return [entry.about.get(key) for entry in scan(path)]
+    return [entry.identity.to_json().get(key) for entry in scan(path)]
 
 
 @pytest.mark.parametrize("wrapper", ["", "download/"])
@@ -100,7 +99,7 @@ def test_a_canvas_groups_number_is_not_taken_for_a_user_id(put):
 )
 def test_a_lone_numbered_group(put, others):
     *_, team = entries = scan(put({"team_3_41_7001_layers.py": A} | others))
-    assert (team.student, team.about["id"]) == ("team_3_41", "41")
+    assert (team.student, team.identity.id) == ("team_3_41", "41")
     assert [entry.student for entry in entries[:-1]] in ([], ["quillada_3"])
     assert team.receive().submission.sources == {"layers.py": A}
 
@@ -161,7 +160,7 @@ def test_blackboard_in_another_language(put, word, label):
     start = f"HW2_a_quill_{word}_2026-03-01-09-15-00"
     files = {f"{start}_{name}": text for name, text in WORK.items()}
     (entry,) = scan(put(files | {f"{start}.txt": f"{label}: Ada Quill (a_quill)\n"}))
-    assert (entry.student, entry.about["name"]) == ("a_quill", "Ada Quill")
+    assert (entry.student, entry.identity.name) == ("a_quill", "Ada Quill")
     assert entry.receive().submission.sources == WORK
 
 
@@ -211,7 +210,7 @@ def test_gradescope_keeps_groups(put):
     assert code(path) == {"09001": A, "9003+br@example.edu": B}
     assert about(path, "name") == ["Ada Quill", "Bo Reed, Cy Vale"]
     assert about(path, "assignment") == ["77", "77"]
-    times = [attempts.submitted(entry.about) for entry in scan(path)]
+    times = [entry.identity.time for entry in scan(path)]
     assert times == [datetime(2026, 3, 1, 9, 15, tzinfo=timezone.utc), None]
 
 

@@ -10,6 +10,7 @@ from normlab.course import Course
 from normlab.intake.answer import Answer, Block
 from normlab.result import CheckResult, Result, Where
 from normlab.submission import Submission
+from normlab.systems.identity import Identity
 
 MARKUP = "<script>alert(1)</script><img src=x>"
 PLOT = base64.b64decode(
@@ -30,8 +31,8 @@ def hand_in(opened, student, answer, attention=None, question="hidden_bias"):
     checks = [failed, CheckResult("n", "fc_net", "It trains", "passed", 80, 80)]
     code = Submission({"layers.py": CODE}, {"layers.py": "hw/my_layers.py"})
     answers = {question: answer} if answer else {}
-    about = {"name": MARKUP}
-    work = Work(student, about, "code", code, answers, {"plot.png": PLOT}, attention=attention)
+    identity = Identity(name=MARKUP)
+    work = Work(student, identity, "code", code, answers, {"plot.png": PLOT}, attention=attention)
     result = Result(student, 100, [] if attention else checks, attention, remarks=[MARKUP])
     with opened.writing():
         opened.add_result(opened.add_attempt(work), result, "setup", "cohort")

@@ -11,9 +11,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import IO
 
-from ..intake.attempts import is_older
-from ..intake.roster import Entry
 from ..result import Result
+from ..systems.roster import Entry
 from . import identical, marks, migrate
 from .database import pack
 from .record import Attempt, Record, Student
@@ -75,7 +74,7 @@ def receiving(record: Record, known: dict[str, Student]) -> Iterator[Download]:
 
 def is_new_attempt(student: Student | None, work: Work) -> bool:
     """The same files handed in again are a new attempt too, if the course system says so."""
-    return not student or student.digest != work.digest or is_older(student.about, work.about)
+    return not student or student.digest != work.digest or student.identity.is_older(work.identity)
 
 
 def save(record: Record, work: Work, result: Result, setup: str, cohort: str) -> None:
@@ -92,7 +91,12 @@ def update(record: Record, student: Student, work: Work) -> None:
     """The attempt is the same, but a name may have changed, or a plot have been drawn again."""
     record.db.execute(
         "UPDATE attempts SET attention = ?, about = ?, origins = ? WHERE id = ?",
-        [work.attention, pack(work.about), pack(work.submission.origins), student.attempt],
+        [
+            work.attention,
+            pack(work.identity.to_json()),
+            pack(work.submission.origins),
+            student.attempt,
+        ],
     )
     record.store_files(student.attempt, work)
     record.touch(student.id)
@@ -107,7 +111,7 @@ def _doubt(record: Record, earlier: list[Attempt], work: Work) -> str:
     if not work.attention and (lost := needed & had - work.submission.origins.keys()):
         return f"{' and '.join(sorted(lost))} came with an earlier attempt, but not with this one."
     # Where a course system gives no order, only the work itself can show that a download is old.
-    if work.about.get("system") and not is_older(earlier[-1].about, work.about):
+    if work.identity.system and not earlier[-1].identity.is_older(work.identity):
         in_order_seen = list(dict.fromkeys(attempt.digest for attempt in earlier if attempt.code))
         if work.digest in in_order_seen[:-1]:
             return (

@@ -11,9 +11,9 @@ from pathlib import Path
 from ..errors import UserError
 from ..files import write_atomic
 from ..intake import names
-from ..intake.attempts import About
 from ..reports.student import Reports
 from ..reports.text import counted
+from ..systems.identity import Identity
 from . import exports, publish, totals
 from .database import STUDENTS
 from .gradebook import ATTENTION, Remarks, keep_clear, summary
@@ -54,7 +54,7 @@ def write(out: Path, target: Path, export: Path | None = None, column: str | Non
         zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive,
     ):
         roll, finals = record.roll(), totals.final_grades(record)
-        systems = Counter(s.about["system"] for s in roll if s.about.get("system") in ADVICE)
+        systems = Counter(s.identity.system for s in roll if s.identity.system in ADVICE)
         if not systems:
             raise UserError(
                 f"{out} has no graded submission from a Canvas or Moodle download. "
@@ -82,26 +82,26 @@ def _canvas(roll: list[Student], remarks: Remarks) -> dict[str, str]:
     """The name of each student's entry. Canvas takes it as a reply to one of their uploads."""
     entries = {}
     for student in roll:
-        about = student.about
-        if about.get("system") != "canvas":
+        identity = student.identity
+        if identity.system != "canvas":
             remarks[ELSEWHERE].append(student.id)
         elif student.setup == FORMAT_1:
             remarks[NO_NUMBERS].append(student.id)
-        elif not (reply := _reply_to(about)):
+        elif not (reply := _reply_to(identity)):
             remarks[NO_UPLOAD].append(student.id)
-        elif "anonymous_id" in about:
-            entries[student.id] = f"anon_{about['anonymous_id']}_{reply}"
+        elif identity.anonymous_id:
+            entries[student.id] = f"anon_{identity.anonymous_id}_{reply}"
         else:
             # Canvas takes the first two numbers between underscores, so team_3 must lose its own.
-            name = re.sub(r"[\W_]|^[\d_]+", "", about["name"]) or "student"
-            entries[student.id] = f"{name}_{about['id']}_{reply}"
+            name = re.sub(r"[\W_]|^[\d_]+", "", identity.name) or "student"
+            entries[student.id] = f"{name}_{identity.id}_{reply}"
     return entries
 
 
-def _reply_to(about: About) -> str | None:
+def _reply_to(identity: Identity) -> str | None:
     """The student gets the reply under their upload's name, so it has to be of the same kind."""
     for suffix in (".zip", ".ipynb", ".html", *names.TARS, ".py", ".txt"):
-        for number, name in sorted(about.get("attachments", {}).items()):
+        for number, name in sorted(identity.attachments.items()):
             if name.lower().endswith(suffix):
                 return f"{number}_report{suffix}"
     return None
@@ -134,9 +134,9 @@ def _report_as(name: str, files: dict[str, bytes]) -> bytes:
 
 def _moodle(roll: list[Student], book: exports.Book | None, remarks: Remarks) -> dict[str, str]:
     """The name of each student's entry. Moodle reads only the number in it."""
-    theirs = [s for s in roll if s.about.get("system") == "moodle" and s.about["id"]]
+    theirs = [s for s in roll if s.identity.system == "moodle" and s.identity.id]
     directory = Directory(book.system, book.people) if book else None
-    if not book and (team := _sign_of_teams([student.about["name"] for student in theirs])):
+    if not book and (team := _sign_of_teams([student.identity.name for student in theirs])):
         raise UserError(
             f"{team!r} looks like a team, and some versions of Moodle send a team's feedback to "
             "the participant who has the same number. Give the grading worksheet too, so that "
@@ -145,8 +145,8 @@ def _moodle(roll: list[Student], book: exports.Book | None, remarks: Remarks) ->
     participants = {person.id: person for person in book.people} if book else {}
     entries = {}
     for student in theirs:
-        name, id = student.about["name"], student.about["id"]
-        members = directory.find(student.id, student.about) if directory else []
+        name, id = student.identity.name, student.identity.id
+        members = directory.find(student.id, student.identity) if directory else []
         if directory and not members:
             remarks[NOT_LISTED].append(student.id)
         elif id in participants and participants[id] not in members:

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import UserError
-from ..intake.roster import scan
 from ..sandbox import Sandbox
+from ..systems.roster import scan
 from . import database, publish, summary
 from .download import receiving
 from .jobs import Processes, Service, required_sandbox
@@ -47,8 +47,8 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         insist = options.same_assignment
         course, file = choose_course(out, settings, options.course_file, submissions, insist)
         course = course.only(options.parts)
-        abouts = {id: student.about for id, student in known.items()}
-        entries = scan(submissions, course, abouts, same_assignment=insist)
+        identities = {id: student.identity for id, student in known.items()}
+        entries = scan(submissions, course, identities, same_assignment=insist)
         private = [submissions, out / database.STATE, course.kit.solutions]
         box = options.sandbox or required_sandbox(private)
         secret = settings.get("secret") if options.seed is None else options.seed
@@ -76,7 +76,7 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         run = Run(record, setup, version, by_student, arrived, processes)
         evidence = run.read()
         if not insist:
-            from_system = any(entry.about.get("system") for entry in entries)
+            from_system = any(entry.identity.system for entry in entries)
             is_own_folder = not from_system and settings.get("source") == chosen["source"]
             evidence.require_same(entries, is_own_folder)
         run.grade(chosen)

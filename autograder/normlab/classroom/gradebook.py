@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 
 from ..errors import UserError
 from ..final import FinalGrade
-from ..intake.attempts import About
 from ..reports.text import printable
 from ..result import points
+from ..systems.identity import Identity
 from . import exports, manual_sheet, marks, publish, sheets, totals
 from .database import STATE
 from .exports import Grade
@@ -41,7 +42,7 @@ def fill(out: Path, export: Path, target: Path, column: str | None) -> str:
             f"out of {possible}. Change its points there, or in the course file."
         )
     with publish.settled(out) as record:
-        roll = {student.id: _about(record, student) for student in record.roll()}
+        roll = {student.id: _identity(record, student) for student in record.roll()}
         finals = totals.final_grades(record)
         comments = {student: _replaced_comments(record, finals[student]) for student in roll}
         untimed = set(totals.untimed(record)) if record.policy and record.policy.deduct else set()
@@ -95,24 +96,24 @@ def _replaced_comments(record: Record, grade: FinalGrade) -> tuple[str, ...]:
     return tuple(text for text in comments if text and text != grade.comment)
 
 
-def _about(record: Record, student: Student) -> About:
+def _identity(record: Record, student: Student) -> Identity:
     """Format 1 could read team_3_41_7001_code.py as user 3's 7001_code.py, and not say so."""
-    about = student.about
-    if about.get("system") == "canvas" and "id" in about and "attachments" not in about:
+    identity = student.identity
+    if identity.system == "canvas" and identity.id and not identity.attachments:
         paths = record.attempts(student.id)[-1].origins.values()
         if any(re.match(r"\d+_", path) for path in paths):
-            return about | {"reads_two_ways": True}
-    return about
+            return replace(identity, reads_two_ways=True)
+    return identity
 
 
 def _claims(
-    directory: Directory, roll: dict[str, About], finals: dict[str, FinalGrade], remarks: Remarks
+    directory: Directory, roll: dict[str, Identity], finals: dict[str, FinalGrade], remarks: Remarks
 ) -> dict[Person, list[str]]:
     """The submissions of each person. What the instructor typed counts before what is inferred."""
     inferred: dict[Person, list[str]] = defaultdict(list)
     typed: dict[Person, list[str]] = defaultdict(list)
-    for student, about in roll.items():
-        found = directory.find(student, about)
+    for student, identity in roll.items():
+        found = directory.find(student, identity)
         for person in dict.fromkeys(found):
             inferred[person].append(student)
         ids = finals[student].gradebook_ids
@@ -127,8 +128,8 @@ def _claims(
         if ids:
             continue
         if not found:
-            remarks[ANONYMOUS if "anonymous_id" in about else NO_ROW].append(student)
-        elif len(found) < len(about.get("members", ())):
+            remarks[ANONYMOUS if identity.anonymous_id else NO_ROW].append(student)
+        elif len(found) < len(identity.members):
             remarks[NO_ROW].append(f"{student} (not every member)")
     return inferred | typed
 

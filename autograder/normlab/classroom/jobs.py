@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING
 
 from ..course import Course
 from ..errors import UserError
-from ..intake.roster import Entry
 from ..pool import Pool
 from ..result import Result
 from ..sandbox import Sandbox, choose
 from ..submission import Submission
+from ..systems.roster import Entry
 from .work import Work
 
 if TYPE_CHECKING:
@@ -84,7 +84,7 @@ class Processes:
             if isinstance(answer, Work):
                 yield answer
             elif isinstance(job, Entry):
-                yield Work(job.student, job.about, "", Submission({}), attention=CRASHED)
+                yield Work(job.student, job.identity, "", Submission({}), attention=CRASHED)
 
     def grade(self, jobs: Iterable[Grading]) -> Iterator[Result]:
         """In the order that they finish."""
@@ -120,7 +120,7 @@ def read(entry: Entry) -> Work:
     received = entry.receive()
     return Work(
         entry.student,
-        entry.about,
+        entry.identity,
         entry.content() if received.attention else received.submission.digest(),
         received.submission,
         received.answers,

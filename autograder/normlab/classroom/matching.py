@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from ..intake.attempts import About
+from ..systems.identity import Identity
 from . import sheets
 
 
@@ -43,20 +43,20 @@ class Directory:
                 if key := sheets.loose(key):
                     self.index.setdefault((kind, key), {})[person] = None
 
-    def find(self, student: str, about: About) -> list[Person]:
+    def find(self, student: str, identity: Identity) -> list[Person]:
         """Whom a submission is from: one person, a group, or nobody."""
-        if about.get("system") == self.system == "canvas":
-            return self._canvas(about)
-        if about.get("system") == self.system == "moodle":
-            return self._moodle(about["name"], about["id"])
-        if about.get("system") == self.system == "brightspace":
-            return self._brightspace(about["name"])
-        if "members" in about:
-            return [p for m in about["members"] for p in self._known_as(m["sid"], m["email"])]
-        if about.get("system") in ("canvas", "moodle", "brightspace"):
+        if identity.system == self.system == "canvas":
+            return self._canvas(identity)
+        if identity.system == self.system == "moodle":
+            return self._moodle(identity.name, identity.id)
+        if identity.system == self.system == "brightspace":
+            return self._brightspace(identity.name)
+        if identity.system == "gradescope":
+            return [p for m in identity.members for p in self._known_as(m.sid, m.email)]
+        if identity.system in ("canvas", "moodle", "brightspace"):
             return []
-        if "login" in about:
-            return self._known_as(about["login"])
+        if identity.login:
+            return self._known_as(identity.login)
         # Nobody names a folder after a Moodle participant's number, which no student knows.
         by_id = self._all("id", student) if self.system == "canvas" else []
         return _single([*by_id, *self._all("alias", student)] or self._named(student))
@@ -66,17 +66,17 @@ class Directory:
         id = id.removeprefix("#")  # as Brightspace's export has it
         return next(iter(_single([*self._all("id", id), *self._all("alias", id)])), None)
 
-    def _canvas(self, about: About) -> list[Person]:
+    def _canvas(self, identity: Identity) -> list[Person]:
         # team_3_41_7001_code.py is the group team_3's, unless user 3 is called Team.
-        if about.get("reads_two_ways"):
-            name, _, number = about["name"].rpartition("_")
+        if identity.reads_two_ways:
+            name, _, number = identity.name.rpartition("_")
             is_group = number.isdigit()
             if not is_group:
-                name, number = about["name"], about["id"]
+                name, number = identity.name, identity.id or ""
             users = self._all("id", number)
             if is_group == any(sorted(_letters(name)) == sorted(_letters(p.name)) for p in users):
                 return []
-        ids = [about.get("id"), *about.get("member_ids", ())]
+        ids = [identity.id, *identity.member_ids]
         return [person for id in ids for person in _single(self._all("id", id))]
 
     def _brightspace(self, name: str) -> list[Person]:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any
 from ..intake.answer import Answer
 from ..result import Result
 from ..submission import Submission
+from ..systems.identity import Identity
 from . import database
 from .work import Work
 
@@ -85,7 +86,14 @@ def _work(student: str, stored: dict[str, Any]) -> Work:
     submission = Submission(stored["sources"], stored["origins"])
     answers = {question: Answer.from_json(text) for question, text in stored["answers"].items()}
     code = FORMAT_1 if stored["attention"] else submission.digest()
-    return Work(student, stored["about"], code, submission, answers, attention=stored["attention"])
+    return Work(
+        student,
+        Identity.from_json(stored["about"]),
+        code,
+        submission,
+        answers,
+        attention=stored["attention"],
+    )
 
 
 def has_same_code(record: "Record", attempt: "Attempt", work: Work) -> bool:

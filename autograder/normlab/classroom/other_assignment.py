@@ -12,12 +12,12 @@ from typing import NamedTuple
 from ..course import Course
 from ..errors import UserError
 from ..intake.answer import UNREAD
-from ..intake.attempts import About
 from ..intake.copies import Copy, definitions
-from ..intake.entry import Entry
 from ..intake.wanted import Wanted
 from ..reports.text import counted
 from ..submission import Submission
+from ..systems.entry import Entry
+from ..systems.identity import Identity
 from . import migrate
 from .record import Record, Student
 from .setup import ELSEWHERE
@@ -87,8 +87,8 @@ class Evidence:
         signs = {id: s for id, s in self.signs.items() if s.is_strong or not is_own_folder}
         scored = {id for id, student in self.known.items() if student.score is not None}
         # Where the system names the assignment, `scan` has compared the names.
-        names = {student.about.get("assignment") for student in self.known.values()} - {None, ""}
-        if not scored or any(entry.about.get("assignment") in names for entry in entries):
+        names = {student.identity.assignment for student in self.known.values()} - {""}
+        if not scored or any(entry.identity.assignment in names for entry in entries):
             return
         is_everyone = all(id in signs and signs[id].is_strong for id in scored)
         changed = len(scored & self.new_code)
@@ -106,7 +106,7 @@ class Evidence:
 
 
 def _sign_in_names(student: Student, earlier: Submission, work: Work) -> Sign | None:
-    was, now = _numbers(student.about, earlier), _numbers(work.about, work.submission)
+    was, now = _numbers(student.identity, earlier), _numbers(work.identity, work.submission)
     if was and now and was.isdisjoint(now):
         return Sign(f"is named for assignment {min(now)}, and not {min(was)}")
     return None
@@ -163,7 +163,7 @@ def _written(course: Course, code: Submission) -> dict[str, str]:
     return written
 
 
-def _numbers(about: About, code: Submission) -> set[str]:
+def _numbers(identity: Identity, code: Submission) -> set[str]:
     """The assignment numbers in the names of what was handed in."""
-    names = [*about.get("attachments", {}).values(), *code.origins.values()]
+    names = [*identity.attachments.values(), *code.origins.values()]
     return set(NUMBERED.findall("\n".join(names)))

@@ -135,7 +135,7 @@ class Publisher:
             return self._digest(student, grade, file.read())
 
     def _digest(self, student: Student, grade: FinalGrade, result: bytes) -> str:
-        inputs = self.style, student.result, student.about, student.attention, grade
+        inputs = self.style, student.result, student.identity.to_json(), student.attention, grade
         return digest(inputs, zlib.crc32(result))
 
     def _class_pages(self, students: str) -> None:
@@ -179,7 +179,7 @@ def _row(record: Record, student: Student, grade: FinalGrade) -> Mapping[str, sh
         "total": grade.total,
         "max_total": grade.max_total,
         "name": grade.name,
-        "late": "late" if grade.late.days or student.about.get("late") else None,
+        "late": "late" if grade.late.days or student.identity.late else None,
         "comment": grade.comment,
         "attention": " ".join(grade.decisions) or student.attention,
     }

@@ -13,10 +13,10 @@ from .. import late
 from ..course import Course
 from ..errors import UserError
 from ..intake.answer import Answer
-from ..intake.attempts import About
 from ..reports.text import waiting
 from ..result import Result, points
 from ..submission import Submission
+from ..systems.identity import Identity
 from . import database
 from .database import STUDENTS, pack, unpack
 from .work import Work
@@ -58,7 +58,7 @@ class Student:
     code: str
     digest: str
     blank: str
-    about: About
+    identity: Identity
     setup: str
     doubt: str
     score: float | None
@@ -81,7 +81,7 @@ class Attempt:
     id: int
     number: int
     seen: str
-    about: About
+    identity: Identity
     code: str
     digest: str
     origins: dict[str, str]
@@ -160,9 +160,9 @@ class Record:
             [student],
         )
         attempts: list[Attempt] = []
-        for id, seen, about, code, digest, origins, summary, setup, cohort in rows:
+        for id, seen, identity, code, digest, origins, summary, setup, cohort in rows:
             score, _, attention, *_ = unpack(summary)
-            work = unpack(about), code, digest, unpack(origins)
+            work = Identity.from_json(unpack(identity)), code, digest, unpack(origins)
             number = len(attempts) + 1
             attempts.append(Attempt(id, number, seen, *work, score, attention, setup, cohort))
         return attempts
@@ -170,12 +170,12 @@ class Record:
     def result(self, student: str, attempt: int | None = None) -> Result:
         """The result that counts or, given an attempt's id, what the grader last made of that."""
         current = self.student(student)
-        about, stored = self.db.execute(
+        identity, stored = self.db.execute(
             "SELECT about, result FROM attempts a JOIN results r ON r.attempt = a.id "
             "WHERE a.id = ? AND student = ? ORDER BY r.id DESC LIMIT 1",
             [attempt or current.attempt, student],
         ).fetchone()
-        result = replace(Result.from_json(unpack(stored)), about=unpack(about))
+        result = replace(Result.from_json(unpack(stored)), about=unpack(identity))
         return result if attempt else replace(result, attention=current.attention)
 
     def results(self) -> Iterator[Result]:
@@ -222,7 +222,7 @@ class Record:
         id = self.db.execute(
             "INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [work.student, database.now(), work.code, work.digest, work.blank, work.attention]
-            + [doubt, pack(work.about), pack(work.submission.origins)],
+            + [doubt, pack(work.identity.to_json()), pack(work.submission.origins)],
         ).lastrowid
         assert id is not None
         self.store_files(id, work)
@@ -278,7 +278,7 @@ def _student(
     digest: str,
     blank: str,
     doubt: str,
-    about: bytes,
+    identity: bytes,
     unreadable: str | None,
     setup: str,
     summary: bytes,
@@ -295,7 +295,7 @@ def _student(
     if doubt and not attention:
         attention = f"{doubt} As it stands, the code earns {score}: an override accepts that."
         score = None
-    work = stamp, code, digest, blank, unpack(about), setup, doubt
+    work = stamp, code, digest, blank, Identity.from_json(unpack(identity)), setup, doubt
     return Student(
         id, attempt, result, *work, score, parts, attention, remarks, tuple(map(tuple, crashes))
     )

@@ -59,4 +59,4 @@ def replay(
     with Judge(course, box) as judge:
         result = judge.grade(record.code(chosen.id), student, secret, chosen.cohort)
     recorded = record.result(student, chosen.id)
-    return Replay(recorded, replace(result, about=chosen.about), chosen.cohort, notes)
+    return Replay(recorded, replace(result, about=chosen.identity.to_json()), chosen.cohort, notes)

@@ -4,10 +4,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from itertools import chain, islice
 
-from ..intake.attempts import is_older
-from ..intake.roster import Entry
 from ..kit import builtin
 from ..result import Result
+from ..systems.roster import Entry
 from . import download, dropping, publish, similar, summary, totals
 from .database import digest
 from .download import Download
@@ -57,7 +56,9 @@ class Run:
         evidence = Evidence(self.record, self.known)
         for work in progress(self.processes.read(unread), len(unread), "Reading"):
             evidence.add(work)
-            if work.student in self.known and is_older(work.about, self.known[work.student].about):
+            if work.student in self.known and work.identity.is_older(
+                self.known[work.student].identity
+            ):
                 self.tally.older.append(work.student)
                 continue
             self.arrived.add(work)

@@ -6,7 +6,6 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 from ..final import FinalGrade, Lateness, QuestionGrade
-from ..intake import attempts
 from ..late import DAY
 from ..reports.text import on_crashes
 from ..result import points
@@ -67,20 +66,20 @@ def untimed(record: Record) -> list[str]:
     return [
         student.id
         for student in record.roll()
-        if "late" not in student.about
-        and not attempts.submitted(student.about)
+        if student.identity.late is None
+        and not student.identity.time
         and marks.slots(record, student)[LATE_DAYS].value.points is None
     ]
 
 
 def known_as(student: Student) -> list[str]:
     """The ids by which the late policy may speak of a student, or of a member of their group."""
-    about = student.about
-    names = [student.id, about.get("login")]
-    if about.get("system") == "canvas":  # Elsewhere `id` is no lasting number of theirs.
-        names.append(about.get("id"))
-    for member in about.get("members", ()):
-        names += [member.get("sid"), member.get("email")]
+    identity = student.identity
+    names = [student.id, identity.login]
+    if identity.system == "canvas":  # Elsewhere `id` is no lasting number of theirs.
+        names.append(identity.id)
+    for member in identity.members:
+        names += [member.sid, member.email]
     return [str(name) for name in names if name]
 
 
@@ -122,7 +121,7 @@ def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[Final
             tuple(unmarked),
             needs_late_days=lateness is None and LATE_DAYS not in held,
             gradebook_ids=tuple(re.findall(r"[^\s,;]+", slots[GRADEBOOK_IDS].value.text)),
-            name=student.about.get("name") or "",
+            name=student.identity.name,
             waiting=student.waiting if override is None and not student.attention else (),
         )
 
@@ -147,6 +146,6 @@ def _lateness(
         return Lateness()
     if typed_days is not None:
         return policy.lateness(known_as(student), policy.due + typed_days * DAY, max_total)
-    if submitted := attempts.submitted(student.about):
+    if submitted := student.identity.time:
         return policy.lateness(known_as(student), submitted, max_total)
-    return None if student.about.get("late") and policy.deduct else Lateness()
+    return None if student.identity.late and policy.deduct else Lateness()

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from ..course import Course
-from ..intake.roster import Entry
 from ..result import Result
+from ..systems.roster import Entry
 from . import sheets
 from .database import digest
 from .jobs import Grading, Processes, Service

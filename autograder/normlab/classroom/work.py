@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..intake.answer import UNREAD, Answer
-from ..intake.attempts import About
 from ..submission import Submission
+from ..systems.identity import Identity
 from .database import digest
 
 
@@ -14,7 +14,7 @@ class Work:
     """One student's code and answers.
 
     Attributes:
-        about: what the course system said of them.
+        identity: what the course system said of them.
         code: a digest of the code or, where that needs attention, of all that they handed in.
         attention: why the code cannot be graded.
         unrelated: their files can be read, and none belongs to this assignment.
@@ -22,7 +22,7 @@ class Work:
     """
 
     student: str
-    about: About
+    identity: Identity
     code: str
     submission: Submission
     answers: dict[str, Answer] = field(default_factory=dict)

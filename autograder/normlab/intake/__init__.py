@@ -1,4 +1,4 @@
-"""From what a student handed in to a Submission. `roster` does the same for a whole class.
+"""From what a student handed in to a Submission.
 
     tree, zips, tars -> handin (every file) -> copies, sources (which is the work?) -> Submission
                                             -> written (the notebooks) -> Answer

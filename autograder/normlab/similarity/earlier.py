@@ -5,14 +5,15 @@ from pathlib import Path
 
 from ..course import Course
 from ..errors import UserError
-from ..intake import names, roster, tree
+from ..intake import names, tree
 from ..intake.copies import definitions
-from ..intake.entry import together
 from ..intake.handin import Handin
 from ..intake.sources import MAX_SOURCE
 from ..intake.tree import Folder
 from ..intake.wanted import Wanted
 from ..submission import Submission
+from ..systems import roster
+from ..systems.entry import together
 
 
 def earlier_work(course: Course) -> dict[str, Submission]:

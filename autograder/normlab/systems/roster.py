@@ -5,19 +5,21 @@ import json
 import re
 from collections import Counter
 from contextlib import suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
 from ..course import Course
 from ..errors import UserError
-from . import identity, names, systems, tree, zips
-from .attempts import About
+from ..intake import names, tree, zips
+from ..intake.handin import MAX_FILES
+from ..intake.tree import MB, Folder, OnDisk, Refused, Unreadable
+from ..intake.wanted import Wanted
+from . import downloads, same_student
 from .entry import Entry, Received, together
-from .handin import MAX_FILES
-from .identity import Known
+from .identity import Identity
 from .owners import Owners
-from .tree import MB, Folder, OnDisk, Refused, Unreadable
-from .wanted import Wanted
+from .same_student import Known
 
 __all__ = ["Entry", "OneSubmission", "OtherAssignment", "Received", "scan"]
 
@@ -55,23 +57,24 @@ def scan(
     try:
         packed = path.is_file()
         top = _open(OnDisk(str(path.resolve()))) if packed else tree.open_path(path.resolve())
-        name = systems.EXTENSION.sub("", path.name)
+        name = downloads.EXTENSION.sub("", path.name)
         owners = _wrapped(top, name, packed, wanted) or _students(top, path, wanted)
     except (Unreadable, OSError) as error:
         raise tree.failure(str(path), error) from error
-    identity.refuse_mixture(owners, str(path))
-    identity.note_namesakes(owners)
+    same_student.refuse_mixture(owners, str(path))
+    same_student.note_namesakes(owners)
     versions = _versions(owners)
-    ids = identity.identify({key: owners[key] for key in versions}, known)
+    ids = same_student.identify({key: owners[key] for key in versions}, known)
     present = {
-        id: identity.inherit(owners[key].about, known.get(id, {})) for key, id in ids.items()
+        id: same_student.inherit(owners[key].identity, known.get(id, Identity()))
+        for key, id in ids.items()
     }
-    if not same_assignment and (evidence := identity.other_assignment(present, known)):
+    if not same_assignment and (evidence := same_student.other_assignment(present, known)):
         raise OtherAssignment(
             f"{path} seems to be another assignment's download: {evidence}. "
             "Grade it into a new folder or, if it is the same one, add --same-assignment."
         )
-    lookalikes = identity.lookalikes(present, known)
+    lookalikes = same_student.lookalikes(present, known)
     entries = [
         Entry(
             id,
@@ -93,7 +96,7 @@ def _open(file: OnDisk) -> Folder:
     import atexit
     import tempfile
 
-    from . import tars
+    from ..intake import tars
 
     # The copy needs a name, since other processes read the students' files from it.
     scratch = tempfile.TemporaryDirectory(prefix="normlab-")
@@ -106,25 +109,25 @@ def _open(file: OnDisk) -> Folder:
 
 def _wrapped(folder: Folder, name: str, packed: bool, wanted: Wanted) -> Owners:
     """The class, if it is a course system's or sits inside a wrapper folder."""
-    if owners := systems.recognise(folder):
+    if owners := downloads.recognise(folder):
         if export := re.fullmatch(r"assignment_(\d+)_export", name):
             for owner in owners.values():
-                if owner.about.get("system") == "gradescope":
-                    owner.about["assignment"] = export[1]
+                if owner.identity.system == "gradescope":
+                    owner.identity = replace(owner.identity, assignment=export[1])
         return owners
-    candidates = systems.plain(folder)
+    candidates = downloads.plain(folder)
     if len(candidates) != 1:
         return {}
     (inner_name,) = candidates
     item = folder[inner_name]
     with suppress(Unreadable, OSError):  # then it is one student, who will hear why
         if isinstance(item, OnDisk) and inner_name.lower().endswith(".zip"):
-            return systems.recognise(_open(item))
+            return downloads.recognise(_open(item))
         if tree.is_folder(item):
             inner = tree.listing(item)
             if owners := _wrapped(inner, inner_name, packed, wanted):
                 return owners
-            owners = systems.plain(inner)
+            owners = downloads.plain(inner)
             # A lone student can have a few folders too. Archives are the likelier to be wrapped.
             if not _is_one_submission(inner, wanted) and (
                 inner_name == name or len(owners) >= (2 if packed else 4)
@@ -135,7 +138,7 @@ def _wrapped(folder: Folder, name: str, packed: bool, wanted: Wanted) -> Owners:
 
 def _is_one_submission(folder: Folder, wanted: Wanted) -> bool:
     """Whether this is mostly what one student's folder has in it."""
-    entries = systems.plain(folder)
+    entries = downloads.plain(folder)
     code = [name for name in entries if names.module(name) or names.is_notebook(name)]
     own = [name for name in entries if wanted.is_own_folder(name)]
     telling = own or any(wanted.file(names.module(name) or "") for name in code)
@@ -149,7 +152,7 @@ def _students(folder: Folder, path: Path, wanted: Wanted) -> Owners:
             f"{path} looks like one student's work. Use `normlab check` on it, "
             "or give the folder that has one folder or zip for each student."
         )
-    if not (owners := systems.plain(folder)):
+    if not (owners := downloads.plain(folder)):
         raise UserError(f"{path} holds no submissions. Give each student a folder or a zip in it.")
     return owners
 
@@ -159,27 +162,29 @@ def _versions(owners: Owners) -> dict[str, dict[str, Folder]]:
     versions: dict[str, dict[str, Folder]] = {}
     first: dict[str, str] = {}
     # submission.zip, submission (1).zip and many more like them are different students.
-    series = Counter(map(identity.original, {identity.bare(o.name) for o in owners.values()}))
+    series = Counter(
+        map(same_student.original, {same_student.bare(o.name) for o in owners.values()})
+    )
     # The course system's owners come first, then the shortest names, then folders before archives.
-    ranks = {key: (not o.about, len(o.name), len(key), key) for key, o in owners.items()}
+    ranks = {key: (not o.identity.system, len(o.name), len(key), key) for key, o in owners.items()}
     for key in sorted(owners, key=ranks.__getitem__):
         owner = owners[key]
-        original = identity.original(owner.name)
+        original = same_student.original(owner.name)
         if original in first and series[original] <= MAX_VERSIONS:
             holder = first[original]
         else:
-            holder = first.setdefault(identity.bare(owner.name), key)
-        if owner.about:
+            holder = first.setdefault(same_student.bare(owner.name), key)
+        if owner.identity.system:
             versions[key] = {owner.claimed[0] if owner.claimed else key: owner.folder()}
         else:
             versions.setdefault(holder, {})[owner.claimed[0]] = owner.folder()
     return versions
 
 
-def _stamp(about: About, versions: dict[str, Folder], earlier: list[Folder]) -> str:
+def _stamp(identity: Identity, versions: dict[str, Folder], earlier: list[Folder]) -> str:
     stamps = [
         (path, file.stamp() if isinstance(file, Refused) or path.lower().endswith(READ) else "")
         for path, file in islice(tree.walk(together(versions)), MAX_FILES + 1)
     ]
-    text = json.dumps([about, stamps, len(earlier)], sort_keys=True)
+    text = json.dumps([identity.to_json(), stamps, len(earlier)], sort_keys=True)
     return hashlib.sha256(text.encode()).hexdigest()[:32]

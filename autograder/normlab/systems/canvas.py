@@ -3,11 +3,13 @@
 import math
 import re
 from collections import Counter
+from dataclasses import replace
 from statistics import median_low
 
-from . import tree
+from ..intake import tree
+from ..intake.tree import Folder
+from .identity import Identity
 from .owners import Owner, Owners
-from .tree import Folder
 
 ENTRY = re.compile(
     r"(?:(?P<anonymous>(?:LATE_)?anon_[A-Za-z0-9]{5})"
@@ -29,22 +31,22 @@ def owners(download: Folder) -> Owners:
             match, group = other_reading, f"{match['name']}_{match['id']}"
         if anonymous := match["anonymous"]:
             key = name = anonymous.removeprefix("LATE_")
-            about = {"anonymous_id": key.removeprefix("anon_")}
+            identity = Identity("canvas", anonymous_id=key.removeprefix("anon_"), late=False)
         else:
-            about = {"name": group or match["name"], "id": match["id"]}
-            key, name = match["id"], f"{about['name']}_{about['id']}"
+            identity = Identity("canvas", group or match["name"], match["id"], late=False)
+            key, name = match["id"], f"{identity.name}_{identity.id}"
         names.add(name)
-        owner = found.setdefault(key, Owner(name, {"system": "canvas", **about, "late": False}))
+        owner = found.setdefault(key, Owner(name, identity))
         owner.add(entry, match["file"], download[entry])
         if match["late"] or (anonymous and anonymous.startswith("LATE_")):
-            owner.about["late"] = True
+            owner.identity = replace(owner.identity, late=True)
         if match["attachment"]:
-            owner.about.setdefault("attachments", {})[match["attachment"]] = match["file"]
+            owner.identity.attachments[match["attachment"]] = match["file"]
         if not other_reading:
             sure.add(key)
     # One plain name settles whose number it is, as layers.py does beside 1_intro.ipynb.
     for key in found.keys() - sure:
-        found[key].about["reads_two_ways"] = True
+        found[key].identity = replace(found[key].identity, reads_two_ways=True)
     # ada_2026_03_hw.zip and bob_2026_03_hw.zip only look like Canvas: user ids do not repeat.
     has_files = any(not tree.is_folder(download[match.string]) for match in matches)
     return found if has_files and 2 * len(found) > len(names) else {}

@@ -7,9 +7,11 @@ from datetime import datetime
 from typing import Any
 
 from ..errors import UserError
-from . import canvas, tree
+from ..intake import tree
+from ..intake.tree import MB, Folder
+from . import canvas
+from .identity import Identity, Member
 from .owners import Owner, Owners
-from .tree import MB, Folder
 
 MOODLE = re.compile(
     r"(?P<name>.+?)(?:_(?P<id>\d+))?_+assignsubmission_[a-z]+(?:_(?P<file>.*))?", re.DOTALL
@@ -37,8 +39,8 @@ def moodle(download: Folder) -> Owners:
     for entry, item in download.items():
         if match := MOODLE.fullmatch(entry):
             key = "_".join(filter(None, match.group("name", "id")))
-            about = {"system": "moodle", "name": match["name"], "id": match["id"]}
-            owners.setdefault(key, Owner(key, about)).add(entry, match["file"], item)
+            identity = Identity("moodle", match["name"], match["id"])
+            owners.setdefault(key, Owner(key, identity)).add(entry, match["file"], item)
     return owners
 
 
@@ -72,22 +74,19 @@ def _blackboard_attempt(download: Folder, who: str, word: str, time: str) -> Own
     with suppress(UserError):
         said = BLACKBOARD_RECEIPT.match(_text(download, f"{who}_{word}_{time}.txt", MB))
     login = said["login"] if said and who.endswith(said["login"]) else who.rpartition("_")[2]
-    about = {"system": "blackboard", "login": login, "submitted": time}
-    about["assignment"] = who.removesuffix(login).removesuffix("_")
-    if said:
-        about["name"] = said["name"]
-    return Owner(login, about)
+    name, title = said["name"] if said else "", who.removesuffix(login).removesuffix("_")
+    identity = Identity("blackboard", name, login=login, assignment=title, submitted=time)
+    return Owner(login, identity)
 
 
 def brightspace(download: Folder) -> Owners:
     attempts: dict[str, dict[str, Owner]] = defaultdict(dict)
     for match in filter(None, map(BRIGHTSPACE.fullmatch, download)):
         id, assignment, name = match.group("id", "assignment", "name")
-        about = {"system": "brightspace", "name": name, "id": id, "assignment": assignment}
         # Attempts whose times cannot be read count as one, so differing files need attention.
-        if time := _brightspace_time(match["time"]):
-            about["submitted"] = time
-        owner = attempts[f"{id}-{assignment}"].setdefault(time, Owner(f"{name}_{id}", about))
+        time = _brightspace_time(match["time"])
+        identity = Identity("brightspace", name, id, assignment=assignment, submitted=time or None)
+        owner = attempts[f"{id}-{assignment}"].setdefault(time, Owner(f"{name}_{id}", identity))
         owner.add(match.string, match["file"], download[match.string])
     return {key: _latest(by_time) for key, by_time in attempts.items()}
 
@@ -107,7 +106,7 @@ def _latest(attempts: dict[str, Owner]) -> Owner:
     *earlier, latest = (attempts[time] for time in sorted(attempts))
     for attempt in earlier:
         latest.claimed += attempt.claimed
-        if "submitted" in attempt.about:
+        if attempt.identity.submitted:
             latest.earlier.append(attempt.folder())
         else:
             latest.files = latest.files | {attempt.claimed[0]: attempt.files}
@@ -119,19 +118,19 @@ def gradescope(download: Folder) -> Owners:
     owners: Owners = {}
     for entry, record in _gradescope_index(_text(download, GRADESCOPE_INDEX, 1024 * MB)).items():
         people = [
-            {key: str(person.get(f":{key}", "")) for key in ("name", "sid", "email")}
+            Member(*(str(person.get(f":{key}", "")) for key in Member._fields))
             for person in record.get(":submitters") or []
             if isinstance(person, dict)
         ]
-        about = {
-            "system": "gradescope",
-            "id": entry.removeprefix("submission_"),
-            "name": ", ".join(person["name"] for person in people),
-            "submitted": record.get(":created_at"),
-            "members": people,
-        }
-        name = "+".join(sorted(person["sid"] or person["email"] for person in people))
-        owner = owners[entry] = Owner(name or entry, about)
+        identity = Identity(
+            "gradescope",
+            ", ".join(person.name for person in people),
+            entry.removeprefix("submission_"),
+            submitted=record.get(":created_at"),
+            members=tuple(people),
+        )
+        name = "+".join(sorted(person.sid or person.email for person in people))
+        owner = owners[entry] = Owner(name or entry, identity)
         if entry in download:
             owner.add(entry, record.get(":original_filename"), download[entry])
     return owners
@@ -163,9 +162,9 @@ def plain(download: Folder) -> Owners:
     owners: Owners = {}
     for entry, item in download.items():
         if tree.is_folder(item):
-            owners[entry] = Owner(entry, {}, {entry: item}, [entry])
+            owners[entry] = Owner(entry, Identity(), {entry: item}, [entry])
         elif not entry.lower().endswith(PAPERWORK) or entry.lower().endswith(".py.txt"):
-            owners[entry] = Owner(EXTENSION.sub("", entry), {}, {entry: item}, [entry])
+            owners[entry] = Owner(EXTENSION.sub("", entry), Identity(), {entry: item}, [entry])
     return owners
 
 
@@ -180,7 +179,7 @@ def recognise(download: Folder) -> Owners:
     owners = max(readings, key=lambda owners: len(_claimed(owners)))
     claimed = _claimed(owners)
     others = plain({entry: item for entry, item in download.items() if entry not in claimed})
-    # Only Canvas's names are ordinary enough to come about by chance.
+    # Only Canvas's names are ordinary enough to come identity by chance.
     if not owners or (owners is readings[-1] and len(claimed) < len(others)):
         return {}
     return owners | {f"{entry}/": owner for entry, owner in others.items()}

@@ -7,13 +7,13 @@ from itertools import islice
 from typing import NamedTuple
 
 from ..errors import UserError
+from ..intake import sources, tree, written
+from ..intake.answer import Answer
+from ..intake.handin import MAX_FILES, Handin
+from ..intake.tree import MB, Folder, Unreadable
+from ..intake.wanted import Wanted
 from ..submission import Submission
-from . import sources, tree, written
-from .answer import Answer
-from .attempts import About
-from .handin import MAX_FILES, Handin
-from .tree import MB, Folder, Unreadable
-from .wanted import Wanted
+from .identity import Identity
 
 MAX_HASHED = 64 * MB
 MAX_EARLIER = 5
@@ -41,15 +41,15 @@ class Entry:
 
     Attributes:
         student: unique, even as a folder name on a disk that ignores case.
-        about: what the course system says of them.
-        stamp: changes whenever their files or `about` do, and may change when they have not.
+        identity: what the course system says of them.
+        stamp: changes whenever their files or `identity` do, and may change when they have not.
         versions: their files, by the name of each place in the download that seems to be theirs.
         earlier: the files of their earlier attempts, where the download has those too.
         lookalikes: recorded students, missing from the download, who may be this one.
     """
 
     student: str
-    about: About
+    identity: Identity
     stamp: str
     wanted: Wanted
     versions: dict[str, Folder]

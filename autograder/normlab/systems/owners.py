@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass, field
 
-from . import tree
-from .attempts import About
-from .tree import Folder, Item
+from ..intake import tree
+from ..intake.tree import Folder, Item
+from .identity import Identity
 
 
 @dataclass
@@ -18,7 +18,7 @@ class Owner:
     """
 
     name: str
-    about: About
+    identity: Identity
     files: Folder = field(default_factory=dict)
     claimed: list[str] = field(default_factory=list)
     earlier: list[Folder] = field(default_factory=list)

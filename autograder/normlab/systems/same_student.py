@@ -4,11 +4,12 @@ import hashlib
 import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 
 from ..errors import UserError
-from .attempts import About
+from .downloads import EXTENSION
+from .identity import Identity
 from .owners import Owners
-from .systems import EXTENSION
 
 MAX_ID_BYTES = 100
 
@@ -17,7 +18,7 @@ WINDOWS_DEVICE = re.compile(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))")
 # What a browser or an instructor adds to the name of a second submission.
 AGAIN = re.compile(r"(?<=.)( ?\(\d+\)|[ _-]+(v\d+|new|final|fixed|late|copy|resubmi[a-z]+))$")
 
-Known = Mapping[str, About]
+Known = Mapping[str, Identity]
 
 
 def bare(name: str) -> str:
@@ -55,19 +56,21 @@ def identify(owners: Owners, known: Known) -> dict[str, str]:
     """The student id of each owner: the recorded one where that is certain, or else a new one."""
     asked = unique_ids({key: owner.name for key, owner in owners.items()})
     holders: dict[str, list[str]] = defaultdict(list)
-    for student, about in known.items():
-        for proof in _proofs(student, about):
+    for student, identity in known.items():
+        for proof in _proofs(student, identity):
             holders[proof].append(student)
         holders[f"id {bare(student)}"].append(student)
 
-    has_folders = not all(known.values())
+    has_folders = not all(identity.system for identity in known.values())
     candidates: dict[str, list[str]] = {}
     for key, owner in owners.items():
         # A folder named after a student is theirs, whichever of the two came first.
         name = bare(_safe(owner.name))
-        proofs = _proofs(asked[key], owner.about)
-        proofs.append(f"folder {name}" if owner.about else f"id {name}")
-        if owner.about and has_folders:  # Format 1 took each name of some systems for a student.
+        proofs = _proofs(asked[key], owner.identity)
+        proofs.append(f"folder {name}" if owner.identity.system else f"id {name}")
+        if (
+            owner.identity.system and has_folders
+        ):  # Format 1 took each name of some systems for a student.
             for entry in owner.claimed:
                 stem = bare(_safe(EXTENSION.sub("", entry)))
                 proofs += [f"folder {bare(_safe(entry))}", f"folder {stem}"]
@@ -82,96 +85,99 @@ def identify(owners: Owners, known: Known) -> dict[str, str]:
     return ids | unique_ids(new, known.keys())
 
 
-def _proofs(student: str, about: About) -> list[str]:
+def _proofs(student: str, identity: Identity) -> list[str]:
     """Two submissions that share one of these are the same student's. The strongest come first."""
-    system = about.get("system")
+    system = identity.system
     if system == "canvas":
-        name = about.get("name", "")
-        proofs = [f"file {number}" for number in about.get("attachments", ())]
+        name = identity.name
+        proofs = [f"file {number}" for number in identity.attachments]
         if re.search(r"\d", name):  # No person's name has a digit.
             proofs.append(f"group {name}")
-        elif "attachments" not in about:  # Format 1 took the group team_3 for user 3.
+        elif not identity.attachments:  # Format 1 took the group team_3 for user 3.
             proofs.append(f"group {student}")
-        proofs.append(f"user {about.get('id') or about['anonymous_id']}")
+        proofs.append(f"user {identity.id or identity.anonymous_id}")
     elif system == "gradescope":
-        proofs = [f"submission {about['id']}"]
+        proofs = [f"submission {identity.id}"]
         for field in ("email", "sid"):
-            values = sorted(member[field].casefold() for member in about["members"])
+            values = sorted(getattr(member, field).casefold() for member in identity.members)
             if values and all(values):
                 proofs.append(f"{field} {values}")
     elif system == "blackboard":
-        proofs = [about["login"].casefold()]
+        proofs = [(identity.login or "").casefold()]
     elif system:
-        proofs = [about["id"] or about["name"]]
+        proofs = [identity.id or identity.name]
     else:
         return [f"folder {bare(student)}"]
     return [f"{system} {proof}" for proof in proofs]
 
 
-def inherit(about: About, recorded: About) -> About:
+def inherit(identity: Identity, recorded: Identity) -> Identity:
     """What the download says of a student, with what only an earlier one told of who they are."""
-    if not about:
+    if not identity.system:
         return recorded
-    if not about["system"] == recorded.get("system") == "canvas" or "id" not in recorded:
-        return about
-    if "id" not in about:  # An anonymous download
-        return {key: recorded[key] for key in ("name", "id")} | about
-    if about["name"] != recorded["name"]:
-        return about
-    kept: About = {"has_namesake": True} if "has_namesake" in recorded else {}
-    if members := {recorded["id"], *recorded.get("member_ids", ())} - {about["id"]}:
-        kept["member_ids"] = sorted(members)
-    return about | kept
+    if not identity.system == recorded.system == "canvas" or not recorded.id:
+        return identity
+    if not identity.id:  # An anonymous download
+        return replace(identity, name=recorded.name, id=recorded.id)
+    if identity.name != recorded.name:
+        return identity
+    members = tuple(sorted({recorded.id, *recorded.member_ids} - {identity.id}))
+    has_namesake = identity.has_namesake or recorded.has_namesake
+    return replace(identity, member_ids=members, has_namesake=has_namesake)
 
 
 def lookalikes(present: Known, known: Known) -> dict[str, list[str]]:
     """For students in a download, those missing from it who may be the same person or group."""
     absent: dict[str, list[str]] = defaultdict(list)
-    for student, about in known.items():
+    for student, identity in known.items():
         if student not in present:
-            for sign in (*_signs(student, about), f"id {bare(student)}"):
+            for sign in (*_signs(student, identity), f"id {bare(student)}"):
                 absent[sign].append(student)
     if not absent:
         return {}
     found = {}
-    for student, about in present.items():
-        signs = _signs(student, about)
-        if not about:
+    for student, identity in present.items():
+        signs = _signs(student, identity)
+        if not identity.system:
             signs.append(f"id {original(student)}")
         found[student] = sorted({other for sign in signs for other in absent[sign]})
     return found
 
 
-def _signs(student: str, about: About) -> list[str]:
-    signs = _proofs(student, about)
+def _signs(student: str, identity: Identity) -> list[str]:
+    signs = _proofs(student, identity)
     # Canvas files a group's work under whichever member, and a group may be called anything.
-    if about.get("system") == "canvas" and about.get("name") and not about.get("has_namesake"):
-        signs.append(f"canvas name {about['name']}")
-    for member in about.get("members", ()):
-        signs += [f"member {member[field]}" for field in ("email", "sid") if member[field]]
+    if identity.system == "canvas" and identity.name and not identity.has_namesake:
+        signs.append(f"canvas name {identity.name}")
+    for member in identity.members:
+        signs += [
+            f"member {getattr(member, field)}"
+            for field in ("email", "sid")
+            if getattr(member, field)
+        ]
     return signs
 
 
 def note_namesakes(owners: Owners) -> None:
     """Two who share a name in one Canvas download are different people, which is worth keeping."""
-    canvas = [owner.about for owner in owners.values() if owner.about.get("system") == "canvas"]
-    counts = Counter(about.get("name") for about in canvas)
-    for about in canvas:
-        if "name" in about and counts[about["name"]] > 1:
-            about["has_namesake"] = True
+    canvas = [owner for owner in owners.values() if owner.identity.system == "canvas"]
+    counts = Counter(owner.identity.name for owner in canvas)
+    for owner in canvas:
+        if owner.identity.name and counts[owner.identity.name] > 1:
+            owner.identity = replace(owner.identity, has_namesake=True)
 
 
 def other_assignment(present: Known, known: Known) -> str | None:
     """The evidence, if a download's names show that it is not of the recorded assignment."""
-    for system in {about.get("system") for about in present.values()}:
-        new = {who: about for who, about in present.items() if about.get("system") == system}
-        old = {who: about for who, about in known.items() if about.get("system") == system}
+    for system in {identity.system for identity in present.values()}:
+        new = {who: identity for who, identity in present.items() if identity.system == system}
+        old = {who: identity for who, identity in known.items() if identity.system == system}
         if system == "moodle" and _renumbered(new, old):
             return "its participants have the same names, but other numbers"
         ours, theirs = _assignments(old), _assignments(new)
         # An attempt that is already recorded shows that only the title has changed.
         renamed = system == "blackboard" and any(
-            about["submitted"] == old[who]["submitted"] for who, about in new.items() if who in old
+            identity.submitted == old[who].submitted for who, identity in new.items() if who in old
         )
         if ours and theirs and ours.isdisjoint(theirs) and not renamed:
             return f"it is of assignment {min(theirs)!r}, and the class was graded on {min(ours)!r}"
@@ -179,19 +185,19 @@ def other_assignment(present: Known, known: Known) -> str | None:
 
 
 def _assignments(students: Known) -> set[str]:
-    return {about["assignment"] for about in students.values() if about.get("assignment")}
+    return {identity.assignment for identity in students.values() if identity.assignment}
 
 
 def _renumbered(new: Known, old: Known) -> bool:
     """Moodle numbers the participants anew for each assignment."""
-    names = {about["name"] for about in old.values()}
-    namesakes = sum(about["name"] in names for about in new.values())
+    names = {identity.name for identity in old.values()}
+    namesakes = sum(identity.name in names for identity in new.values())
     return new.keys().isdisjoint(old) and 2 * namesakes > len(new)
 
 
 def refuse_mixture(owners: Owners, download: str) -> None:
     # Without a receipt, and so without a name, Blackboard's title is only a guess.
-    named = {key: owner.about for key, owner in owners.items() if "name" in owner.about}
+    named = {key: owner.identity for key, owner in owners.items() if owner.identity.name}
     if len(assignments := sorted(_assignments(named))) > 1:
         raise UserError(
             f"{download} mixes the assignments {assignments[0]!r} and {assignments[1]!r}. "

@@ -1,0 +1,1 @@
+"""Course systems: who is in a download, and what to upload."""

@@ -1,0 +1,97 @@
+"""What a course system says of a submission: whose it is, and when it came."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass, field
+from datetime import datetime
+from typing import Any, NamedTuple
+
+# 2026-03-01-09-15-00, 2026-03-01T09:15:00, or 2026-03-01 09:15:00.000000000 Z
+TIME = re.compile(
+    r"(\d{4}-\d\d-\d\d)[ T-](\d\d)[:-](\d\d)[:-](\d\d)(?:\.\d+)? ?(Z|UTC|[+-]\d\d:?\d\d)?"
+)
+# The keys that a system's stored form has even when they are empty.
+ALWAYS_STORED = {
+    "canvas": ("name",),
+    "moodle": ("id",),
+    "blackboard": ("assignment",),
+    "gradescope": ("name", "submitted", "members"),
+}
+
+
+class Member(NamedTuple):
+    name: str = ""
+    sid: str = ""
+    email: str = ""
+
+
+@dataclass(frozen=True)
+class Identity:
+    """It is empty for a student's own folder. docs/course-systems.md lists what each system gives.
+
+    Attributes:
+        id: the system's number for the student, the group or the submission.
+        late: None unless the system says whether the work was late.
+        submitted: the time of handing in, as text. `time` reads it.
+        members: of a group, where the download lists them.
+        member_ids: the other numbers under which earlier downloads filed the group's work.
+        attachments: the name of each upload, by the system's number for it.
+        has_namesake: someone else in the class has this name.
+        reads_two_ways: the file names may be a group's or a person's.
+    """
+
+    system: str = ""
+    name: str = ""
+    id: str | None = None
+    login: str | None = None
+    anonymous_id: str | None = None
+    assignment: str = ""
+    late: bool | None = None
+    submitted: str | None = None
+    members: tuple[Member, ...] = ()
+    member_ids: tuple[str, ...] = ()
+    attachments: dict[str, str] = field(default_factory=dict)
+    has_namesake: bool = False
+    reads_two_ways: bool = False
+
+    @property
+    def time(self) -> datetime | None:
+        """With a zone only where the system gives one. Otherwise it is the site's own."""
+        if match := TIME.fullmatch(str(self.submitted)):
+            date, hour, minute, second, zone = match.groups("")
+            layout = "%Y-%m-%d %H%M%S%z" if zone else "%Y-%m-%d %H%M%S"
+            with suppress(ValueError):
+                return datetime.strptime(
+                    f"{date} {hour}{minute}{second}{zone.replace('UTC', 'Z')}", layout
+                )
+        return None
+
+    def is_older(self, other: "Identity") -> bool:
+        """Whether the system shows that this attempt came before another. Some give no order."""
+        if self.system != other.system:
+            return False
+        # Uploads are numbered in order. Attempts that share one are the same attempt.
+        if self.attachments and other.attachments:
+            return max(map(int, self.attachments)) < min(map(int, other.attachments))
+        time, other_time = self.time, other.time
+        return bool(time and other_time and time.timestamp() < other_time.timestamp())
+
+    def to_json(self) -> dict[str, Any]:
+        """The form that the record and result.json keep, as `about`."""
+        always = () if self.anonymous_id else ALWAYS_STORED.get(self.system, ())
+        lists = {
+            "members": [member._asdict() for member in self.members],
+            "member_ids": list(self.member_ids),
+        }
+        return {
+            key: value
+            for key, value in (vars(self) | lists).items()
+            if value or key in always or (key == "late" and value is not None)
+        }
+
+    @classmethod
+    def from_json(cls, stored: dict[str, Any]) -> "Identity":
+        fields = {key: value for key, value in stored.items() if key in cls.__dataclass_fields__}
+        fields["members"] = tuple(Member(**member) for member in stored.get("members", ()))
+        fields["member_ids"] = tuple(stored.get("member_ids", ()))
+        return cls(**fields)
