@@ -12,7 +12,6 @@ import pytest
 from marking.markers import Marker
 from record.term import (
     CODE_ONLY,
-    COURSE,
     NET,
     OUT,
     canvas,
@@ -163,7 +162,7 @@ def test_a_group_under_another_member_is_held_until_one_is_dropped():
     printed = grade(canvas("second", ("owls_42", 8000, work(90)), ("cy_43", 7010, work())))
     assert "owls_41: This may be the same person or group as owls_42" in printed
     assert upload(100, ada=41, bo=42, cy=43)[0] == {"cy": 100}
-    shutil.rmtree(OUT / "students/owls_41")
+    normlab("drop", OUT, "owls_41")
     assert upload(100, ada=41, bo=42, cy=43)[0] == {"bo": 90, "cy": 100}
 
 
@@ -251,27 +250,6 @@ def test_edited_or_lost_files_are_written_again_from_the_record():
     assert column("total") == {"ada": "100", "bo": "50", "cy": "100"}
 
 
-def test_dropping_a_student_erases_their_code():
-    Path("course.toml").write_text(COURSE)
-    grade(folder(ada=work(), bo=work(50, "My own words.", note="my own code")))
-    type_in("bo", adjustment="-1")
-    grade()
-    with record.opened(OUT) as opened:
-        query = (
-            "SELECT submission, answer FROM attempts a JOIN code ON code.attempt = a.id "
-            "JOIN answers ON answers.attempt = a.id WHERE student = 'bo'"
-        )
-        stored = opened.db.execute(query).fetchone()
-    assert all(data in (OUT / "state.db").read_bytes() for data in stored)
-    shutil.rmtree("class/bo")
-    shutil.rmtree(OUT / "students/bo")
-    with record.opened(OUT):  # as while the marking pages are served
-        assert "Dropped, with their code:\n  bo" in grade()
-        left = b"".join(path.read_bytes() for path in OUT.rglob("*") if path.is_file())
-    assert not any(data in left for data in (*stored, b"My own words"))
-    assert list(column("total")) == ["ada"]
-
-
 def emptied(path):
     path.write_bytes(b"")
 
@@ -308,7 +286,7 @@ def code_changed(path):
         (code_changed, "state.db is damaged"),
         (executed("DROP TABLE marks"), "state.db is damaged"),
         (executed("DELETE FROM students"), "students/ada is not in graded/state.db"),
-        (executed("PRAGMA user_version = 3"), "newer version of normlab"),
+        (executed("PRAGMA user_version = 4"), "newer version of normlab"),
     ],
 )
 def test_a_damaged_record_is_refused(damage, message):

@@ -1,11 +1,15 @@
 """state.db, the SQLite file of a graded folder: its tables, its checks and its locks.
 
 docs/record.md explains the tables. No attempt, result, mark or rubric item takes the place of an
-earlier one. Only dropping a student removes any.
+earlier one. Only erasing a student removes any.
+
+The file keeps SQLite's rollback journal, and never WAL. Up to SQLite 3.51.2, two connections that
+write and checkpoint at once can corrupt a WAL database, and `mark` has several that write.
 """
 
 import hashlib
 import json
+import os
 import sqlite3
 import zlib
 from collections.abc import Iterator
@@ -16,12 +20,16 @@ from typing import Any
 
 from ..errors import UserError
 
-FORMAT = 2
+FORMAT = 3
 STATE = "state.db"
 STUDENTS = "students"
 
+EVENTS = """
+CREATE TABLE events (id INTEGER PRIMARY KEY, student TEXT, who TEXT, at TEXT, what TEXT);
+CREATE INDEX events_by_student ON events (student)
+"""
 # A column of type PACKED holds what `pack` makes. Large ones come last, where queries skip them.
-SCHEMA = """
+SCHEMA = f"""
 CREATE TABLE settings (name TEXT PRIMARY KEY, value PACKED);
 CREATE TABLE students (
     student TEXT PRIMARY KEY, attempt INTEGER, result INTEGER, stamp TEXT DEFAULT '',
@@ -54,7 +62,8 @@ CREATE TABLE shared_marks (
 CREATE TABLE rubric (
     id INTEGER PRIMARY KEY, item INTEGER, question TEXT, who TEXT, at TEXT, content PACKED
 );
-CREATE TABLE sheet_rows (student TEXT, version TEXT, cells PACKED, UNIQUE (student, version))
+CREATE TABLE sheet_rows (student TEXT, version TEXT, cells PACKED, UNIQUE (student, version));
+{EVENTS}
 """
 
 
@@ -78,6 +87,20 @@ def now() -> str:
     return datetime.now(timezone.utc).isoformat(timespec="seconds")
 
 
+def user() -> str:
+    """Whoever runs the command."""
+    import getpass
+
+    try:
+        return getpass.getuser()
+    except (KeyError, OSError, ImportError):
+        return "unknown"
+
+
+def is_writable(out: Path) -> bool:
+    return all(os.access(path, os.W_OK) for path in (out, out / STATE))
+
+
 def exists(out: Path) -> bool:
     """Whether `out` has a record. Raises UserError if it has lost one, or is someone else's."""
     if (out / STATE).is_file() and (out / STATE).stat().st_size:
@@ -92,9 +115,8 @@ def exists(out: Path) -> bool:
 
 
 @contextmanager
-def connected(out: Path) -> Iterator[sqlite3.Connection]:
-    """Open the file, making it if need be. Whatever SQLite raises inside becomes a UserError."""
-    state = out / STATE
+def connected(out: Path, state: Path) -> Iterator[sqlite3.Connection]:
+    """Open a folder's file, making it if need be. What SQLite raises inside becomes a UserError."""
     if not state.exists():
         state.touch(mode=0o600)  # It holds the secret seed and the students' code.
     try:
@@ -109,14 +131,27 @@ def connected(out: Path) -> Iterator[sqlite3.Connection]:
         raise _explained(out, error) from None
 
 
+@contextmanager
+def scratch_copy(out: Path) -> Iterator[Path]:
+    """Even to read a file, SQLite may have to replay its journal, and we may have to upgrade it."""
+    import shutil
+    import tempfile
+
+    with tempfile.TemporaryDirectory(prefix="normlab-") as scratch:
+        for name in STATE, f"{STATE}-journal", f"{STATE}-wal":
+            if (out / name).exists():
+                shutil.copyfile(out / name, Path(scratch, name))
+        yield Path(scratch, STATE)
+
+
 def version(db: sqlite3.Connection) -> int:
     """The file's format, or 0 for a new one."""
     return int(db.execute("PRAGMA user_version").fetchone()[0])
 
 
-def create_tables(db: sqlite3.Connection) -> None:
+def create_tables(db: sqlite3.Connection, schema: str = SCHEMA) -> None:
     """Within the caller's transaction, which `executescript` would end."""
-    for statement in SCHEMA.split(";"):
+    for statement in schema.split(";"):
         db.execute(statement)
     db.execute(f"PRAGMA user_version = {FORMAT}")
 

@@ -1,4 +1,4 @@
-"""Deleting a student's folder drops them. Commands leave them out, and `grade` erases them."""
+"""Dropping a student leaves them out of every list, report and upload. The record keeps them."""
 
 import os
 from collections.abc import Collection
@@ -8,12 +8,33 @@ from .database import STATE, STUDENTS
 from .record import RESULT, Record, folder_name
 
 
-def deleted_folders(record: Record) -> set[str]:
-    """The students whose folder was written, and is gone. Losing all of them drops nobody."""
-    written = record.db.execute("SELECT student FROM students WHERE published != ''").fetchall()
-    top = record.out / STUDENTS
-    gone = {id for (id,) in written if not os.path.isdir(f"{top}/{folder_name(id)}")}
-    return gone if len(gone) < len(written) else set()
+def drop(record: Record, student: str, who: str) -> None:
+    """Their attempts and marks stay, for `restore`. Raises UserError for the only student."""
+    with record.writing():
+        if [each.id for each in record.roll()] == [student]:
+            raise UserError(f"{student} is the only student, and a class cannot be empty.")
+        if record.set_dropped(student, True):
+            record.log([(student, "dropped")], who)
+
+
+def restore(record: Record, student: str, who: str) -> None:
+    """Undo `drop`."""
+    with record.writing():
+        if record.set_dropped(student, False):
+            record.log([(student, "brought back")], who)
+
+
+def erase(record: Record, student: str) -> None:
+    """Remove a dropped student's code, answers and results for good. Their marks stay."""
+    db, theirs = record.db, "attempt IN (SELECT id FROM attempts WHERE student = ?)"
+    with record.writing():
+        record.remember(similar=record.similar_json())
+        for table in "code", "answers", "picture_uses", "results":
+            db.execute(f"DELETE FROM {table} WHERE {theirs}", [student])
+        db.execute("DELETE FROM attempts WHERE student = ?", [student])
+        db.execute("DELETE FROM students WHERE student = ?", [student])
+        db.execute("DELETE FROM lookalikes WHERE ? IN (student, other)", [student])
+        db.execute("DELETE FROM pictures WHERE name NOT IN (SELECT name FROM picture_uses)")
 
 
 def require_nobody_lost(record: Record, expected: Collection[str] = ()) -> None:
@@ -28,27 +49,3 @@ def require_nobody_lost(record: Record, expected: Collection[str] = ()) -> None:
                 "copy. Put back the newest one, grade a download that has this student, or "
                 "delete that folder."
             )
-
-
-def leave_out(record: Record, students: set[str]) -> None:
-    """Hide just these students from everything. Their work is still kept."""
-    if changed := record.left_out() ^ students:
-        with record.writing():
-            query = "UPDATE students SET dropped = ? WHERE student = ?"
-            record.db.executemany(query, [(id in students, id) for id in changed])
-            record.touch()
-
-
-def erase(record: Record, students: set[str]) -> None:
-    """Remove their code, answers and results from the file. Their marks stay in the history."""
-    db, theirs = record.db, "attempt IN (SELECT id FROM attempts WHERE student = ?)"
-    with record.writing():
-        for student in students:
-            for table in "code", "answers", "picture_uses", "results":
-                db.execute(f"DELETE FROM {table} WHERE {theirs}", [student])
-            db.execute("DELETE FROM attempts WHERE student = ?", [student])
-            db.execute("DELETE FROM students WHERE student = ?", [student])
-            db.execute("DELETE FROM lookalikes WHERE ? IN (student, other)", [student])
-        db.execute("DELETE FROM pictures WHERE name NOT IN (SELECT name FROM picture_uses)")
-        record.touch()
-    db.execute("PRAGMA wal_checkpoint(TRUNCATE)")  # The log holds copies of old pages.

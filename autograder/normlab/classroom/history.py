@@ -1,26 +1,31 @@
 """What `history` and `replay` print."""
 
+from collections.abc import Iterator
 from datetime import datetime
 
 from ..reports import text
 from ..submission import Submission
-from . import marks, rubric, totals
+from . import marks, rubric, setup, totals
 from .record import Attempt, Record
 from .replay import Replay
 
 
 def story(record: Record, student: str) -> str:
-    """A student's attempts and marks in order of time, and then their grade."""
-    events = [(attempt.seen, _attempt(attempt)) for attempt in record.attempts(student)]
+    """A student's results, marks and uploads in order of time, and then their grade."""
+    events = [event for attempt in record.attempts(student) for event in _results(record, attempt)]
     for mark in marks.history(record, student):
         given = f"{mark.field} = {marks.describe(mark.value)}, by {mark.who} ({mark.source})"
+        if mark.decision.dispute:
+            given += f"\n{'':22}held: {mark.decision.dispute}"
         for item in rubric.items(record, mark.field):
             if item.id in mark.value.items:
                 given += f"\n{'':22}item {item.id}, now {item.points:+}: {item.comment}"
         events.append((mark.at, given))
+    events += [(at, f"{what}, by {who}") for at, who, what in record.events(student)]
     lines = [f"  {_local(at)}  {what}" for at, what in sorted(events, key=lambda event: event[0])]
-    grade = totals.final_grade(record, student)
-    if grade.total is None:
+    if student in record.left_out():
+        lines.append("  Dropped, and so without a total.")
+    elif (grade := totals.final_grade(record, student)).total is None:
         lines += [f"  No total yet. {reason}" for reason in grade.withheld]
     else:
         lines.append(f"  Total: {grade.total}/{grade.max_total}")
@@ -50,9 +55,17 @@ def listed_code(code: Submission) -> str:
     return text.printable(text.paragraphs(listings))
 
 
-def _attempt(attempt: Attempt) -> str:
-    outcome = attempt.attention or f"the code earns {attempt.score}"
-    return f"attempt {attempt.number}: {outcome}"
+def _results(record: Record, attempt: Attempt) -> Iterator[tuple[str, str]]:
+    """The time and the words for an attempt's first result, and for each later one."""
+    before = None
+    for at, used, score, attention in record.gradings(attempt.id):
+        outcome = attention or f"the code earns {score}"
+        if before is None:
+            yield attempt.seen, f"attempt {attempt.number}: {outcome}"
+        else:
+            why = "" if used == before else f" ({setup.difference(record, before, used)})"
+            yield at, f"attempt {attempt.number} regraded{why}: {outcome}"
+        before = used
 
 
 def _local(time: str) -> str:

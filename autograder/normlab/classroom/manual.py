@@ -15,7 +15,7 @@ from ..errors import UserError
 from ..files import write_atomic
 from ..result import points
 from . import manual_sheet, marks, rubric, sheets
-from .database import digest, pack, unpack
+from .database import digest, pack, unpack, user
 from .manual_sheet import FILE_NAME, VERSION, ManualSheet
 from .marks import LATE_DAYS, TEXTS, Decision, Mark, Slot, Value
 from .record import Record, Student
@@ -79,7 +79,7 @@ class Manual:
         with self.record.writing():
             edits = self._edits()
             for student, name, decision in edits.decisions:
-                marks.append(self.record, [student], name, decision, _user())
+                marks.append(self.record, [student], name, decision, user())
         return edits
 
     def write_back(self) -> None:
@@ -236,13 +236,3 @@ def _spelt(cell: Cell) -> str:
     if isinstance(cell.content, str):
         return repr(str(cell))
     return str(cell) or "blank"
-
-
-def _user() -> str:
-    """A spreadsheet does not say who typed, so this is whoever ran the command."""
-    import getpass
-
-    try:
-        return getpass.getuser()
-    except (KeyError, OSError, ImportError):
-        return "unknown"

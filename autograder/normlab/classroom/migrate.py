@@ -1,7 +1,9 @@
-"""Make a new record, or bring one of format 1 up to date.
+"""Make a new record, or bring one of an older format up to date.
 
 Format 1 kept each student's latest work in state.db, their result in result.json, and the marks in
 manual.csv alone. The marks are taken in afterwards, like any others that are typed there.
+
+Format 2 was in WAL mode, and had no events.
 """
 
 import hashlib
@@ -28,7 +30,7 @@ LOST = "result.json was missing or edited. Run `normlab grade` again."
 def upgrade(record: "Record") -> None:
     """One transaction, so a kill leaves the old format whole."""
     db = record.db
-    db.execute("PRAGMA journal_mode = WAL")
+    db.execute("PRAGMA journal_mode = DELETE")
     database.check(db)
     with record.writing():
         if database.version(db) == 0:
@@ -38,6 +40,8 @@ def upgrade(record: "Record") -> None:
                 _from_format_1(record)
             except (ValueError, TypeError, KeyError, AttributeError):
                 raise sqlite3.DatabaseError("a row cannot be read") from None
+        elif database.version(db) == 2:
+            database.create_tables(db, database.EVENTS)
 
 
 def _from_format_1(record: "Record") -> None:
@@ -62,6 +66,14 @@ def _from_format_1(record: "Record") -> None:
             [FORMAT_1, announced, student],
         )
     db.execute("DROP TABLE old_students")
+    # Deleting a folder was the way to drop a student, and took their only result with it.
+    roll = [student.id for student in record.roll()]
+    gone = [student for student in roll if not record.folder(student).is_dir()]
+    if gone == roll:
+        record.remember(finished=False)
+    else:
+        for student in gone:
+            record.set_dropped(student, True)
 
 
 def _result(record: "Record", student: str, checksum: str) -> Result:

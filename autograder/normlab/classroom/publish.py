@@ -4,7 +4,7 @@ import json
 import os
 import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
@@ -49,7 +49,6 @@ def settled(out: Path) -> Iterator[Record]:
         dropping.require_nobody_lost(record)
         require_same_course(record)
         sheet = Manual(record)
-        dropping.leave_out(record, dropping.deleted_folders(record))
         if not record.setting("searched"):  # as after an upgrade
             similar.search(record)
         if lines := Publisher(record).everything(sheet):
@@ -66,9 +65,7 @@ def refresh(out: Path) -> list[str]:
         state = [_latest_changes(record), manual.file_digest(record)]
         if not ours or not record.setting("finished") or record.setting("published") == state:
             return []
-        sheet = Manual(record)
-        dropping.leave_out(record, dropping.deleted_folders(record))
-        return Publisher(record).everything(sheet)
+        return Publisher(record).everything(Manual(record))
 
 
 def exchange(sheet: Manual) -> list[str]:
@@ -91,6 +88,7 @@ class Publisher:
         self.suffixes = [".ipynb", ".html"] if self.html else [".ipynb"]
         self.style = digest(record.setting("course"), record.setting("grader"), self.html)
         self.grades: dict[str, FinalGrade] = {}
+        self.written: dict[str, str] = {}  # the digest of each student's files, until it is saved
 
     def everything(self, sheet: Manual) -> list[str]:
         """Take in manual.csv, and write the whole folder. Return what there is to say of that."""
@@ -101,8 +99,14 @@ class Publisher:
         published = dict(record.db.execute("SELECT student, published FROM students"))
         for student in roll:
             grade = self.grades[student.id]
-            if published[student.id] != self._found(student, grade):
-                published[student.id] = self.student(student, grade)
+            if self.written.get(student.id, published[student.id]) != self._found(student, grade):
+                self.student(student, grade)
+        for id in record.left_out():
+            self._withdraw(id)
+        with record.writing():
+            query = "UPDATE students SET published = ? WHERE student = ?"
+            record.db.executemany(query, [(text, id) for id, text in self.written.items()])
+        published |= self.written
         self._class_pages(digest([(published[student.id], student.stamp) for student in roll]))
         rows = [_row(record, student, self.grades[student.id]) for student in roll]
         sheets.write(record.out / GRADES, [list(rows[0]), *(list(row.values()) for row in rows)])
@@ -112,17 +116,22 @@ class Publisher:
         record.remember(published=[changes, sheet.content])
         return lines
 
-    def student(self, student: Student, grade: FinalGrade) -> str:
-        """Write a student's result and reports. Return a digest of them."""
+    def student(self, student: Student, grade: FinalGrade) -> None:
+        """Write a student's result and reports."""
         result = self.record.result(student.id)
         text = json.dumps(result.to_json()).encode() + b"\n"
         files = self.reports.files(reported(result, grade), grade)
         for name, data in (files | {RESULT: text}).items():
             write_atomic(self.record.folder(student.id) / name, data)
-        published = self._digest(student, grade, text)
-        query = "UPDATE students SET published = ? WHERE student = ?"
-        self.record.db.execute(query, [published, student.id])
-        return published
+        self.written[student.id] = self._digest(student, grade, text)
+
+    def _withdraw(self, student: str) -> None:
+        """Remove what we wrote for a dropped student. Anything else in their folder stays."""
+        folder = self.record.folder(student)
+        for name in RESULT, "report.ipynb", "report.html":
+            (folder / name).unlink(missing_ok=True)
+        with suppress(OSError):
+            folder.rmdir()
 
     def _found(self, student: Student, grade: FinalGrade) -> str | None:
         """The same digest, of the files that are there now."""
@@ -162,8 +171,8 @@ def sweep(record: Record) -> None:
 
 
 def _latest_changes(record: Record) -> list[int]:
-    query = "SELECT (SELECT max(id) FROM marks), (SELECT max(id) FROM rubric)"
-    return list(record.db.execute(query).fetchone())
+    tables = "marks", "rubric", "events"
+    return [record.db.execute(f"SELECT max(id) FROM {table}").fetchone()[0] for table in tables]
 
 
 def _row(record: Record, student: Student, grade: FinalGrade) -> Mapping[str, sheets.Cell]:

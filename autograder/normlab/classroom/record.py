@@ -1,13 +1,13 @@
 """The class record: who is in a graded folder, what each handed in, and how it fared."""
 
 import os
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from sqlite3 import Connection
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from .. import late
 from ..course import Course
@@ -91,6 +91,14 @@ class Attempt:
     cohort: str
 
 
+class Event(NamedTuple):
+    """Something that was done to a student's grade, other than a mark. `at` is in ISO form."""
+
+    at: str
+    who: str
+    what: str
+
+
 class Record:
     """One connection to a folder's record. Get one from `opened`, for each thread."""
 
@@ -144,9 +152,10 @@ class Record:
         query = f"{ROLL} WHERE s.listing IS NULL AND NOT s.dropped"
         return (_student(*row) for row in self.db.execute(query))
 
-    def student(self, id: str) -> Student:
+    def student(self, id: str, dropped_too: bool = False) -> Student:
         """Raises KeyError for one who is not in the class."""
-        row = self.db.execute(f"{ROLL} WHERE s.student = ? AND NOT s.dropped", [id]).fetchone()
+        query = f"{ROLL} WHERE s.student = ? AND (? OR NOT s.dropped)"
+        row = self.db.execute(query, [id, dropped_too]).fetchone()
         if row is None:
             raise KeyError(id)
         return _student(*row)
@@ -167,9 +176,17 @@ class Record:
             attempts.append(Attempt(id, number, seen, *work, score, attention, setup, cohort))
         return attempts
 
+    def gradings(self, attempt: int) -> list[tuple[str, str, float | None, str | None]]:
+        """The time, setup, score and reason for attention of each result, oldest first."""
+        query = "SELECT graded, setup, summary FROM results WHERE attempt = ? ORDER BY id"
+        rows = [
+            (at, setup, unpack(brief)) for at, setup, brief in self.db.execute(query, [attempt])
+        ]
+        return [(at, setup, brief[0], brief[2]) for at, setup, brief in rows]
+
     def result(self, student: str, attempt: int | None = None) -> Result:
         """The result that counts or, given an attempt's id, what the grader last made of that."""
-        current = self.student(student)
+        current = self.student(student, dropped_too=True)
         identity, stored = self.db.execute(
             "SELECT about, result FROM attempts a JOIN results r ON r.attempt = a.id "
             "WHERE a.id = ? AND student = ? ORDER BY r.id DESC LIMIT 1",
@@ -255,8 +272,30 @@ class Record:
         )
 
     def left_out(self) -> set[str]:
-        """The students who have been dropped, and not erased yet."""
+        """The students who have been dropped."""
         return {id for (id,) in self.db.execute("SELECT student FROM students WHERE dropped")}
+
+    def set_dropped(self, student: str, dropped: bool) -> bool:
+        """Return whether that changed anything."""
+        query = "UPDATE students SET dropped = ? WHERE student = ? AND dropped != ?"
+        if changed := self.db.execute(query, [dropped, student, dropped]).rowcount:
+            self.touch()
+        return bool(changed)
+
+    def log(self, events: Iterable[tuple[str, str]], who: str) -> None:
+        """Add to the history what was done to each student."""
+        rows = [(student, who, database.now(), what) for student, what in events]
+        with self.writing():
+            self.db.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", rows)
+
+    def log_upload(self, file: Path, totals: Iterable[tuple[str, float]]) -> None:
+        """Note the total that each student has in a file that was written for a course system."""
+        events = ((id, f"{total} written to {file.name} for upload") for id, total in totals)
+        self.log(events, database.user())
+
+    def events(self, student: str) -> list[Event]:
+        query = "SELECT at, who, what FROM events WHERE student = ? ORDER BY id"
+        return [Event(*row) for row in self.db.execute(query, [student])]
 
 
 def part_scores(result: Result) -> dict[str, float]:
@@ -290,7 +329,7 @@ def _student(
     if lookalike:
         doubt = (
             f"This may be the same person or group as {lookalike}. "
-            f"If so, drop the one that should not count, by deleting its folder in {STUDENTS}/."
+            "If so, drop the one that should not count, with `normlab drop`."
         )
     if doubt and not attention:
         attention = f"{doubt} As it stands, the code earns {score}: an override accepts that."
@@ -302,13 +341,21 @@ def _student(
 
 
 @contextmanager
-def opened(out: Path, create: bool = False) -> Iterator[Record]:
-    """Open a folder's record, bringing an older format up to date. It takes no lock."""
+def opened(out: Path, create: bool = False, only_to_read: bool = False) -> Iterator[Record]:
+    """Open a folder's record, bringing an older format up to date. It takes no lock.
+
+    Args:
+        only_to_read: the folder may be read-only.
+    """
     if not database.exists(out):
         if not create:
             raise UserError(f"{out} is not a folder that `normlab grade` wrote.")
         out.mkdir(parents=True, exist_ok=True)
-    with database.connected(out) as db:
+    with ExitStack() as stack:
+        state = out / database.STATE
+        if only_to_read and not database.is_writable(out):
+            state = stack.enter_context(database.scratch_copy(out))
+        db = stack.enter_context(database.connected(out, state))
         record = Record(out, db)
         if database.version(db) < database.FORMAT:
             from .migrate import upgrade

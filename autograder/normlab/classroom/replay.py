@@ -44,7 +44,7 @@ def replay(
     from ..judge import Judge
 
     attempts = {each.id: each for each in record.attempts(student)}
-    chosen = attempts[attempt or record.student(student).attempt]
+    chosen = attempts[attempt or record.student(student, dropped_too=True).attempt]
     if reason := record.unreadable(chosen.id):
         raise UserError(f"the grader ran nothing of attempt {chosen.number}: {reason}")
     notes = []

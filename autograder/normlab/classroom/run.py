@@ -1,7 +1,9 @@
 """The steps of one run of `grade`. Nothing is recorded until all its input has been checked."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import chain, islice
 
 from ..kit import builtin
@@ -40,11 +42,15 @@ class Run:
 
     def __post_init__(self) -> None:
         self.known = self.arrived.known
-        self.dropped = dropping.deleted_folders(self.record) - self.entries.keys()
         dropping.require_nobody_lost(self.record, self.entries)
         self.sheet = Manual(self.record, self.entries.keys() - self.known.keys())
         self.sheet.check()
         similar.check(self.record)
+
+    @cached_property
+    def publisher(self) -> Publisher:
+        """Made on first use, which is after this run's settings have been recorded."""
+        return Publisher(self.record)
 
     def read(self) -> Evidence:
         """Read the work that may have changed, and keep it unless a newer attempt is recorded."""
@@ -69,7 +75,7 @@ class Run:
 
     def grade(self, settings: Mapping[str, object]) -> None:
         """Record the new work, and grade all that has no result under this setup."""
-        codes = {id: code for id, code in self.arrived.codes.items() if id not in self.dropped}
+        codes = self.arrived.codes
         # It changes with anyone's code, so a resubmission never meets inputs seen before.
         cohort = digest(sorted(codes.values()))
         due = [id for id in codes if id in self.arrived.places or not self._is_current(id)]
@@ -82,23 +88,23 @@ class Run:
         first = list(islice(results, 1))  # If the sandbox is not sound, this raises.
 
         self._begin(settings, changes=bool(due))
-        publisher = Publisher(self.record)
         for result in progress(chain(first, results), len(to_judge), "Grading"):
             self._save(result.student, result, cohort)
-            student = self.record.student(result.student)
-            publisher.student(student, totals.final_grade(self.record, student.id))
+            with suppress(KeyError):  # A dropped student is graded, but gets no report.
+                student = self.record.student(result.student)
+                self.publisher.student(student, totals.final_grade(self.record, student.id))
         for id in sorted({*due} - {*to_judge}):
             self._save(id, None, cohort)
 
     def finish(self) -> None:
         """Write the folder's files, and print the summary."""
-        record, tally = self.record, self.tally
+        record, tally, publisher = self.record, self.tally, self.publisher
         similar.search(record)
         record.remember(finished=True)
-        publisher = Publisher(record)
         tally.edits += publisher.everything(Manual(record))  # It may have been saved meanwhile.
-        tally.absent = sorted(self.known.keys() - self.entries.keys() - self.dropped)
-        tally.dropped = sorted(self.dropped)
+        dropped = record.left_out()
+        tally.absent = sorted(self.known.keys() - self.entries.keys() - dropped)
+        tally.dropped = sorted(dropped & self.entries.keys())
         summary.announce(record, publisher.grades, tally)
 
     def _stamp(self, student: str) -> str:
@@ -136,16 +142,11 @@ class Run:
                 record.db.execute("UPDATE code SET fingerprint = NULL")
             record.remember(**settings)
             self.setup.save(record)
-            dropping.leave_out(record, self.dropped)
             download.note_lookalikes(record, self.entries)
             if changes:
                 record.remember(finished=False)
         if changes:
             self.tally.edits += publish.exchange(self.sheet)
-        if self.dropped:
-            dropping.erase(record, self.dropped)
-        # A result can be made again, so it need not wait for the disk.
-        record.db.execute("PRAGMA synchronous = NORMAL")
 
     def _save(self, id: str, judged: Result | None, cohort: str) -> None:
         """Record one student's new work, new result, or both."""
@@ -163,6 +164,9 @@ class Run:
 
         with record.writing():
             if work and is_new:
+                if id in record.left_out():
+                    dropping.restore(record, id, "a new attempt")
+                    self.tally.back.append(id)
                 if not result:  # Only the answers or the time are new.
                     earlier = record.attempts(id)[-1]
                     result, cohort = record.result(id, earlier.id), earlier.cohort

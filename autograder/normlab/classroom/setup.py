@@ -51,6 +51,18 @@ def recorded(record: Record, digest: str) -> Setup | None:
     return Setup(**unpack(row[0])) if row else None
 
 
+def difference(record: Record, old: str, new: str) -> str:
+    """Why work was graded again, given the digests of two different setups."""
+    was, now = recorded(record, old), recorded(record, new)
+    if not was or not now:
+        return "it was graded again after an upgrade"
+    if replace(was, course=now.course).digest != was.digest:
+        return "the course changed"
+    if was.grader == now.grader:
+        return "the seed changed" if was.secret != now.secret else "the sandbox changed"
+    return "normlab, the kit or numpy changed"
+
+
 def choose_course(
     out: Path, settings: Mapping[str, Any], given: Path | None, submissions: Path, insist: bool
 ) -> tuple[Course, Path | None]:

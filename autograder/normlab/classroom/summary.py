@@ -27,8 +27,8 @@ class Tally:
 
     Attributes:
         edits: paragraphs about manual.csv.
-        older, absent, dropped: students with an older attempt in the download, with none, and
-            with a deleted folder too.
+        older, absent: students with an older attempt in the download, and with none.
+        dropped, back: dropped students who are in the download, and those with a new attempt.
     """
 
     graded: int = 0
@@ -36,6 +36,7 @@ class Tally:
     older: list[str] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)
+    back: list[str] = field(default_factory=list)
 
 
 class Announced(NamedTuple):
@@ -81,15 +82,24 @@ def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> 
     query = "SELECT student, announced FROM students WHERE announced IS NOT NULL"
     before = {id: Announced(*json.loads(text)) for id, text in record.db.execute(query)}
     now = {s.id: Announced(s.attempt, s.setup, s.score, grades[s.id].late.penalty) for s in roll}
-    changes = [line for id in now if id in before for line in _changes(record, id, before, now)]
+    changes, hidden = [], []
+    for id in now:
+        old, new, override = before.get(id, now[id]), now[id], grades[id].override
+        if old.score != new.score and override is None:
+            changes.append(_score_change(record, id, old, new))
+        elif old.score != new.score:
+            hidden.append(f"{_score_change(record, id, old, new)}. The override is {override}")
+        if old.penalty != new.penalty:
+            changes.append(f"{id}: late penalty {old.penalty} -> {new.penalty}")
     decisions = [f"{id}: {reason}" for id, grade in grades.items() for reason in grade.decisions]
     held = any(grade.held for grade in grades.values())
-    kept = f"Kept from an earlier download (to drop one, delete its folder in {out / STUDENTS}):"
+    kept = f"Kept from an earlier download (to drop one: normlab drop {out} STUDENT):"
     waiting = [f"{id}: {words}" for id, words in totals.waiting(grades.values()).items()]
     texts = [
         *tally.edits,
         _head(roll, record.course, tally.graded),
         _all("These grades changed:", changes),
+        _all("These grades stay as they were, since an override counts for the code:", hidden),
         _some("These need your attention, and stay out of uploads (see grades.csv):", decisions),
         f"Confirm or retype a held mark in manual.csv, or with: normlab mark {out}" if held else "",
         _some("Points wait on a crash, in code that may be right. These grades stand:", waiting),
@@ -98,7 +108,8 @@ def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> 
         *_late_notes(record, roll),
         _some("These have a newer attempt than this download's, and that one counts:", tally.older),
         _some(kept, tally.absent),
-        _all("Dropped, with their code:", tally.dropped),
+        _some("In the download, but dropped:", tally.dropped),
+        _all("These were dropped, and are back with a new attempt:", sorted(tally.back)),
         _places(record),
     ]
     print(paragraphs(texts), flush=True)
@@ -124,15 +135,9 @@ def _unmarked(grades: Mapping[str, FinalGrade]) -> str:
     )
 
 
-def _changes(
-    record: Record, id: str, before: Mapping[str, Announced], now: Mapping[str, Announced]
-) -> Iterable[str]:
-    old, new = before[id], now[id]
-    if old.score != new.score:
-        scores = ["no score" if each.score is None else str(each.score) for each in (old, new)]
-        yield f"{id}: code {' -> '.join(scores)}, because {_cause(record, id, old, new)}"
-    if old.penalty != new.penalty:
-        yield f"{id}: late penalty {old.penalty} -> {new.penalty}"
+def _score_change(record: Record, id: str, old: Announced, new: Announced) -> str:
+    scores = ["no score" if each.score is None else str(each.score) for each in (old, new)]
+    return f"{id}: code {' -> '.join(scores)}, because {_cause(record, id, old, new)}"
 
 
 def _cause(record: Record, student: str, old: Announced, new: Announced) -> str:
@@ -149,14 +154,7 @@ def _cause(record: Record, student: str, old: Announced, new: Announced) -> str:
         return "the grader could not score it" if old.setup else "the grader could score it now"
     if old.setup == new.setup:
         return "it is in doubt" if new.score is None else "it is no longer in doubt"
-    was, now = setup.recorded(record, old.setup), setup.recorded(record, new.setup)
-    if not was or not now:
-        return "it was graded again after an upgrade"
-    if was.course != now.course:
-        return "the course changed"
-    if was.grader == now.grader:
-        return "the seed changed" if was.secret != now.secret else "the sandbox changed"
-    return "normlab, the kit or numpy changed"
+    return setup.difference(record, old.setup, new.setup)
 
 
 def _remarks(roll: list[Student]) -> list[str]:

@@ -25,6 +25,12 @@ def register(command: AddCommand) -> None:
     add("graded", type=Path, metavar="DIR", help=GRADED)
     add("student", nargs="?", metavar="STUDENT", help="default: everyone")
 
+    add = command(drop)
+    add("graded", type=Path, metavar="DIR", help=GRADED)
+    add("student", metavar="STUDENT", help="the id, as in grades.csv")
+    add("--undo", action="store_true", help="bring them back, with their work and marks")
+    add("--erase", action="store_true", help="also erase their code and answers, for good")
+
     add = command(replay)
     add("graded", type=Path, metavar="DIR", help=GRADED)
     add("student", metavar="STUDENT", help="the id, as in grades.csv")
@@ -45,17 +51,46 @@ def grade(args: Args) -> bool:
     return grade.grade(args.submissions, args.out, options)
 
 
-def history(args: Args) -> bool:
-    """List a student's attempts and every mark that they were given."""
-    from ..classroom import history, publish, record
+def drop(args: Args) -> bool:
+    """Leave a student out of the grades, reports and uploads."""
+    from ..classroom import database, dropping, publish
+    from ..classroom.manual import Manual
+    from ..reports.text import command, printable
 
-    for paragraph in publish.refresh(args.graded):
-        print(paragraph, end="\n\n")
-    with record.opened(args.graded) as opened:
+    if args.undo and args.erase:
+        raise UserError("give --undo or --erase, but not both.")
+    with publish.settled(args.graded) as record:
+        student = _student(record, args.student)
+        change = dropping.restore if args.undo else dropping.drop
+        change(record, student, database.user())
+        for paragraph in publish.Publisher(record).everything(Manual(record)):
+            print(paragraph, end="\n\n")
+        if args.erase:
+            dropping.erase(record, student)
+            outcome = "is dropped, and their code, answers and results are erased."
+        elif args.undo:
+            outcome = "is in the class."
+        else:
+            undo = command(["normlab", "drop", str(args.graded), student, "--undo"])
+            outcome = f"is dropped. Their work and marks are kept. To bring them back:\n  {undo}"
+    print(printable(f"{student} {outcome}"))
+    return True
+
+
+def history(args: Args) -> bool:
+    """List a student's results, marks and uploads."""
+    from ..classroom import database, history, manual, publish, record
+
+    if is_writable := database.is_writable(args.graded):
+        for paragraph in publish.refresh(args.graded):
+            print(paragraph, end="\n\n")
+    with record.opened(args.graded, only_to_read=True) as opened:
+        if not is_writable:  # What manual.csv adds goes only into a copy of the record.
+            manual.Manual(opened).take_in()
         if args.student:
             students = [_student(opened, args.student)]
         else:
-            students = [student.id for student in opened.roll()]
+            students = [student.id for student in opened.roll(dropped_too=True)]
         print("\n\n".join(history.story(opened, student) for student in students))
     return True
 
@@ -65,7 +100,7 @@ def replay(args: Args) -> bool:
     from .. import sandbox
     from ..classroom import history, record, replay
 
-    with record.opened(args.graded) as opened:
+    with record.opened(args.graded, only_to_read=True) as opened:
         student = _student(opened, args.student)
         attempts = opened.attempts(student)
         if (number := args.attempt or len(attempts)) > len(attempts):
@@ -81,7 +116,7 @@ def replay(args: Args) -> bool:
 def _student(record: "Record", name: str) -> str:
     from ..classroom.manual_sheet import unknown
 
-    students = [student.id for student in record.roll()]
+    students = [student.id for student in record.roll(dropped_too=True)]
     if name not in students:
         raise UserError(unknown(name, students))
     return name
