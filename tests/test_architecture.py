@@ -11,7 +11,7 @@ from normlab import edition, kit
 LAYERS = """
     errors limits result submission layout
     edition files spelling final pool
-    questions late
+    questions late sheets
     worker
     sandbox source
     kit catalogue

@@ -1,7 +1,7 @@
 import pytest
 from gradebook.records import rows
 
-from normlab.classroom import sheets
+from normlab import sheets
 from normlab.errors import UserError
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from html import escape
 from pathlib import Path
 
+from .. import sheets
 from ..errors import UserError
-from . import sheets
+from ..sheets import Cell, Sheet
 from .matching import Person
-from .sheets import Cell, Sheet
 
 CANVAS_NAMES = ("Student", "LastName", "FirstName")
 CANVAS_ALIASES = ("SIS User ID", "SIS Login ID", "Integration ID")

@@ -5,12 +5,13 @@ from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
 
+from .. import sheets
 from ..errors import UserError
 from ..final import FinalGrade
 from ..reports.text import printable
 from ..result import points
 from ..systems.identity import Identity
-from . import exports, manual_sheet, marks, publish, sheets, totals
+from . import exports, manual_sheet, marks, publish, totals
 from .database import STATE
 from .exports import Grade
 from .matching import Directory, Person

@@ -11,10 +11,11 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from .. import sheets
 from ..errors import UserError
 from ..files import write_atomic
 from ..result import points
-from . import manual_sheet, marks, rubric, sheets
+from . import manual_sheet, marks, rubric
 from .database import digest, pack, unpack, user
 from .manual_sheet import FILE_NAME, VERSION, ManualSheet
 from .marks import LATE_DAYS, TEXTS, Decision, Mark, Slot, Value

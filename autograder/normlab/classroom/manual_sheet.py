@@ -5,10 +5,11 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
 
+from .. import sheets
 from ..course import Course
 from ..errors import UserError
-from . import marks, sheets
-from .sheets import Sheet
+from ..sheets import Sheet
+from . import marks
 
 FILE_NAME = "manual.csv"
 VERSION = "#version"

@@ -5,8 +5,8 @@ import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from .. import sheets
 from ..systems.identity import Identity
-from . import sheets
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,12 +8,13 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
+from .. import sheets
 from ..errors import UserError
 from ..files import PARTIAL, write_atomic
 from ..final import FinalGrade
 from ..reports.student import Reports
 from ..result import Result
-from . import database, dropping, manual, sheets, similar, totals
+from . import database, dropping, manual, similar, totals
 from .database import STUDENTS, digest
 from .manual import Manual
 from .record import RESULT, Record, Student, folder_name, opened

@@ -2,10 +2,10 @@
 
 from pathlib import Path
 
+from .. import sheets
 from ..course import Course
 from ..result import Result
 from ..systems.roster import Entry
-from . import sheets
 from .database import digest
 from .jobs import Grading, Processes, Service
 from .record import part_scores

@@ -10,16 +10,16 @@ from ..course import Course
 from .database import digest
 
 # The engine's files that only show, export or release results. Any other can change a result.
-# builtin/ is a kit, and counts as one.
+# builtin/ is a kit, and counts as one. systems/ finds whose files are whose, which any edit redoes.
 NOT_FOR_RESULTS = (
-    *("builtin/", "commands/", "marking/", "release/", "reports/", "similarity/"),
+    *("builtin/", "commands/", "marking/", "release/", "reports/", "similarity/", "systems/"),
     *("__main__.py", "cli.py", "debugging.py", "lesson.py", "line_accuracy.py", "progress.py"),
-    *("final.py", "late.py", "rules.py", "selfcheck.py", "verify.py"),
+    *("final.py", "late.py", "rules.py", "selfcheck.py", "sheets.py", "verify.py"),
     *(
         f"classroom/{name}.py"
         for name in (
             *("answers_page", "demo", "exports", "feedback", "gradebook", "history", "manual"),
-            *("manual_sheet", "marks", "matching", "publish", "replay", "rubric", "sheets"),
+            *("manual_sheet", "marks", "matching", "publish", "replay", "rubric"),
             *("similar", "student_reports", "summary", "totals"),
         )
     ),
