@@ -1,5 +1,7 @@
 """One slip is charged once, to the part whose line it is."""
 
+import re
+
 import pytest
 from grader.work import CS231N, OTHER, REFERENCE, edited, feedback, lost, named, with_mistakes
 
@@ -175,3 +177,36 @@ def test_a_network_may_read_its_own_layers_cache(grade, part, old, new):
     reading = "    c1, c2, c3, c4 = caches\n    c2 and c2['all']\n"
     files = edited("    c1, c2, c3, c4 = caches\n", reading, old, new, files=WITH_HELPERS)
     assert lost(grade(files)) == {part}
+
+
+@pytest.mark.parametrize(
+    "part, old, new",
+    [
+        ("fc_net", "normalization, reg, len(", "normalization, regg, len("),
+        ("fc_net", "in self.params.items():", "in slef.params.items():"),
+        ("fc_net", "np.zeros(sizes[l + 1])", "np.zeros(sizes[l + 2])"),
+        ("fc_net", "for l in range(self.L):", "for l in range(1, self.L):"),
+        ("fc_net", "G['W%d' % L], G['b%d' % L] =", "G['W'], G['b%d' % L] ="),
+        ("batchnorm_running", "bn_param['running_var'] = rm", "bn_parm['running_var'] = rm"),
+    ],
+)
+def test_a_slip_in_a_constructor_or_in_where_a_value_goes_costs_one_part(grade, part, old, new):
+    assert lost(grade(edited(old, new, files=OTHER))) == {part}
+
+
+def test_a_variable_that_only_repeats_an_input_gets_its_true_value(grade):
+    assert lost(grade(edited("centred = x - mean", "centred = x - running_var"))) == {
+        "batchnorm_forward"
+    }
+
+
+def test_a_network_with_tuples_for_keys_is_judged_under_them(grade):
+    text = re.sub(r'f"(\w+)\{(\w+)\}"', r'("\1", \2)', REFERENCE["fc_net.py"])
+    result = grade(REFERENCE | {"fc_net.py": text}, "fc_net", "fc_net_batchnorm")
+    unpassed = {check.id for check in result.checks if check.status != "passed"}
+    assert unpassed == {"fc_net.initialisation", "fc_net_batchnorm.initialisation"}
+
+
+def test_a_bias_is_never_taken_for_a_missing_gamma(grade):
+    result = grade(edited("len(hidden_dims) + 1", "1"), "fc_net", "fc_net_batchnorm")
+    assert "b1 should start at 1" not in feedback(result) and "no-output-layer" in named(result)

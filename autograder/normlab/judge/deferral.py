@@ -14,7 +14,7 @@ from .versions import Version
 class Deferral(NamedTuple):
     """Attributes:
     name: what the error says if the statement's value is used after all.
-    gap_in: the function, if the statement only marks a step that is not written yet.
+    gap_in: the function, if the statement is skipped, and so has no value to put off.
     """
 
     version: Version
@@ -28,17 +28,20 @@ def deferrals(submission: Submission, frames: Sequence[Frame]) -> Iterator[Defer
     for path, line in reversed(frames):
         if not 0 < line <= len(program.rows(path)):
             return
-        function, splices, gap_in = program.around(path, line), [], ""
+        function, splices, skipped = program.around(path, line), [], None
         for statement in function.statements if function else ():
             first, last = statement.lines
-            if first <= line <= last and _is_gap(statement):
-                splices.append((*statement.span, "pass" + "\n" * (last - first)))
-                gap_in = statement.function.node.name
-            elif first <= line <= last or helper in statement.reads:
+            if first <= line <= last and _can_be_skipped(statement):
+                skipped = statement
+            if first <= line <= last or helper in statement.reads:
                 splices += _put_off(statement, name)
         if function and splices:
             rows = program.changed_rows([function.patch(splices)])
-            yield Deferral(Version(rows=rows), name, gap_in)
+            yield Deferral(Version(rows=rows), name)
+        if function and skipped:
+            nothing = "pass" + "\n" * skipped.text.count("\n")
+            rows = program.changed_rows([function.patch([(*skipped.span, nothing)])])
+            yield Deferral(Version(rows=rows), name, function.node.name)
         heading = DEFINITION.match(program.block(path, line)[1][0])  # even if it does not compile
         helper = heading and heading[3]
 
@@ -54,8 +57,13 @@ def _put_off(statement: Statement, name: str) -> list[Splice]:
     return [(start, start, f"{DEFER}(lambda: ("), (end, end, f"), {name!r}, {count})")]
 
 
-def _is_gap(statement: Statement) -> bool:
-    """A `raise NotImplementedError` in a function of which some is written."""
-    earlier = (each for each in statement.function.statements if each.lines < statement.lines)
-    is_begun = any(each.writes for each in earlier)
-    return is_begun and statement.text.startswith("raise NotImplementedError")
+def _can_be_skipped(statement: Statement) -> bool:
+    """Whether it gives no variable a value, in a plain function of which some is written."""
+    function, node = statement.function, statement.node
+    if not any(each.writes for each in function.statements if each.lines < statement.lines):
+        return False
+    is_store = any(type(n) is ast.Subscript and type(n.ctx) is ast.Store for n in statement.nodes)
+    is_gap = statement.text.startswith("raise NotImplementedError")
+    return is_gap or (
+        (is_store or isinstance(node, ast.Expr)) and "self" not in function.parameters
+    )

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import TypeVar
 
 from ..kit.model import Model
-from ..kit.verdicts import Stopped, Verdict
+from ..kit.verdicts import Stopped, Unusable, Verdict
 from ..locate.evidence import Evidence
 from ..locate.locator import Effort, Located, Locator, Place
 from ..locate.search import every_edit, screened
@@ -87,7 +87,8 @@ class Investigator:
             symptom = outcome.crash or id
             if not outcome.shows_fault or isinstance(outcome.verdict, Stopped):
                 continue
-            if checks[id] in runner.extended and not outcome.crash:
+            stops_the_rest = outcome.crash or isinstance(outcome.verdict, Unusable)
+            if checks[id] in runner.extended and not stops_the_rest:
                 continue  # the later checks judge only the rest
             if symptom in self._dead_ends or len(self._dead_ends) >= MAX_DEAD_ENDS:
                 continue

@@ -148,8 +148,11 @@ class FollowThrough:
         """Each with the group that pays."""
         for frames in dict.fromkeys(o.frames for o in self._outcomes(group, version) if o.frames):
             for way in deferrals(self._runner.text(version), frames):
-                if self._needs(group, version, way):
+                after = self._outcomes(group, version + way.version)
+                if self._needs(group, version, way) or any(o.frames == frames for o in after):
                     continue
+                if all(each.status == "todo" for each in after):
+                    continue  # nothing is left to judge
                 if way.gap_in and not self._merit(group, version + way.version):
                     continue
                 payer = self._payer(group, frames[-1], unwritten_too=bool(way.gap_in))

@@ -58,6 +58,11 @@ class TrueValues:
         evidence = self._evidence
         places = suspects(evidence, statements_at(evidence.traced, evidence.goal.error))
         distances = {each.lines: distance for each, distance in places.items()}
+        # A variable can be wrong for its use, and yet equal some value of the reference's.
+        read = {name for each in places for name in each.reads}
+        distances = {
+            s.lines: len(places) for s in evidence.traced.ran if s.writes & read
+        } | distances
         variables_at = self._variables(version, self._program(version))
         seen = [pair for pair in variables_at.items() if pair[0].lines in distances]
         for statement, variables in sorted(seen, key=lambda pair: distances[pair[0].lines]):

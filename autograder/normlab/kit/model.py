@@ -93,7 +93,9 @@ class Built:
                 self._names.update(zip(families.pop(stem), own, strict=True))
                 free = {name: shape for name, shape in free.items() if name not in own}
         for family in families.values():
-            rest, own = dict(free), []
+            # A name of the kit's means what the kit says: b1 never stands for a missing gamma1.
+            rest = {k: shape for k, shape in free.items() if k in family or k not in wanted}
+            own = []
             for name in family:
                 fits = (k for k, shape in rest.items() if _sides(shape) == _sides(wanted[name]))
                 if (first := next(fits, None)) is not None:
@@ -101,7 +103,7 @@ class Built:
                     del rest[first]
             if len(own) == len(family):
                 self._names.update(zip(family, own, strict=True))
-                free = rest
+                free = {name: shape for name, shape in free.items() if name not in own}
 
     def own(self, name: str) -> str:
         """What this model calls a parameter."""

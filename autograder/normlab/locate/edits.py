@@ -162,6 +162,8 @@ class Editor:
                 yield LIKELY, str(not value)
             case ast.Constant(int(value) | float(value)):
                 yield from self._number(value, parent)
+            case ast.Constant(str(key)) if isinstance(parent, ast.Subscript):
+                yield from ((POSSIBLE, f"{key!r} + str({n})") for n in scope.of_kind("int"))
             case ast.UnaryOp(_, operand):
                 yield LIKELY, self._text(operand)
             case ast.BinOp():

@@ -8,7 +8,7 @@ import numpy as np
 from ..kit.compare import close
 from ..kit.probe import Probe
 from ..kit.verdicts import Crashed, Verdict
-from ..worker.protocol import Call, Error, Request
+from ..worker.protocol import Call, Error, Outline, Request
 from ..worker.summary import ABSENT, CHANGED, Summary, leaves, summarise
 from .calls import MAX_CALLS, Rehearsal
 from .truth import Truth, Truths
@@ -90,7 +90,8 @@ def goal_of(run: Rehearsal, truths: Truths) -> Goal | None:
         for position, reply in run.replies:
             if isinstance(reply, Crashed) and reply.error is run.verdict.error:
                 truth = truths.of(chain := run.chain(position))
-                return Goal(chain, truth, list(truth.leaves) if truth else [], {}, reply.error)
+                wanted = list(truth.leaves) if truth and not _only_looks(chain) else []
+                return Goal(chain, truth, wanted, {}, reply.error)
     answered = [each for each in run.replies[:MAX_CALLS] if not isinstance(each[1], Verdict)]
     requests, reading = _complaint(run)
     if requests:
@@ -107,6 +108,11 @@ def goal_of(run: Rehearsal, truths: Truths) -> Goal | None:
         if CHANGED in goal.wanted and not requests:
             return replace(goal, wanted=[CHANGED])
     return max(goals, key=_promise, default=None)
+
+
+def _only_looks(chain: Sequence[Request]) -> bool:
+    """Whether it builds an object and looks at its layout, in which right code may differ."""
+    return isinstance(chain[-1], Outline)
 
 
 def _promise(goal: Goal) -> tuple[int, ...]:

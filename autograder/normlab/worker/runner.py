@@ -25,7 +25,7 @@ class Runner:
             case Method():
                 return self._method(request)
             case Get(target):
-                return self._follow(target)
+                return _with_text_keys(self._follow(target))
             case Set(target, values):
                 for step, value in values.items():
                     _assign(self._follow(target), step, self._argument(value))
@@ -53,6 +53,8 @@ class Runner:
             value = None
         elif request.send == "first" and isinstance(value, tuple | list):
             value = [*value[:1], *(None if each is None else "<kept>" for each in value[1:])]
+        elif isinstance(value, tuple):
+            value = tuple(map(_with_text_keys, value))
         pairs = zip(request.args, args, strict=True)
         reply = {"value": value, "changed": [i for i, pair in enumerate(pairs) if _changed(*pair)]}
         if args and isinstance(args[-1], dict) and request.send == "first":
@@ -97,13 +99,20 @@ class Runner:
         return value
 
 
+def _with_text_keys(value: object) -> object:
+    """A message cannot hold a key such as ("W", 0), so the judge knows it by its text."""
+    if isinstance(value, dict) and any(isinstance(key, tuple) for key in value):
+        return {str(key): item for key, item in value.items()}
+    return value
+
+
 def _assign(target: Any, step: str, value: object) -> None:
     if step == "...":
         target[...] = value
     elif step.startswith("."):
         setattr(target, step[1:], value)
     else:
-        target[step] = value
+        target[next((key for key in target if str(key) == step), step)] = value
 
 
 def plain(value: object) -> object:
