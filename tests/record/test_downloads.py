@@ -5,6 +5,7 @@ import os
 import random
 import shutil
 import sqlite3
+import zipfile
 from contextlib import closing
 from pathlib import Path
 
@@ -12,6 +13,7 @@ import pytest
 from marking.markers import Marker
 from record.term import (
     CODE_ONLY,
+    MANUAL,
     NET,
     OUT,
     canvas,
@@ -22,6 +24,7 @@ from record.term import (
     grade,
     normlab,
     refused,
+    save,
     table,
     type_in,
     upload,
@@ -105,9 +108,24 @@ def test_a_changed_course_file_regrades_and_is_remembered():
     refused("hw.toml, which is gone")
 
 
+def test_a_moved_folder_adopts_no_other_course_unasked(tmp_path_factory, monkeypatch):
+    grade(folder(ada=work()))
+    monkeypatch.chdir(shutil.copytree(".", tmp_path_factory.mktemp("copy") / "new"))
+    assert upload(100, ada=1)[0] == {"ada": 100}
+    Path("course.toml").write_text("[parts]\nfc_net = 50")
+    refused("may have been moved beside it.* with --course")
+    with pytest.raises(UserError, match="may have been moved"):
+        upload(100, ada=1)
+    grade("class", "--course", "course.toml")
+    assert column("score") == {"ada": "50"}
+    Path("course.toml").write_text("[parts]\nfc_net = 40")
+    assert "ada: code 50 -> 40" in grade()
+
+
 def test_a_copied_course_folder_follows_its_own_course_file(tmp_path_factory, monkeypatch):
     grade(folder(ada=work()))
     monkeypatch.chdir(shutil.copytree(".", tmp_path_factory.mktemp("copy") / "new"))
+    grade()
     Path("course.toml").write_text("[parts]\nfc_net = 50")
     grade()
     assert column("score") == {"ada": "50"}
@@ -130,14 +148,40 @@ def test_the_newest_attempt_counts_in_any_order():
     assert column("total") == {"ada_41": "50"}
 
 
+def moodle(name, score, hour):
+    with zipfile.ZipFile(name, "w") as archive:
+        for file, text in work(score).items():
+            path = f"Ada Quill_5521_assignsubmission_file/{file}"
+            archive.writestr(zipfile.ZipInfo(path, (2026, 3, 1, hour, 0, 0)), text)
+    return name
+
+
+def totals_after(*downloads):
+    return [(grade(each), *column("total").values())[1] for each in downloads]
+
+
 def test_an_old_download_that_gives_no_order_needs_attention():
     ada = "Ada Quill_5521_assignsubmission_file"
     grade(folder("old", **{ada: work(50)}))
     grade(folder("new", **{ada: work(90)}))
-    assert "files of an attempt that a later one replaced" in grade("old")
-    assert column("total") == {"Ada Quill_5521": ""}
-    grade("new")
-    assert column("total") == {"Ada Quill_5521": "90"}
+    assert "files of an attempt that a later one replaced" in grade(
+        shutil.copytree("old", "a", copy_function=shutil.copy)
+    )
+    assert totals_after("old", "old", "new") == ["", "", "90"]
+
+
+def test_the_times_in_moodles_zip_show_which_download_is_the_newer():
+    old, new = moodle("old.zip", 50, hour=9), moodle("new.zip", 90, hour=10)
+    assert totals_after(new, old, old, new, old, new) == ["90", "", "", "90", "", "90"]
+
+
+def test_the_instructor_can_say_which_download_is_the_newest():
+    first, second = moodle("first.zip", 50, hour=9), moodle("second.zip", 90, hour=10)
+    went_back = moodle("third.zip", 50, hour=11)
+    assert totals_after(first, second, went_back) == ["50", "90", ""]
+    assert "grade it with --newest" in grade(went_back)
+    grade(went_back, "--newest")
+    assert totals_after(went_back, second, went_back) == ["50", "", "50"]
 
 
 def test_a_zip_beside_a_graded_folder_needs_attention():
@@ -298,16 +342,28 @@ def test_a_damaged_record_is_refused(damage, message):
     assert (OUT / "grades.csv").read_bytes() == before
 
 
-def test_the_marks_outlive_a_lost_record():
-    grade(folder(ada=work(), bo=work(50)))
-    type_in("bo", adjustment="-5")
-    grade()
+@pytest.mark.parametrize("order", [["first", "second"], ["second", "first"]])
+def test_the_marks_outlive_a_lost_record(order):
+    grade(canvas("first", ("ada_41", 7000, work()), ("bo_42", 7010, work(50))))
+    grade(canvas("second", ("bo_42", 8000, work(60)), ("cy_43", 8010, work())))
+    type_in("ada_41", adjustment="-1")
+    type_in("bo_42", override="70", adjustment="-5")
+    type_in("cy_43", override="80")
+    grade("second")
     marks = (OUT / "manual.csv").read_bytes()
     shutil.rmtree(OUT)
     OUT.mkdir()
     (OUT / "manual.csv").write_bytes(marks)
-    grade()
-    assert column("total") == {"ada": "100", "bo": "45"}
+    assert "wait until their student is graded here" in grade(order[0])
+    assert column("total")["bo_42"] == ("" if order[0] == "first" else "65")
+    grade(order[1])
+    assert column("total") == {"ada_41": "99", "bo_42": "65", "cy_43": "80"}
+
+
+def test_a_mistyped_name_in_a_row_of_ours_does_not_wait():
+    grade(folder(ada=work(), bo=work(50)))
+    save([row | {"student": "bob", "override": "1"} for row in table(MANUAL)[1:]])
+    refused("no graded student is called 'bob'")
 
 
 def test_folders_that_are_not_its_own_are_left_alone():

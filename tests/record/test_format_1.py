@@ -2,11 +2,13 @@
 
 import json
 import shutil
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 from marking.markers import Marker
-from record.term import MANUAL, OUT, QUESTION, column, grade, normlab, table, upload
+from record.term import MANUAL, OUT, QUESTION, canvas, column, grade, normlab, table, upload
 
 from normlab.classroom import jobs, migrate, publish, record, totals
 from normlab.errors import UserError
@@ -70,6 +72,47 @@ def test_marks_belong_to_what_was_graded_before_the_upgrade():
     Path("class/stonecy_43_7005_submission.zip").unlink()
     shutil.copy("class/valedee_44_7006_layers.py", "class/stonecy_43_8000_layers.py")
     assert "stonecy_43: The submission has changed since override was given" in grade()
+
+
+def older_download(first):
+    files = {
+        path.name.split("_", 3)[3]: path.read_text() for path in Path("class").glob("quillada*")
+    }
+    return canvas(
+        "other", ("quillada_41", first, files | {"layers.py": files["layers.py"] + "x = 1"})
+    )
+
+
+def test_canvas_work_that_may_be_older_than_the_recorded_work_is_held():
+    assert "quillada_41: This differs from the work graded before" in grade(older_download(5000))
+    grade(older_download(6000))
+    assert column("total")["quillada_41"] == ""
+    grade()
+    assert column("total")["quillada_41"] == "10"
+    assert "have a newer attempt" in grade(older_download(5000))
+
+
+def test_the_instructor_can_say_that_it_is_newer():
+    grade(older_download(9000))
+    grade("other", "--newest")
+    grade(older_download(9100))
+    assert column("total")["quillada_41"] == "10"
+
+
+@pytest.mark.parametrize(("words", "total"), [("See", "10"), ("Now see", "")])
+def test_a_mark_outlasts_the_new_way_of_reading_pictures(words, total):
+    link = " ![plot](attachment:plot.png)"
+    with closing(sqlite3.connect(OUT / "state.db")) as db, db:
+        query = "UPDATE students SET work = json_set(work, ?, ?) WHERE student = 'quillada_41'"
+        db.execute(query, [f"$.answers.{QUESTION}", f"See{link}"])
+    cell = {
+        "cell_type": "markdown",
+        "source": f"**Answer {QUESTION}:** {words}{link}",
+        "attachments": {"plot.png": {"image/png": "iVBORw0KGgo="}},
+    }
+    Path("class/quillada_41_7002_1_batchnorm.ipynb").write_text(json.dumps({"cells": [cell]}))
+    grade()
+    assert column("total")["quillada_41"] == total
 
 
 def test_an_edited_result_is_not_believed():

@@ -105,6 +105,24 @@ def test_canvas_gives_only_a_flag_so_the_days_are_asked_for_each_attempt():
     assert upload(100, ada=41, bo=42)[0] == {"ada": 100}
 
 
+@pytest.mark.parametrize("is_read_first", [True, False])
+def test_days_that_were_counted_from_another_due_time_are_held(is_read_first):
+    set_policy()
+    grade(canvas("first", ("bo_LATE_42", 7010, work())))
+    type_in("bo_42", late_days="3")
+    if is_read_first:
+        assert upload(100, bo=42)[0] == {"bo": 70}
+    course = Path("course.toml")
+    course.write_text(course.read_text().replace("03-06", "03-08"))
+    assert "The due time has moved since late_days was given" in grade("first")
+    assert upload(100, bo=42)[0] == {}
+    type_in("bo_42", late_days="1")
+    assert upload(100, bo=42)[0] == {"bo": 90}
+    course.write_text(CODE_ONLY)
+    grade("first")
+    assert upload(100, bo=42)[0] == {"bo": 100}
+
+
 def test_no_days_are_needed_where_the_course_system_deducts():
     set_policy("deduct = false")
     grade(canvas("first", ("bo_LATE_42", 7010, work())))

@@ -1,5 +1,6 @@
 """A mark is never lost, and never counts for something that it was not given for."""
 
+import shutil
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from record.term import (
     MANUAL,
     OUT,
     QUESTION,
+    canvas,
     column,
     contents,
     fake_grade,
@@ -26,7 +28,7 @@ from record.term import (
     work,
 )
 
-from normlab.classroom import identical, jobs, marks, publish, record, rubric, totals
+from normlab.classroom import identical, jobs, manual, marks, publish, record, rubric, totals
 from normlab.classroom.marks import Conflict, Value
 from normlab.errors import UserError
 from normlab.marking.access import Keys
@@ -40,12 +42,14 @@ def give(student, field, value, who="tam"):
 
 @pytest.fixture
 def marked():
-    """Gives manual.csv as it was before any mark."""
+    """Gives manual.csv as it was before any mark, and before an edit to each row."""
     grade(folder(ada=work(100), bo=work(70, "Too small to matter.")))
     blank = table(MANUAL)
+    save([row | {"adjustment": "1"} for row in blank])
+    grade()
     type_in("ada", hidden_bias="7.5", adjustment="-10", comment="Two days late")
-    type_in("bo", hidden_bias="2")
-    assert "ada: adjustment blank -> -10" in grade()
+    type_in("bo", hidden_bias="2", adjustment="")
+    assert "ada: adjustment 1 -> -10" in grade()
     return blank
 
 
@@ -178,7 +182,94 @@ def test_a_file_that_stays_open_can_be_saved_again_and_again(marked):
         grade()
         assert column("total")["bo"] == total
     save(typed(still_open, "bo", hidden_bias="3"))  # or is this the first save, put back?
-    assert "bo: hidden_bias is 4" in grade()
+    assert "bo: hidden_bias is 4, but manual.csv was saved with 3" in grade()
+    assert column("total")["bo"] == ""
+
+
+@pytest.mark.parametrize("is_locked", [False, True])
+@pytest.mark.parametrize(("answer", "total"), [("", 97.5), ("60", 57.5)])
+def test_an_edit_that_is_undone_in_the_same_window_is_held(
+    marked, monkeypatch, is_locked, answer, total
+):
+    def locked(*arguments):
+        raise PermissionError
+
+    still_open, as_written = table(MANUAL), MANUAL.read_bytes()
+    with monkeypatch.context() as patch:
+        if is_locked:
+            patch.setattr(manual, "write_atomic", locked)
+        save(typed(still_open, "ada", override="60"))
+        publish.refresh(OUT)
+        for _ in range(2):
+            MANUAL.write_bytes(as_written)
+            assert upload(110, ada=1, bo=2)[0] == {"bo": 72}
+    grade()
+    assert column("override", MANUAL)["ada"] == "60 (held)"
+    type_in("ada", override=answer)
+    assert upload(110, ada=1)[0] == {"ada": total}
+    MANUAL.write_bytes(as_written)
+    assert upload(110, ada=1)[0] == {"ada": total}
+
+
+def test_two_markers_with_a_copy_each_overwrite_nothing():
+    grade(folder(ada=work(), bo=work(), cy=work()))
+    copy = table(MANUAL)
+    save(typed(typed(copy, "ada", hidden_bias="5"), "bo", hidden_bias="6"))
+    grade()
+    save(typed(typed(copy, "ada", hidden_bias="3"), "cy", hidden_bias="7"))
+    grade()
+    assert column(QUESTION, MANUAL) == {"ada": "3 (held)", "bo": "6 (held)", "cy": "7"}
+
+
+def test_a_sheet_from_a_copy_of_the_folder_reverts_nothing(marked):
+    laptop = shutil.copytree(OUT, Path("laptop"))
+    save(typed(table(MANUAL), "bo", override="71"), laptop / "manual.csv")
+    publish.refresh(laptop)
+    give("bo", QUESTION, Value(5))
+    shutil.copy(laptop / "manual.csv", MANUAL)
+    grades, printed = upload(110, ada=1, bo=2)
+    assert (
+        grades == {"ada": 97.5} and "hidden_bias is 5, but manual.csv was saved with 2" in printed
+    )
+    assert column(QUESTION, MANUAL)["bo"] == "5 (held)"
+    type_in("bo", hidden_bias="5")
+    for _ in range(2):
+        assert upload(110, bo=2)[0] == {"bo": 76}
+        shutil.copy(laptop / "manual.csv", MANUAL)
+
+
+def test_a_mark_from_a_copy_of_the_folder_is_for_the_work_that_the_copy_had():
+    grade(folder(ada=work(), bo=work()))
+    laptop = shutil.copytree(OUT, Path("laptop"))
+    save([row | {QUESTION: "9"} for row in table(MANUAL)], laptop / "manual.csv")
+    publish.refresh(laptop)
+    grade(folder(bo=work(answer="Second thoughts.")))
+    shutil.copy(laptop / "manual.csv", MANUAL)
+    assert upload(110, ada=1, bo=2)[0] == {"ada": 109}
+
+
+def test_a_mark_typed_before_its_question_changed_in_worth_is_held():
+    grade(folder(ada=work()))
+    type_in("ada", hidden_bias="8")
+    Path("course.toml").write_text(COURSE.replace("bias = 10", "bias = 20"))
+    assert "was given out of 10, and is now out of 20" in grade()
+
+
+def test_an_answer_outlasts_a_resubmission_of_the_code_alone():
+    code = {name: text for name, text in work().items() if name.endswith(".py")}
+    grade(canvas("first", ("ada_41", 7000, work(50)), ("bo_42", 7010, code)))
+    with record.opened(OUT) as opened:
+        blanks = identical.group(opened, QUESTION, "")
+        identical.give_group(opened, QUESTION, "", Value(0), "tam", blanks.version)
+    for first in 8000, 9000:
+        grade(canvas("again", ("ada_41", first, code)))
+        grade("again", "--seed", first)  # which reads the same files again
+        assert upload(110, ada=41, bo=42)[0] == {"bo": 100}
+        with record.opened(OUT) as opened:
+            notice, answer = opened.answer("ada_41", QUESTION).blocks
+        assert "from an earlier one" in notice.text and answer.text == "The mean takes it away."
+    type_in("ada_41", hidden_bias="9")
+    assert upload(110, ada=41)[0] == {"ada": 109}
 
 
 def test_typing_over_a_newer_mark_holds_the_student(marked):

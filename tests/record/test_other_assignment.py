@@ -103,6 +103,11 @@ def test_a_large_class_with_all_new_code_has_to_be_confirmed():
     assert set(column("score").values()) == {"15"}
 
 
+def test_so_has_a_class_of_six():
+    grade(download(7000, 6, work()))
+    refused("6 of the 6 graded students have new code", download(8000, 6, work(50)))
+
+
 def test_a_folder_of_ones_own_may_change_throughout():
     grade(folder(ada=FIRST, bo=FIRST))
     refused("another assignment's download", folder("hw3", ada=STUBS, bo=STUBS))

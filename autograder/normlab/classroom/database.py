@@ -24,9 +24,10 @@ FORMAT = 3
 STATE = "state.db"
 STUDENTS = "students"
 
-EVENTS = """
+NEW_IN_FORMAT_3 = """
 CREATE TABLE events (id INTEGER PRIMARY KEY, student TEXT, who TEXT, at TEXT, what TEXT);
-CREATE INDEX events_by_student ON events (student)
+CREATE INDEX events_by_student ON events (student);
+CREATE INDEX sheet_rows_by_version ON sheet_rows (version)
 """
 # A column of type PACKED holds what `pack` makes. Large ones come last, where queries skip them.
 SCHEMA = f"""
@@ -38,7 +39,7 @@ CREATE TABLE students (
 CREATE TABLE lookalikes (student TEXT, other TEXT, PRIMARY KEY (student, other));
 CREATE TABLE attempts (
     id INTEGER PRIMARY KEY AUTOINCREMENT, student TEXT, seen TEXT, code TEXT, digest TEXT,
-    blank TEXT, attention TEXT, doubt TEXT, about PACKED, origins PACKED
+    blank TEXT, attention TEXT, doubt TEXT, about PACKED, origins PACKED, dated REAL DEFAULT 0
 );
 CREATE INDEX attempts_by_student ON attempts (student);
 CREATE TABLE code (attempt INTEGER PRIMARY KEY, fingerprint BLOB, submission PACKED);
@@ -63,7 +64,7 @@ CREATE TABLE rubric (
     id INTEGER PRIMARY KEY, item INTEGER, question TEXT, who TEXT, at TEXT, content PACKED
 );
 CREATE TABLE sheet_rows (student TEXT, version TEXT, cells PACKED, UNIQUE (student, version));
-{EVENTS}
+{NEW_IN_FORMAT_3}
 """
 
 

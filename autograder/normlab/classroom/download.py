@@ -13,9 +13,10 @@ from typing import IO
 
 from ..result import Result
 from ..systems.roster import Entry
-from . import identical, marks, migrate
+from . import doubts, identical, manual, migrate
 from .database import pack
-from .record import Attempt, Record, Student
+from .doubts import Age
+from .record import Record, Student
 from .work import Work
 
 
@@ -77,18 +78,26 @@ def is_new_attempt(student: Student | None, work: Work) -> bool:
     return not student or student.digest != work.digest or student.identity.is_older(work.identity)
 
 
-def save(record: Record, work: Work, result: Result, setup: str, cohort: str) -> None:
+def save(record: Record, work: Work, result: Result, setup: str, cohort: str, age: Age) -> None:
     """Record work as a new attempt, with its result, within the caller's transaction."""
     earlier = record.attempts(work.student)
-    attempt = record.add_attempt(work, _doubt(record, earlier, work))
+    attempt = record.add_attempt(work)
+    if not work.blank:  # Otherwise the answers may be in a file that could not be read.
+        record.carry_answers(attempt, work)
     record.add_result(attempt, result, setup, cohort)
+    record.set_doubt(record.student(work.student), *doubts.about(record, earlier, work, age))
     identical.inherit(record, work.student)
-    if earlier and migrate.has_same_code(record, earlier[-1], work):
-        _carry_override(record, work.student, earlier[-1].code)
+    if earlier:
+        migrate.carry_marks(record, earlier[0], work)
+        manual.release_marks(record, record.student(work.student))
 
 
-def update(record: Record, student: Student, work: Work) -> None:
+def update(record: Record, student: Student, work: Work, age: Age) -> None:
     """The attempt is the same, but a name may have changed, or a plot have been drawn again."""
+    if age.is_newest:
+        record.set_doubt(
+            student, *doubts.about(record, record.attempts(student.id)[:-1], work, age)
+        )
     record.db.execute(
         "UPDATE attempts SET attention = ?, about = ?, origins = ? WHERE id = ?",
         [
@@ -100,32 +109,6 @@ def update(record: Record, student: Student, work: Work) -> None:
     )
     record.store_files(student.attempt, work)
     record.touch(student.id)
-
-
-def _doubt(record: Record, earlier: list[Attempt], work: Work) -> str:
-    if not earlier:
-        return ""
-    parts = [record.course.kit.parts[name] for name in record.course.parts]
-    needed = {file for part in parts for file in part.definitions.values()}
-    had = {file for attempt in earlier for file in attempt.origins}
-    if not work.attention and (lost := needed & had - work.submission.origins.keys()):
-        return f"{' and '.join(sorted(lost))} came with an earlier attempt, but not with this one."
-    # Where a course system gives no order, only the work itself can show that a download is old.
-    if work.identity.system and not earlier[-1].identity.is_older(work.identity):
-        in_order_seen = list(dict.fromkeys(attempt.digest for attempt in earlier if attempt.code))
-        if work.digest in in_order_seen[:-1]:
-            return (
-                "These are the files of an attempt that a later one replaced. "
-                "If this download is an old one, grade the newest again."
-            )
-    return ""
-
-
-def _carry_override(record: Record, student: str, earlier_code: str) -> None:
-    slot = marks.slots(record, student)[marks.OVERRIDE]
-    if slot.mark and slot.mark.decision.basis == earlier_code != slot.basis:
-        decision = replace(slot.mark.decision, basis=slot.basis, source="upgrade")
-        marks.append(record, [student], marks.OVERRIDE, decision, slot.mark.who)
 
 
 def note_lookalikes(record: Record, entries: Mapping[str, Entry]) -> None:

@@ -10,14 +10,15 @@ from ..errors import UserError
 from ..sandbox import Sandbox
 from ..systems.roster import scan
 from . import database, publish, summary
+from .doubts import Age, newest_file
 from .download import receiving
 from .jobs import Processes, Service, required_sandbox
 from .run import Run
-from .setup import Setup, choose_course, relative
+from .setup import Setup, choose_course, place, relative
 from .trial import try_parts
 from .versions import files_digest, grader_digest
 
-REMEMBERED = ("course", "course_file", "only", "secret", "html", "source")
+REMEMBERED = ("course", "course_file", "only", "secret", "html", "source", "place")
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Options:
     html: bool = False
     sandbox: Sandbox | None = None
     same_assignment: bool = False
+    newest: bool = False
 
 
 def grade(submissions: Path, out: Path, options: Options) -> bool:
@@ -67,13 +69,15 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
             "secret": setup.secret,
             "grader": version,
             "html": options.html or bool(settings.get("html")),
+            "place": place(out),
             "source": relative(submissions, out),
         }
         record.course = course
         processes = stack.enter_context(Processes(service, options.jobs))
         arrived = stack.enter_context(receiving(record, known))
         by_student = {entry.student: entry for entry in entries}
-        run = Run(record, setup, version, by_student, arrived, processes)
+        age = Age(newest_file(submissions, entries), options.newest)
+        run = Run(record, setup, version, by_student, age, arrived, processes)
         evidence = run.read()
         if not insist:
             from_system = any(entry.identity.system for entry in entries)

@@ -1,8 +1,9 @@
 """manual.csv as a way into the record and out of it.
 
 Each row carries a version, and the record remembers what each version of a row showed. So a cell
-is an edit only if it differs from what its own row was given, and an old copy of the file undoes
-nothing. A row without a version is compared with the last one written, and confirms no held mark.
+is an edit only if it differs from what its own row was given. Where a cell may be either an edit
+or a leftover, the mark is held. A row without a version is compared with the last one written, and
+confirms no held mark.
 """
 
 import re
@@ -18,10 +19,11 @@ from ..result import points
 from . import manual_sheet, marks, rubric
 from .database import digest, pack, unpack, user
 from .manual_sheet import FILE_NAME, VERSION, ManualSheet
-from .marks import LATE_DAYS, TEXTS, Decision, Mark, Slot, Value
+from .marks import ADJUSTMENT, LATE_DAYS, TEXTS, Decision, Slot, Value
 from .record import Record, Student
 
 HELD = re.compile(r"\s*\(held\)$", re.IGNORECASE)
+OTHER_WORK = "comes from another folder's manual.csv, and may have been given for other work."
 
 
 class Cell(NamedTuple):
@@ -35,20 +37,50 @@ class Cell(NamedTuple):
         return f"{text} (held)".lstrip() if self.held else text
 
 
+class Shown(NamedTuple):
+    """A cell as it was written: the id of the mark behind it, and what a new mark was for."""
+
+    cell: Cell
+    mark: int
+    basis: str
+    out_of: float | None
+
+
+class Row(NamedTuple):
+    """What is known of the version of a row.
+
+    Attributes:
+        version: a row that has none goes by the digest of the file.
+        shown: by field. It is empty for a foreign row.
+        is_foreign: another record wrote the row, as in a copy of the folder.
+    """
+
+    version: str
+    shown: dict[str, Shown]
+    is_latest: bool = False
+    is_foreign: bool = False
+
+
 @dataclass
 class Edits:
     """What a reading of the file found, with a line to print for each thing.
 
     Attributes:
         decisions: each with its student and field.
+        corrections: the places in `decisions` of those that replace a mark from the same version.
+        doubted: the marks that are now held, since the file may or may not mean to change them.
         outdated: the newer marks that the file, being an old copy, does not have.
         unconfirmed: the held marks that a row without a version repeats.
+        waiting: the foreign rows whose student has not been graded here.
     """
 
     decisions: list[tuple[str, str, Decision]] = field(default_factory=list)
+    corrections: list[int] = field(default_factory=list)
     changed: list[str] = field(default_factory=list)
+    doubted: list[str] = field(default_factory=list)
     outdated: list[str] = field(default_factory=list)
     unconfirmed: list[str] = field(default_factory=list)
+    waiting: list[str] = field(default_factory=list)
 
 
 class Manual:
@@ -62,10 +94,12 @@ class Manual:
         self.record, self.path = record, record.out / FILE_NAME
         self.content = file_digest(record)
         self.items = {name: rubric.items(record, name) for name in record.course.questions}
-        # Whoever was dropped may keep their row.
+        # Whoever was erased may keep their row.
         query = "SELECT student FROM students UNION SELECT student FROM sheet_rows"
         known = {student for (student,) in record.db.execute(query)}
-        self.table: ManualSheet = manual_sheet.read(self.path, known | {*newcomers}, record.course)
+        self.table: ManualSheet = manual_sheet.read(
+            self.path, known | {*newcomers}, record.course, self._is_foreign
+        )
         self.newcomers = [student for student in newcomers if student in self.table.rows]
 
     def check(self) -> None:
@@ -81,6 +115,8 @@ class Manual:
             edits = self._edits()
             for student, name, decision in edits.decisions:
                 marks.append(self.record, [student], name, decision, user())
+            if edits.decisions:  # From now on, the file as we last wrote it would be a change.
+                self.record.remember(sheet=None)
         return edits
 
     def write_back(self) -> None:
@@ -94,7 +130,7 @@ class Manual:
             for student in record.roll():
                 slots = marks.slots(record, student)
                 cells = {name: self._cell(slots[name]) for name in names}
-                version = self._remember(student.id, cells, slots)
+                version = self._remember(student, cells, slots)
                 typed = self._typed(student.id) if student.id in self.table.rows else {}
                 different = {n: str(cell) for n, cell in cells.items() if typed.get(n) != cell}
                 changes[student.id] = different | {VERSION: version}
@@ -106,90 +142,102 @@ class Manual:
             record.remember(sheet=None if self.newcomers else self.content)
 
     def _edits(self) -> Edits:
-        edits = Edits()
+        edits = Edits(waiting=self.table.waiting)
         if self.content == self.record.setting("sheet"):  # It is as we last wrote it.
             return edits
         for student in self.record.roll(dropped_too=True):
             if student.id in self.table.rows:
-                self._compare(student, edits)
+                row, slots = self._row(student.id), marks.slots(self.record, student)
+                for name, typed in self._typed(student.id).items():
+                    if typed != self._cell(slots[name]):
+                        self._compare(student, row, slots[name], typed, edits)
+        # A file that lacks marks may be a second marker's copy, who never saw what they typed over.
+        for place in edits.corrections if edits.doubted else ():
+            id, name, decision = edits.decisions[place]
+            dispute = f"{name} may have been typed differently into two copies of {FILE_NAME}."
+            edits.decisions[place] = id, name, replace(decision, dispute=dispute)
         return edits
 
-    def _compare(self, student: Student, edits: Edits) -> None:
-        """Find the edits in one student's row."""
-        version, shown, is_latest = self._shown(student.id)
-        slots = marks.slots(self.record, student)
-        for name, typed in self._typed(student.id).items():
-            slot, current = slots[name], self._cell(slots[name])
-            if typed == current:
-                continue
-            was, mark_id, basis = shown.get(name, (Cell(), 0, slot.basis))
-            history = marks.history(self.record, student.id)
-            since = [mark for mark in history if mark.field == name and mark.id > mark_id]
-            same = [
-                mark
-                for mark in history
-                if mark.field == name
-                and self._cell(replace(slot, mark=mark)).content == typed.content
-            ]
-            # With no version, a script or an old copy may only be repeating an earlier mark.
-            if same and version == self.content and typed.content is not None:
-                if current.held and same[-1] == slot.mark:
-                    edits.unconfirmed.append(f"{student.id}: {name} is {_spelt(current)}")
-                    continue
-                basis = same[-1].decision.basis
-            # A file that stays open in a spreadsheet is saved again and again under one version.
-            taken_before = any(mark in since and mark.decision.sheet == version for mark in same)
-            if taken_before or (typed == was and not is_latest):
-                edits.outdated.append(f"{student.id}: {name} is {_spelt(current)}")
-            elif typed != was and (decision := self._edit(student.id, slot, typed, version, since)):
-                edits.decisions.append((student.id, name, replace(decision, basis=basis)))
-                edits.changed.append(f"{student.id}: {name} {_spelt(current)} -> {_spelt(typed)}")
+    def _compare(self, student: Student, row: Row, slot: Slot, typed: Cell, edits: Edits) -> None:
+        """Decide what is meant by a cell that differs from the record."""
+        id, name, current = student.id, slot.field, self._cell(slot)
+        shown = row.shown.get(name, Shown(Cell(), 0, slot.basis, slot.out_of))
+        history = [mark for mark in marks.history(self.record, id) if mark.field == name]
+        since = [mark for mark in history if mark.id > shown.mark]
+        same = [m for m in history if self._cell(replace(slot, mark=m)).content == typed.content]
+        is_same = typed.content == current.content
+        # With no version, a script or an old copy may only be repeating an earlier mark.
+        if same and row.version == self.content and typed.content is not None:
+            if current.held and same[-1] == slot.mark:
+                edits.unconfirmed.append(f"{id}: {name} is {_spelt(current)}")
+                return
+            shown = shown._replace(basis=same[-1].decision.basis)
+        # A file that stays open in a spreadsheet is saved again and again under one version.
+        taken_before = any(mark in since and mark.decision.sheet == row.version for mark in same)
+        is_old = taken_before or typed == shown.cell
+        is_own = bool(since) and since[-1].decision.sheet == row.version
 
-    def _edit(
-        self, student: str, slot: Slot, typed: Cell, version: str, since: list[Mark]
-    ) -> Decision | None:
-        """What an edited cell decides, given the marks made since its row was written."""
-        name, current = slot.field, self._cell(slot)
-        value = self._value(student, name, typed, slot.value)
-        dispute = f"{name} is marked as held in {FILE_NAME}." if typed.held else ""
-        if typed.content == current.content:
-            if slot.mark and slot.mark.decision.sheet == version:
-                return None  # This very file gave the mark that is held, so it confirms nothing.
-            value = slot.value  # with its rubric items
-        elif since and since[-1].decision.sheet != version:
-            dispute = (
-                f"{name} was typed into an old copy of {FILE_NAME}, "
-                f"after {since[-1].who} had made it {_spelt(current)}."
-            )
-        return Decision(value, slot.basis, slot.out_of, FILE_NAME, version, dispute)
+        def decided(dispute: str = "") -> tuple[str, str, Decision]:
+            value = self._value(id, name, typed, slot.value)
+            if is_same:
+                value = slot.value  # with its rubric items
+            return id, name, Decision(value, *shown[2:], FILE_NAME, row.version, dispute)
 
-    def _shown(self, student: str) -> tuple[str, dict[str, tuple[Cell, int, str]], bool]:
-        """A row's version, what that showed, and whether it is the last one written.
+        def doubt(why: str) -> None:
+            """The record's mark stays, but is held. The file's goes into the history."""
+            values = f"{name} is {_spelt(current)}, but {FILE_NAME} was saved with {_spelt(typed)}"
+            held = replace(since[-1].decision, sheet=row.version, dispute=f"{values}. {why}")
+            edits.decisions += [decided(), (id, name, replace(held, source=FILE_NAME))]
+            edits.doubted.append(f"{id}: {values}")
 
-        A row that has no version of ours goes by the digest of the file.
-        For each field, it gives the cell, the id of the mark behind it, and the basis of the time.
-        """
+        if row.is_foreign and since and not is_own and not taken_before:
+            if not is_same:
+                doubt("That file came from another folder, and either may be the newer.")
+        elif is_old and is_own and not since[-1].decision.dispute and (typed.held or not is_same):
+            doubt("That may undo the mark, or be a copy from before it.")
+        elif is_old:
+            if taken_before or not row.is_latest:
+                edits.outdated.append(f"{id}: {name} is {_spelt(current)}")
+        elif not (is_same and is_own):  # The file that gave a held mark does not confirm it.
+            dispute = f"{name} is marked as held in {FILE_NAME}." if typed.held else ""
+            if since and not is_same and not is_own:
+                dispute = (
+                    f"{name} was typed into an old copy of {FILE_NAME}, "
+                    f"after {since[-1].who} had made it {_spelt(current)}."
+                )
+            elif row.is_foreign and not typed.held and name not in (ADJUSTMENT, *TEXTS):
+                is_for_this = row.version.startswith(work_tag(self.record, student))
+                dispute = "" if is_for_this else f"{name} {OTHER_WORK}"
+            if is_own:
+                edits.corrections.append(len(edits.decisions))
+            edits.decisions.append(decided(dispute))
+            edits.changed.append(f"{id}: {name} {_spelt(current)} -> {_spelt(typed)}")
+
+    def _is_foreign(self, version: str) -> bool:
+        query = "SELECT 1 FROM sheet_rows WHERE version = ?"
+        return bool(version) and not self.record.db.execute(query, [version]).fetchone()
+
+    def _row(self, student: str) -> Row:
         query = "SELECT version, cells FROM sheet_rows WHERE student = ? ORDER BY rowid"
         written = dict(self.record.db.execute(query, [student]))
         latest = next(reversed(written), "")
         version = self.table.cells(student).get(VERSION, "")
-        if version in written:
-            stored = unpack(written[version])
-        else:
-            version, stored = self.content, unpack(written[latest]) if latest else {}
-        shown = {name: (Cell(*cell), id, basis) for name, (cell, id, basis) in stored.items()}
-        return version, shown, version in (latest, self.content)
+        if version and version not in written:
+            return Row(version, {}, is_foreign=True)
+        stored = unpack(written[version or latest]) if written else {}
+        shown = {name: Shown(Cell(*cell), *rest) for name, (cell, *rest) in stored.items()}
+        return Row(version or self.content, shown, is_latest=version in ("", latest))
 
-    def _remember(self, student: str, cells: dict[str, Cell], slots: dict[str, Slot]) -> str:
+    def _remember(self, student: Student, cells: dict[str, Cell], slots: dict[str, Slot]) -> str:
         """Store what a row is about to show, and return its version."""
         shown = {
-            name: (tuple(cell), slots[name].mark_id, slots[name].basis)
+            name: (tuple(cell), slots[name].mark_id, slots[name].basis, slots[name].out_of)
             for name, cell in cells.items()
         }
-        version = f"v{digest(student, shown)[:8]}"  # With a letter first, it is never a number.
+        version = work_tag(self.record, student) + digest(student.id, shown)[:8]
         query = "SELECT version, max(rowid) FROM sheet_rows WHERE student = ?"
-        if self.record.db.execute(query, [student]).fetchone()[0] != version:
-            row = student, version, pack(shown)
+        if self.record.db.execute(query, [student.id]).fetchone()[0] != version:
+            row = student.id, version, pack(shown)
             self.record.db.execute("REPLACE INTO sheet_rows VALUES (?, ?, ?)", row)
         return version
 
@@ -217,6 +265,24 @@ class Manual:
         except UserError as error:
             problem = f"{name} is {self.table.cells(student)[name][:80]!r} for {student}. {error}"
             raise self.table.sheet.error(self.table.rows[student], problem) from None
+
+
+def work_tag(record: Record, student: Student) -> str:
+    """How a row's version starts, by which any record can tell what the row's marks were for."""
+    course, due = record.course, record.policy and record.policy.due.timestamp()
+    tag = digest(student.id, student.digest, course.max_score, course.questions, due)
+    return f"v{tag[:6]}"  # With a letter first, it is never a number.
+
+
+def release_marks(record: Record, student: Student) -> None:
+    """Let a foreign row's marks count, now that the work that they were for has been graded."""
+    for slot in marks.slots(record, student).values():
+        if (
+            slot.mark
+            and slot.mark.decision.dispute.endswith(OTHER_WORK)
+            and slot.mark.decision.sheet.startswith(work_tag(record, student))
+        ):
+            marks.carry(record, student.id, slot, FILE_NAME)
 
 
 def file_digest(record: Record) -> str:

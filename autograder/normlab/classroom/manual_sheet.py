@@ -1,7 +1,7 @@
 """manual.csv as a table: whose row each is, and how to write it back as its owner laid it out."""
 
-from collections.abc import Collection, Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable, Mapping
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 
@@ -22,11 +22,13 @@ class ManualSheet:
     Attributes:
         rows: the number of each student's row.
         columns: the place of each column of ours that the file has, by name.
+        waiting: the students who are not in this record, and whose rows another record wrote.
     """
 
     sheet: Sheet
     rows: dict[str, int]
     columns: dict[str, int]
+    waiting: list[str] = field(default_factory=list)
 
     def cells(self, student: str) -> dict[str, str]:
         """By column. One that the file lacks is not among them."""
@@ -57,15 +59,21 @@ class ManualSheet:
         return sheets.dumps(table, sheet.delimiter).encode("utf-8-sig", errors="replace")
 
 
-def read(path: Path, students: Collection[str], course: Course) -> ManualSheet:
-    """Raises UserError for a row or a column whose entries would not count."""
+def read(
+    path: Path, students: Collection[str], course: Course, is_foreign: Callable[[str], bool]
+) -> ManualSheet:
+    """Raises UserError for a row or a column whose entries would not count.
+
+    Args:
+        is_foreign: whether a row's version is another record's.
+    """
     if not path.exists() or not path.stat().st_size:
         return ManualSheet(Sheet(path, ["student"], {}, [], ","), {}, {"student": 0})
     sheet = sheets.read(path, lambda names: "student" in names, "a `student` column")
     ours = ["student", *marks.fields(course)]
     _check_columns(sheet, ours)
     columns = {name: at for name in (*ours, VERSION) if (at := sheet.column(name)) is not None}
-    return ManualSheet(sheet, _rows(sheet, columns, students), columns)
+    return _with_rows(sheet, columns, students, is_foreign)
 
 
 def _check_columns(sheet: Sheet, ours: list[str]) -> None:
@@ -83,7 +91,12 @@ def _check_columns(sheet: Sheet, ours: list[str]) -> None:
             )
 
 
-def _rows(sheet: Sheet, columns: dict[str, int], students: Collection[str]) -> dict[str, int]:
+def _with_rows(
+    sheet: Sheet,
+    columns: dict[str, int],
+    students: Collection[str],
+    is_foreign: Callable[[str], bool],
+) -> ManualSheet:
     """Of a student's rows, the one with entries counts."""
     exact = set(students)
     alike: dict[str, list[str]] = {}
@@ -93,6 +106,7 @@ def _rows(sheet: Sheet, columns: dict[str, int], students: Collection[str]) -> d
 
     rows: dict[str, int] = {}
     filled: set[str] = set()
+    waiting = []
     for number, cells in sheet.rows.items():
         written = cells[columns["student"]]
         name = written if written in exact else sheets.plain(written)
@@ -101,13 +115,17 @@ def _rows(sheet: Sheet, columns: dict[str, int], students: Collection[str]) -> d
             if len(matches) == 1:
                 rows.setdefault(matches[0], number)
             continue
+        version = sheets.plain(cells[columns[VERSION]]) if VERSION in columns else ""
+        if name and not matches and is_foreign(version):
+            waiting.append(name)
+            continue
         if len(matches) != 1:
             raise sheet.error(number, unknown(name, matches or students))
         if matches[0] in filled:
             raise sheet.error(number, f"{name} is in row {rows[matches[0]]} too. Keep one.")
         rows[matches[0]] = number
         filled.add(matches[0])
-    return rows
+    return ManualSheet(sheet, rows, columns, waiting)
 
 
 def unknown(name: str, students: Iterable[str]) -> str:

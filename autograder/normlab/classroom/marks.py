@@ -14,7 +14,7 @@ from ..errors import UserError
 from ..result import points as rounded
 from . import database, rubric
 from .database import pack, unpack
-from .record import Record, Student
+from .record import CARRIED, Record, Student
 from .rubric import MAX_TEXT, Conflict, Item
 
 OVERRIDE, ADJUSTMENT, LATE_DAYS = "override", "adjustment", "late_days"
@@ -117,9 +117,11 @@ class Slot:
         if value.points is None and not value.items:
             return ""
         if decision.basis != self.basis:
+            if self.field == LATE_DAYS and decision.basis.split()[0] == self.basis.split()[0]:
+                return f"The due time has moved since {LATE_DAYS} was given."
             if self.field in (OVERRIDE, LATE_DAYS):
                 return f"The submission has changed since {self.field} was given."
-            if not self.basis:
+            if not self.basis or self.basis.startswith(CARRIED):
                 return f"The answer to {self.field} was marked, and the latest attempt has none."
             return f"The answer to {self.field} has changed since it was marked."
         if decision.out_of != self.out_of and value.points is not None:
@@ -151,11 +153,18 @@ def slots(record: Record, student: str | Student) -> dict[str, Slot]:
         for question, worth in course.questions.items()
     }
     bases[OVERRIDE] = f"{them.code} in doubt" if them.doubt else them.code, course.max_score
-    bases[LATE_DAYS] = str(them.attempt), None
+    bases[LATE_DAYS] = late_basis(record, them.attempt), None
+    if not record.policy and LATE_DAYS in latest:  # It cannot count, so there is nothing to ask.
+        bases[LATE_DAYS] = latest[LATE_DAYS].decision.basis, None
     return {
         field: Slot(field, *bases.get(field, ("", None)), latest.get(field))
         for field in fields(course)
     }
+
+
+def late_basis(record: Record, attempt: int | str) -> str:
+    """Days are counted for one attempt, and from one due time."""
+    return f"{attempt} {record.policy.due.timestamp() if record.policy else None}"
 
 
 def history(record: Record, student: str) -> list[Mark]:
@@ -200,6 +209,13 @@ def append(
     # Equal answers may no longer have equal marks, so there is none to pass on to latecomers.
     query = "DELETE FROM shared_marks WHERE question = ? AND answer = ?"
     record.db.execute(query, [field, decision.basis])
+
+
+def carry(record: Record, student: str, slot: Slot, source: str) -> None:
+    """Give a slot's mark again, for what now counts."""
+    assert slot.mark
+    decision = replace(slot.mark.decision, basis=slot.basis, source=source, dispute="")
+    append(record, [student], slot.field, decision, slot.mark.who)
 
 
 def limits(course: Course, field: str) -> tuple[float, float]:

@@ -3,31 +3,31 @@
 Format 1 kept each student's latest work in state.db, their result in result.json, and the marks in
 manual.csv alone. The marks are taken in afterwards, like any others that are typed there.
 
-Format 2 was in WAL mode, and had no events.
+Format 2 was in WAL mode, had no events, and did not keep the due time that `late_days` was for.
 """
 
 import hashlib
 import json
 import sqlite3
 from datetime import datetime, timezone
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ..intake.answer import Answer
+from ..intake.answer import UNREAD, Answer
+from ..intake.blocks import PICTURE
 from ..result import Result
 from ..submission import Submission
 from ..systems.identity import Identity
-from . import database
+from . import database, marks
+from .database import pack, unpack
+from .record import Attempt, Record
 from .work import Work
-
-if TYPE_CHECKING:
-    from .record import Attempt, Record
 
 # In place of the digest of a setup, which format 1 did not keep.
 FORMAT_1 = "format 1"
 LOST = "result.json was missing or edited. Run `normlab grade` again."
 
 
-def upgrade(record: "Record") -> None:
+def upgrade(record: Record) -> None:
     """One transaction, so a kill leaves the old format whole."""
     db = record.db
     db.execute("PRAGMA journal_mode = DELETE")
@@ -41,10 +41,28 @@ def upgrade(record: "Record") -> None:
             except (ValueError, TypeError, KeyError, AttributeError):
                 raise sqlite3.DatabaseError("a row cannot be read") from None
         elif database.version(db) == 2:
-            database.create_tables(db, database.EVENTS)
+            _from_format_2(record)
 
 
-def _from_format_1(record: "Record") -> None:
+def _from_format_2(record: Record) -> None:
+    db = record.db
+    database.create_tables(db, database.NEW_IN_FORMAT_3)
+    db.execute("ALTER TABLE attempts ADD COLUMN dated REAL DEFAULT 0")
+    query = "SELECT id, mark FROM marks WHERE field = ?"
+    for id, packed in db.execute(query, [marks.LATE_DAYS]).fetchall():
+        mark = unpack(packed)
+        mark["basis"] = marks.late_basis(record, mark["basis"])
+        db.execute("UPDATE marks SET mark = ? WHERE id = ?", [pack(mark), id])
+    for id, packed in db.execute("SELECT rowid, cells FROM sheet_rows").fetchall():
+        worths = record.course.questions | {marks.OVERRIDE: record.course.max_score}
+        cells = {name: [*shown, worths.get(name)] for name, shown in unpack(packed).items()}
+        if shown := cells.get(marks.LATE_DAYS):
+            shown[2] = marks.late_basis(record, str(shown[2]))
+        db.execute("UPDATE sheet_rows SET cells = ? WHERE rowid = ?", [pack(cells), id])
+    record.touch()
+
+
+def _from_format_1(record: Record) -> None:
     db = record.db
     settings = {name: json.loads(text) for name, text in db.execute("SELECT * FROM settings")}
     db.execute("DROP TABLE settings")
@@ -76,7 +94,7 @@ def _from_format_1(record: "Record") -> None:
             record.set_dropped(student, True)
 
 
-def _result(record: "Record", student: str, checksum: str) -> Result:
+def _result(record: Record, student: str, checksum: str) -> Result:
     path = record.folder(student) / "result.json"
     if not path.is_file() or hashlib.sha256(path.read_bytes()).hexdigest() != checksum:
         return Result(student, 0, attention=LOST)
@@ -87,7 +105,7 @@ def _result(record: "Record", student: str, checksum: str) -> Result:
     return result
 
 
-def _date(record: "Record", student: str, attempt: int) -> None:
+def _date(record: Record, student: str, attempt: int) -> None:
     """Format 1 kept no times, so that of the result's file has to do."""
     if (path := record.folder(student) / "result.json").is_file():
         seen = datetime.fromtimestamp(int(path.stat().st_mtime), timezone.utc).isoformat()
@@ -108,7 +126,7 @@ def _work(student: str, stored: dict[str, Any]) -> Work:
     )
 
 
-def has_same_code(record: "Record", attempt: "Attempt", work: Work) -> bool:
+def has_same_code(record: Record, attempt: Attempt, work: Work) -> bool:
     """Whether work has the code of an attempt from format 1, though its digest differs.
 
     That version may have picked other helper files, and kept no code that it could not read.
@@ -123,3 +141,33 @@ def has_same_code(record: "Record", attempt: "Attempt", work: Work) -> bool:
         for path, text in work.submission.sources.items()
         if path.rpartition("/")[2] in graded
     ) and set(graded.values()) <= set(attempt.origins.values())
+
+
+def is_same_work(record: Record, attempt: Attempt, work: Work) -> bool:
+    """Whether work is all that an attempt from format 1 had, though it is now read otherwise."""
+    old = {name: answer for name, (_, answer) in record.answers_of(attempt.id).items()}
+    questions = (old.keys() | work.answers.keys()) - {UNREAD}
+    return (attempt.code == work.code or has_same_code(record, attempt, work)) and all(
+        _prose(old.get(name)) == _prose(work.answers.get(name)) for name in questions
+    )
+
+
+def carry_marks(record: Record, attempt: Attempt, work: Work) -> None:
+    """Keep the marks of an attempt from format 1 if work has its code and answers."""
+    if not has_same_code(record, attempt, work):
+        return
+    bases = {marks.OVERRIDE: attempt.code} | {
+        name: digest
+        for name, (digest, answer) in record.answers_of(attempt.id).items()
+        if _prose(answer) == _prose(work.answers.get(name)) and name in work.answers
+    }
+    for name, slot in marks.slots(record, work.student).items():
+        given = slot.mark and slot.mark.decision
+        if given and not given.dispute and given.basis == bases.get(name) != slot.basis:
+            marks.carry(record, work.student, slot, "upgrade")
+
+
+def _prose(answer: Answer | None) -> str:
+    """What both formats read. Format 1 left pictures as links, and passed over code."""
+    text = "".join(text for kind, text in (answer or Answer()).blocks if kind == "markdown")
+    return "".join(PICTURE.sub("", text).replace("[another version]", "").split())

@@ -26,7 +26,7 @@ from .work import Work
 # As in hw3.zip or assignment3/. A number after a hyphen is Canvas's, for a repeated name.
 NUMBERED = re.compile(r"(?i)(?<![a-z0-9])(?:assignment|homework|hw|pset|lab)[ _]?0*(\d\d?)(?!\d)")
 # In a smaller class than this, it is no surprise if everyone hands in something new.
-LARGE_CLASS = 10
+LARGE_CLASS = 4
 # Fewer lines than this are soon rewritten.
 ENOUGH_LINES = 40
 

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from .. import late
 from ..course import Course
 from ..errors import UserError
-from ..intake.answer import Answer
+from ..intake.answer import UNREAD, Answer, Block
 from ..reports.text import waiting
 from ..result import Result, points
 from ..submission import Submission
@@ -25,6 +25,9 @@ if TYPE_CHECKING:
     from ..similarity import Pair
 
 RESULT = "result.json"
+# How the digest starts of an answer that only an earlier attempt had.
+CARRIED = "earlier-"
+NOT_IN_LATEST = Block("notice", "[The latest attempt has no answer. This is from an earlier one.]")
 
 ROLL = """
 SELECT s.student, s.attempt, s.result, s.stamp, a.code, a.digest, a.blank, a.doubt, a.about,
@@ -76,6 +79,8 @@ class Attempt:
         number: from 1, for each student.
         seen: when it was first graded, in ISO form.
         setup, cohort: with these, its result can be had again.
+        doubt: as in `Student`.
+        dated: the time of the download's newest file, where the course system gives no order.
     """
 
     id: int
@@ -89,6 +94,8 @@ class Attempt:
     attention: str | None
     setup: str
     cohort: str
+    doubt: str
+    dated: float
 
 
 class Event(NamedTuple):
@@ -163,17 +170,17 @@ class Record:
     def attempts(self, student: str) -> list[Attempt]:
         """Oldest first. The last one counts."""
         rows = self.db.execute(
-            "SELECT a.id, seen, about, code, digest, origins, summary, setup, cohort "
+            "SELECT a.id, seen, about, code, digest, origins, summary, setup, cohort, doubt, dated "
             "FROM attempts a JOIN results r ON r.id = "
             "(SELECT max(id) FROM results WHERE attempt = a.id) WHERE student = ? ORDER BY a.id",
             [student],
         )
         attempts: list[Attempt] = []
-        for id, seen, identity, code, digest, origins, summary, setup, cohort in rows:
+        for id, seen, identity, code, digest, origins, summary, *rest in rows:
             score, _, attention, *_ = unpack(summary)
             work = Identity.from_json(unpack(identity)), code, digest, unpack(origins)
             number = len(attempts) + 1
-            attempts.append(Attempt(id, number, seen, *work, score, attention, setup, cohort))
+            attempts.append(Attempt(id, number, seen, *work, score, attention, *rest))
         return attempts
 
     def gradings(self, attempt: int) -> list[tuple[str, str, float | None, str | None]]:
@@ -215,6 +222,12 @@ class Record:
         )
         return {question: Answer.from_json(unpack(answer)) for question, answer in rows}
 
+    def answers_of(self, attempt: int) -> dict[str, tuple[str, Answer]]:
+        """Each with its digest."""
+        query = "SELECT question, digest, answer FROM answers WHERE attempt = ?"
+        rows = self.db.execute(query, [attempt])
+        return {name: (digest, Answer.from_json(unpack(answer))) for name, digest, answer in rows}
+
     def answer(self, student: str, question: str) -> Answer | None:
         return self.answers(student).get(question)
 
@@ -234,12 +247,12 @@ class Record:
         pairs = self.setting("similar", [])
         return [pair for pair in pairs if hidden.isdisjoint([pair["student"], pair["other"]])]
 
-    def add_attempt(self, work: Work, doubt: str = "") -> int:
+    def add_attempt(self, work: Work, doubt: str = "", dated: float = 0) -> int:
         """Return its id. It counts once it has a result."""
         id = self.db.execute(
-            "INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             [work.student, database.now(), work.code, work.digest, work.blank, work.attention]
-            + [doubt, pack(work.identity.to_json()), pack(work.submission.origins)],
+            + [doubt, pack(work.identity.to_json()), pack(work.submission.origins), dated],
         ).lastrowid
         assert id is not None
         self.store_files(id, work)
@@ -249,13 +262,38 @@ class Record:
         """Keep an attempt's code, answers and pictures, in place of an earlier reading of them."""
         code = attempt, work.fingerprint, pack(vars(work.submission))
         self.db.execute("REPLACE INTO code VALUES (?, ?, ?)", code)
-        self.db.execute("DELETE FROM answers WHERE attempt = ?", [attempt])
+        query = "DELETE FROM answers WHERE attempt = ? AND digest NOT LIKE ?"
+        self.db.execute(query, [attempt, f"{CARRIED}%"])
         for question, answer in work.answers.items():
             row = attempt, question, work.answer_digests[question], pack(answer.to_json())
             self.db.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", row)
         for name, data in work.pictures.items():
             self.db.execute("INSERT OR IGNORE INTO pictures VALUES (?, ?)", [name, data])
             self.db.execute("INSERT OR IGNORE INTO picture_uses VALUES (?, ?)", [attempt, name])
+
+    def carry_answers(self, attempt: int, work: Work) -> None:
+        """Give an attempt the answers that it lacks, from the last attempts that had them.
+
+        Students often resubmit only their code. A marker then decides, with the answer in view.
+        """
+        rows = self.db.execute(
+            "SELECT question, max(a.id), w.digest, answer FROM attempts a "
+            "JOIN answers w ON w.attempt = a.id "
+            "WHERE student = ? AND w.digest != a.blank AND w.digest NOT LIKE ? GROUP BY question",
+            [work.student, f"{CARRIED}%"],
+        )
+        for question, _, digest, stored in rows.fetchall():
+            if question not in (UNREAD, *work.answers):
+                answer = Answer.from_json(unpack(stored))
+                answer = replace(answer, blocks=(NOT_IN_LATEST, *answer.blocks))
+                row = attempt, question, CARRIED + digest, pack(answer.to_json())
+                self.db.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", row)
+
+    def set_doubt(self, student: Student, doubt: str, dated: float) -> None:
+        """For their current attempt. The date goes to every attempt with the same work."""
+        self.db.execute("UPDATE attempts SET doubt = ? WHERE id = ?", [doubt, student.attempt])
+        query = "UPDATE attempts SET dated = ? WHERE student = ? AND digest = ?"
+        self.db.execute(query, [dated, student.id, student.digest])
 
     def add_result(self, attempt: int, result: Result, setup: str, cohort: str) -> None:
         """Make this the student's current attempt and result."""

@@ -11,6 +11,7 @@ from ..result import Result
 from ..systems.roster import Entry
 from . import download, dropping, publish, similar, summary, totals
 from .database import digest
+from .doubts import Age
 from .download import Download
 from .jobs import Grading, Processes
 from .manual import Manual
@@ -35,6 +36,7 @@ class Run:
     setup: Setup
     version: str
     entries: dict[str, Entry]
+    age: Age
     arrived: Download
     processes: Processes
     tally: Tally = field(default_factory=Tally)
@@ -57,7 +59,7 @@ class Run:
         unread = [
             entry
             for id, entry in self.entries.items()
-            if id not in self.known or self.known[id].stamp != self._stamp(id)
+            if self.age.is_newest or id not in self.known or self.known[id].stamp != self._stamp(id)
         ]
         evidence = Evidence(self.record, self.known)
         for work in progress(self.processes.read(unread), len(unread), "Reading"):
@@ -170,10 +172,10 @@ class Run:
                 if not result:  # Only the answers or the time are new.
                     earlier = record.attempts(id)[-1]
                     result, cohort = record.result(id, earlier.id), earlier.cohort
-                download.save(record, work, result, setup, cohort)
+                download.save(record, work, result, setup, cohort, self.age)
             elif student:
                 if work:
-                    download.update(record, student, work)
+                    download.update(record, student, work, self.age)
                 if result:
                     record.add_result(student.attempt, result, setup, cohort)
             if work:

@@ -85,6 +85,9 @@ def choose_course(
         )
     if insist:
         return course, file
+    _require_own_file(
+        out, settings.get("place"), None if given else file, course, earlier, settings.get("only")
+    )
     if beside and file and not beside.samefile(file) and load(beside) != course:
         raise UserError(
             f"{out} was graded under {file}, but there is another course file here. "
@@ -112,10 +115,36 @@ def require_same_course(record: Record) -> None:
     other_kit = course.kit.name != record.course.kit.name
     if other_kit or _other_assignment(course, record.course, is_same_file=True):
         return  # The file has been put to use for the next assignment.
-    course = course.only(record.setting("only") or ())
-    if replace(course, assigned=record.course.assigned) != record.course:
+    only = record.setting("only")
+    _require_own_file(record.out, record.setting("place"), file, course, record.course, only)
+    if replace(course.only(only or ()), assigned=record.course.assigned) != record.course:
         raise UserError(
             f"{file} has changed since {record.out} was graded. Run `normlab grade` again."
+        )
+
+
+def place(out: Path) -> str:
+    """The folder that a graded folder lies in, and so where its remembered paths lead."""
+    return str(out.resolve().parent)
+
+
+def _require_own_file(
+    out: Path,
+    graded_in: str | None,
+    file: Path | None,
+    course: Course,
+    earlier: Course,
+    only: list[str] | None,
+) -> None:
+    """Once a folder has moved, a course file that differs may be an edit, or another course's."""
+    if not file or graded_in == place(out):
+        return
+    course = replace(course.only(only or ()), assigned=earlier.assigned)
+    # Older formats did not keep the place, so only other points are asked about.
+    if course != earlier if graded_in else course.parts != earlier.parts:
+        raise UserError(
+            f"{file} is not the course that {out} was graded under, and {out} may have been moved "
+            "beside it. Say which course file is meant: run `normlab grade` with --course."
         )
 
 

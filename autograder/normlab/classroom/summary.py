@@ -68,9 +68,12 @@ def edit_lines(edits: Edits) -> list[str]:
     """Paragraphs about the marks that manual.csv changed, and those that it could not."""
     old = "manual.csv was an old copy, so it has been brought up to date. These newer marks stand:"
     held = "These stay held, since their rows had no #version. To confirm one, remove (held) now:"
+    doubt = "These are now held. Open manual.csv again, and remove (held), retype or clear each:"
     lists = [
         _all("Taken in from manual.csv:", edits.changed),
+        _all(doubt, edits.doubted),
         _all(old, edits.outdated),
+        _some("These rows of manual.csv wait until their student is graded here:", edits.waiting),
         _all(held, edits.unconfirmed),
     ]
     return [text for text in lists if text]
@@ -96,7 +99,7 @@ def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> 
     kept = f"Kept from an earlier download (to drop one: normlab drop {out} STUDENT):"
     waiting = [f"{id}: {words}" for id, words in totals.waiting(grades.values()).items()]
     texts = [
-        *tally.edits,
+        *dict.fromkeys(tally.edits),
         _head(roll, record.course, tally.graded),
         _all("These grades changed:", changes),
         _all("These grades stay as they were, since an override counts for the code:", hidden),

@@ -20,6 +20,7 @@ def register(command: AddCommand) -> None:
     add("--html", action="store_true", help="also write each report as a web page")
     add("--no-sandbox", action="store_true", help=NO_SANDBOX)
     add("--same-assignment", action="store_true", help="go on, though it looks like another one")
+    add("--newest", action="store_true", help="no later download has been graded, if that is asked")
 
     add = command(history)
     add("graded", type=Path, metavar="DIR", help=GRADED)
@@ -46,7 +47,14 @@ def grade(args: Args) -> bool:
 
     box = sandbox.NONE if args.no_sandbox else None
     options = grade.Options(
-        args.course, args.part, args.jobs, args.seed, args.html, box, args.same_assignment
+        args.course,
+        args.part,
+        args.jobs,
+        args.seed,
+        args.html,
+        box,
+        args.same_assignment,
+        args.newest,
     )
     return grade.grade(args.submissions, args.out, options)
 
