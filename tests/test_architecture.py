@@ -65,6 +65,18 @@ def test_the_worker_imports_nothing_else_of_the_engine():
     assert not [name for path in SOURCES if path.startswith("worker/") for name in imported(path)]
 
 
+def test_only_a_course_systems_own_module_spells_its_name():
+    """The stored form of an identity, and the edition that runs on Gradescope, are no branches."""
+    names = "blackboard", "brightspace", "canvas", "moodle"
+    found = {
+        (path, node.value)
+        for path, text in SOURCES.items()
+        for node in ast.walk(ast.parse(text))
+        if isinstance(node, ast.Constant) and node.value in names and path != "systems/identity.py"
+    }
+    assert found == {(f"systems/{name}.py", name) for name in names}
+
+
 def test_the_engine_names_no_function_or_file_of_the_kit():
     files = kit.builtin().files
     names = [

@@ -46,7 +46,7 @@ class FinalGrade:
         override: None if there is none, or it is held.
         attention: why there is no score. None once an override has settled it.
         held: the field of each mark that someone must confirm or retype, with the reason.
-        needs_late_days: the work was late, and nobody has said by how much.
+        needs_late_days: why someone has to say how late the work was. Empty if nobody has to.
         gradebook_ids: who gets this grade in the gradebook, where the submission does not say.
         waiting: the points that wait on each crash, and its place. They hold no grade, and an
             override settles them.
@@ -65,7 +65,7 @@ class FinalGrade:
     attention: str | None = None
     held: tuple[tuple[str, str], ...] = ()
     unmarked: tuple[str, ...] = ()
-    needs_late_days: bool = False
+    needs_late_days: str = ""
     gradebook_ids: tuple[str, ...] = ()
     name: str = ""
     waiting: tuple[tuple[float, str], ...] = ()
@@ -77,9 +77,7 @@ class FinalGrade:
         if self.attention:
             reasons.insert(0, self.attention)
         if self.needs_late_days:
-            reasons.append(
-                "It was late, and the download does not say by how much. Give late_days."
-            )
+            reasons.append(self.needs_late_days)
         return reasons
 
     @property

@@ -1,6 +1,7 @@
 """The exports of course systems, and results that came from their downloads."""
 
 from gradebook.records import result
+from gradebook.worksheets import ON_TIME, row, worksheet
 
 CANVAS = """\
 Student,ID,SIS User ID,SIS Login ID,Section,HW1 (310),HW2 (311),Current Score
@@ -10,13 +11,11 @@ Student,ID,SIS User ID,SIS Login ID,Section,HW1 (310),HW2 (311),Current Score
 "Reed, Bo",42,9002,br@example.edu,Lab A,8.00,12.00,80.00
 "Vale, Zoë",43,9003,zvale,Lab B,,,
 """
-MOODLE = """\
-Identifier,Full name,Email address,Group,Grade,Maximum Grade,Grade can be changed,\
-Last modified (grade),Feedback comments
-Participant 5521,Ada Quill,aq@example.edu,Team 1-2,,100.00,Yes,-,
-Participant 5522,Bo Reed,br@example.edu,Team 1-2,,100.00,Yes,-,<p>Seen</p>
-Participant 5523,Zoë Vale,zv@example.edu,Team 2-1,,100.00,Yes,-,
-"""
+MOODLE = worksheet(
+    row(5521, "Ada Quill", group="Team 1-2"),
+    row(5522, "Bo Reed", group="Team 1-2", feedback="Seen", graded=ON_TIME),
+    row(5523, "Zoë Vale", group="Team 2-1"),
+).removeprefix("\ufeff")
 BRIGHTSPACE = """\
 OrgDefinedId,Username,Last Name,First Name,Email,HW1 Points Grade <Numeric MaxPoints:10 Weight:5>,\
 HW2 Points Grade <Numeric MaxPoints:100 Weight:5>,End-of-Line Indicator

@@ -12,6 +12,8 @@ from gradebook.systems import MOODLE, canvas, listed, moodle
 
 from normlab.classroom import feedback
 from normlab.errors import UserError
+from normlab.systems.canvas import NO_UPLOAD
+from normlab.systems.moodle import NOT_LISTED, STRANGER
 
 
 @pytest.fixture
@@ -54,8 +56,8 @@ def test_a_team_whose_number_is_a_strangers_gets_no_entry(write):
     teams = moodle("Team 1-2", "5523", 5), moodle("Team 2-1", "18", 5), moodle("Team 9", "19", 5)
     reports, said = write(*teams, worksheet=MOODLE)
     assert list(reports) == ["Team 2-1_18_assignsubmission_file/report.html"]
-    assert listed(said, feedback.STRANGER) == ["Team 1-2_5523"]
-    assert listed(said, feedback.NOT_LISTED) == ["Team 9_19"]
+    assert listed(said, STRANGER) == ["Team 1-2_5523"]
+    assert listed(said, NOT_LISTED) == ["Team 9_19"]
 
 
 def from_zip(data):
@@ -93,14 +95,14 @@ def test_canvas_reads_each_entry_as_it_was_meant(write):
         canvas("41", 5, "team_3", attachments={"7001": "a.zip"}),
         canvas("42", 5, "12", attachments={"7002": "a.zip"}),
         result("anon", 5, system="canvas", anonymous_id="x7Kq2", attachments={"7003": "a.zip"}),
-        canvas("44", 5),
+        canvas("44", 5, attachments={"7004": "a.pdf"}),
     )
     assert sorted(reports) == [
         "anon_x7Kq2_7003_report.zip",
         "student_42_7002_report.zip",
         "team3_41_7001_report.zip",
     ]
-    assert listed(said, feedback.NO_UPLOAD) == ["s_44"]
+    assert listed(said, NO_UPLOAD) == ["s_44"]
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import pytest
 from gradebook.records import SAVED, result, rows, write_record
 from gradebook.systems import BRIGHTSPACE, CANVAS, MOODLE, canvas, listed, moodle
+from gradebook.worksheets import HEADER, ON_TIME
 
 from normlab.classroom import database, gradebook, record
 from normlab.course import Course
@@ -18,7 +19,7 @@ def gradescope(score, *members):
 def fill(tmp_path):
     def run(out, export, manual=None, column="HW2"):
         if manual:
-            (out / "manual.csv").write_text(manual)
+            (out / "manual.csv").write_text(manual, encoding="utf-8")
         (tmp_path / "export.csv").write_bytes(export.encode())
         said = gradebook.fill(out, tmp_path / "export.csv", tmp_path / "upload.csv", column)
         return rows(tmp_path / "upload.csv"), said
@@ -35,7 +36,7 @@ def canvas_grades(table):
 
 
 def moodle_grades(table):
-    return {row[0][-4:]: row[4] for row in table[1:]}
+    return {row[0][-4:]: row[5] for row in table[1:]}
 
 
 def test_canvas_gets_one_assignment_and_only_the_graded(graded, fill):
@@ -128,8 +129,8 @@ def test_an_excused_student_stays_excused(graded, fill):
         (CANVAS.replace(",41,", ",51,"), {}, "nobody in .* matches"),
         (CANVAS, {"manual": "student,gradebook_ids\ns_41,77\n"}, "gradebook id '77'"),
         (CANVAS, {"manual": "student,adjustment\nnobody,1\n"}, "no graded student"),
-        (MOODLE.replace("Maximum Grade", "Scale"), {}, "on a scale"),
-        (MOODLE.replace("(grade)", "(submission)"), {}, "which Moodle needs"),
+        (MOODLE.replace("Maximum grade", "Scale"), {}, "on a scale"),
+        (MOODLE.replace("(grade)", "(mark)"), {}, "which Moodle needs"),
         (BRIGHTSPACE, {"column": "HW1"}, "out of 10, but it was graded out of 100"),
         (BRIGHTSPACE.replace("Points Grade", "Scheme Symbol"), {}, "no assignment with points"),
         ("Student,ID,HW2 (311)\nAda,41,N/A\nBo,42,N/A\n", {}, "during anonymous marking"),
@@ -153,15 +154,40 @@ def test_no_input_is_overwritten(graded, fill, tmp_path, name):
         gradebook.fill(out, tmp_path / "export.csv", tmp_path / name, "HW2")
 
 
-def test_moodle_keeps_its_columns_and_its_feedback(graded, fill):
-    out = graded(moodle("Ada Quill", "5521", 87.5), moodle("Bo Reed", "5522", 100))
-    manual = 'student,adjustment,comment\nAda Quill_5521,,"=-1 <b>&\nok"\nBo Reed_5522,5,Good\n'
+def test_moodle_gets_comments_in_the_one_file_where_they_erase_nothing(graded, fill):
+    out = graded(moodle("Ada Quill", "5521", 87.5), moodle("Zoë Vale", "5523", 100))
+    manual = 'student,adjustment,comment\nAda Quill_5521,,"=-1 <b>&\nok"\nZoë Vale_5523,5,\n'
     table, said = fill(out, MOODLE, manual)
-    assert table[0] == MOODLE.partition("\n")[0].split(",")
-    assert table[1][4:] == ["87.5", "100.00", "Yes", "-", "&#61;&#45;1 &lt;b&gt;&amp;<br>ok"]
-    assert table[2][4:] == ["100", "100.00", "Yes", "-", "<p>Seen</p><br>Good"]
-    assert listed(said, gradebook.CAPPED) == ["Bo Reed (5522), from 105"]
-    assert fill(out, (out.parent / "upload.csv").read_text())[0] == table
+    assert table[0] == HEADER.split("|")
+    assert table[1][5:] == [
+        "87.5",
+        "100.00",
+        "Yes",
+        ON_TIME,
+        "-",
+        "&#61;&#45;1 &lt;b&gt;&amp;<br>ok",
+    ]
+    assert table[2][5:] == ["100", "100.00", "Yes", ON_TIME, "-", ""]
+    assert listed(said, "Lowered to the maximum") == ["Zoë Vale (5523): 105"]
+    assert not (out.parent / "upload-comments.csv").exists()
+
+
+def test_moodles_file_of_comments_overwrites_no_input(graded, tmp_path):
+    (export := tmp_path / "a-comments.csv").write_text(MOODLE, encoding="utf-8")
+    with pytest.raises(UserError, match="would overwrite"):
+        gradebook.fill(graded(moodle("Ada Quill", "5521", 5)), export, tmp_path / "a.csv", None)
+
+
+def test_a_name_that_lost_its_apostrophes_is_found_in_moodle(graded, fill):
+    export = MOODLE.replace("Ada Quill", "D'Arcy O'Neil")
+    assert moodle_grades(fill(graded(moodle("DArcy ONeil", "5521", 9)), export)[0]) == {"5521": "9"}
+
+
+def test_brightspace_is_told_to_keep_bonus_points(graded, fill):
+    out = graded(brightspace("Ada Quill", 100), brightspace("Zoë Vale", 100))
+    table, said = fill(out, BRIGHTSPACE, "student,adjustment\nAda Quill_1,5\n")
+    assert [row[2] for row in table[1:]] == ["105", "100"]
+    assert listed(said, 'Above the maximum. Tick "Can Exceed"') == ["Ada Quill (09001): 105"]
 
 
 @pytest.mark.parametrize(

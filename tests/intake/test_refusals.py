@@ -77,6 +77,22 @@ def test_a_link_in_a_tar(put, kind):
         load(put({"hw.tgz": tarred({link: ""})}))
 
 
+def test_a_tar_that_names_a_file_twice_is_read_as_it_would_be_unpacked(put):
+    again = tarfile.TarInfo("./fc_net.py")
+    again.type, again.linkname = tarfile.LNKTYPE, "fc_net.py"
+    files = {"./layers.py": layers(1)} | WORK | {again: ""}
+    assert load(put({"hw.tgz": tarred(files)})).sources == WORK
+
+
+def test_every_conflicting_file_is_named_at_once(put):
+    files = {f"layers-{n}.py": layers(n) for n in (1, 2, 3)}
+    files |= {"fc_net-1.py": NET, "fc_net-2.py": NET.replace("return ", "return 2 * ")}
+    files |= {"utils-1.py": "A = 1", "utils-2.py": "A = 2"}
+    with pytest.raises(UserError) as error:
+        load(put(files))
+    assert [name for name in files if name not in str(error.value)] == []
+
+
 def test_a_path_that_escapes_from_a_tar(put):
     with pytest.raises(UserError, match="points outside"):
         load(put({"hw.tgz": tarred(WORK | {"../x.py": ""})}))

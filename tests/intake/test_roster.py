@@ -192,6 +192,12 @@ def test_brightspace_attempts_whose_times_cannot_be_read_are_not_guessed_between
     assert "either could be" in entry.receive().attention
 
 
+def test_no_time_is_known_if_one_attempts_cannot_be_read(put):
+    times = "9 Mar 2026 915", "10 mrt 2026 915"
+    path = put({f"4101-880 - Ada - {time}/layers.py": A for time in times})
+    assert about(path, "submitted") == [None]
+
+
 @pytest.mark.parametrize(
     "start", ["4101-880 - Ada - Mar {}, 2026 915 AM/", "HW_ada_attempt_2026-03-0{}-09-15-00_"]
 )

@@ -1,6 +1,5 @@
 """Filling in a course system's gradebook."""
 
-import re
 from collections import defaultdict
 from dataclasses import replace
 from pathlib import Path
@@ -10,11 +9,12 @@ from ..errors import UserError
 from ..final import FinalGrade
 from ..reports.text import printable
 from ..result import points
-from ..systems.identity import Identity
-from . import exports, manual_sheet, marks, publish, totals
+from ..systems.book import Book, Grade, Person, Remarks
+from ..systems.canvas import UNMASK
+from ..systems.hand_ins import is_untimed
+from ..systems.registry import read_export, system_of
+from . import manual_sheet, marks, publish, totals
 from .database import STATE
-from .exports import Grade
-from .matching import Directory, Person
 from .record import Record, Student, opened
 
 ATTENTION = "Left out, for they need attention"
@@ -22,19 +22,25 @@ UNMARKED = "Left out, for a written question has no points in manual.csv"
 NO_ROW = "Graded, but not found in the gradebook (say who with gradebook_ids in manual.csv)"
 CLASH = "Left out, for more than one submission is theirs (choose with gradebook_ids in manual.csv)"
 LOCKED = "Left as they are, being excused or locked in the gradebook"
-CAPPED = "Lowered to the maximum, above which Moodle ignores a grade"
 NO_SUBMISSION = "In the gradebook, but with no submission (left as they are)"
-ANONYMOUS = "Left out, for Canvas's download did not say who they are"
-LATE = "Left out, for the worksheet says that they were late. Give late_days, if only 0"
+ANONYMOUS = "Left out, for the download did not say who they are"
+UNTIMED = (
+    "Left out, for no worksheet has said when they handed in. Give one that has their time and "
+    "status, or else late_days, if only 0"
+)
 PENALISED = "A late penalty is already taken off. See that the course system takes off no more"
 
-Remarks = dict[str, list[str]]
+# The submissions of each person.
+Claims = dict[Person, list[str]]
 
 
 def fill(out: Path, export: Path, target: Path, column: str | None) -> str:
     """Write the class's grades into a copy of `export`. Return what the instructor should know."""
-    keep_clear(target, out, export)
-    book = exports.read(export, column)
+    book = read_export(export, column)
+    remarks: Remarks = defaultdict(list)
+    paths = {end: target.with_stem(target.stem + end) for end in book.uploads({}, remarks)}
+    for path in paths.values():
+        keep_clear(path, out, export)
     with opened(out) as record:
         possible = marks.possible(record.course)
     if book.maximum is not None and points(book.maximum) != possible:
@@ -42,23 +48,70 @@ def fill(out: Path, export: Path, target: Path, column: str | None) -> str:
             f"the gradebook has this assignment out of {points(book.maximum)}, but it was graded "
             f"out of {possible}. Change its points there, or in the course file."
         )
-    with publish.settled(out) as record:
-        roll = {student.id: _identity(record, student) for student in record.roll()}
-        finals = totals.final_grades(record)
-        comments = {student: _replaced_comments(record, finals[student]) for student in roll}
-        untimed = set(totals.untimed(record)) if record.policy and record.policy.deduct else set()
-
-    remarks: Remarks = defaultdict(list)
-    claims = _claims(Directory(book.system, book.people), roll, finals, remarks)
-    if not claims and ANONYMOUS in remarks:
-        raise UserError(f"{out} was graded from an anonymous download. {exports.UNMASK}")
-    if not claims:
+    if not (claims := take_in(out, book, remarks)):
+        if ANONYMOUS in remarks:
+            raise UserError(f"{out} was graded from an anonymous download. {UNMASK}")
         raise UserError(
-            f"nobody in {export} matches a graded student, such as {min(roll)!r}. Is it this "
-            "course's, with the students' names? If so, fill in gradebook_ids in "
+            f"nobody in {export} matches a graded student, such as {remarks[NO_ROW][0]!r}. Is it "
+            "this course's, with the students' names? If so, fill in gradebook_ids in "
             f"{out / manual_sheet.FILE_NAME}."
         )
-    grades: dict[Person, Grade] = {}
+    with publish.settled(out) as record:
+        grades = _grades(record, book, claims, remarks)
+    if not grades:
+        raise UserError(
+            summary(f"nobody has a grade to upload, so {target} is not written.", remarks)
+        )
+    filled = f"{book.sheet.header[book.column]!r} for {len(grades)} of {len(book.people)} students"
+    lines = [f"Wrote {target}, with {filled}.", book.advice]
+    for end, rows in book.uploads(grades, remarks).items():
+        if not rows:  # One from an earlier run would put old grades back.
+            paths[end].unlink(missing_ok=True)
+            continue
+        sheets.write(paths[end], rows, book.allows_bom)
+        if end:
+            lines.append(f"Wrote {paths[end]} too. Upload that one first, in the same way.")
+    return summary("\n".join(lines), remarks)
+
+
+def take_in(out: Path, book: Book, remarks: Remarks) -> Claims:
+    """Find everyone in an export, and record what it says of when they handed in."""
+    with publish.settled(out) as record:
+        roll = {student.id: student for student in record.roll()}
+        claims = _claims(record, book, list(roll.values()), remarks)
+        rows: dict[str, list[Person]] = defaultdict(list)
+        for person, students in claims.items():
+            if len(students) == 1:
+                rows[students[0]].append(person)
+        with record.writing():
+            for student, people in rows.items():
+                _note_hand_in(record, roll[student], book, people)
+    return claims
+
+
+def _note_hand_in(record: Record, student: Student, book: Book, people: list[Person]) -> None:
+    identity, said = student.identity, book.hand_in(student.digest, people)
+    # A folder of the instructor's may hold work that never went through the course system.
+    if not said or not (
+        system_of(identity).needs_export or (not identity.system and said.is_there)
+    ):
+        return
+    if (hand_in := said.after(identity.hand_in)) != identity.hand_in:
+        record.set_identity(student, replace(identity, hand_in=hand_in))
+
+
+def lacks_time(record: Record, student: Student) -> bool:
+    """Whether a grade would go out unpenalised only because no export has given its time."""
+    return (
+        bool(record.policy and record.policy.deduct)
+        and system_of(student.identity).needs_export
+        and is_untimed(student.identity)
+        and marks.slots(record, student)[marks.LATE_DAYS].value.points is None
+    )
+
+
+def _grades(record: Record, book: Book, claims: Claims, remarks: Remarks) -> dict[Person, Grade]:
+    finals, grades = totals.final_grades(record), {}
     for person in book.people:
         theirs = claims.get(person, [])
         if len(theirs) != 1:
@@ -71,67 +124,50 @@ def fill(out: Path, export: Path, target: Path, column: str | None) -> str:
                 remarks[ATTENTION].append(f"{final.student}: {' '.join(final.decisions)}")
             else:
                 remarks[UNMARKED].append(final.student)
-        elif final.student in untimed and isinstance(book, exports.Moodle) and book.is_late(person):
-            remarks[LATE].append(final.student)
+        elif lacks_time(record, record.student(final.student)):
+            remarks[UNTIMED].append(final.student)
         else:
-            if not book.allows_bonus and total > possible:
-                remarks[CAPPED].append(f"{person}, from {total}")
-                total = possible
+            if book.above_maximum and total > final.max_total:
+                remarks[book.above_maximum].append(f"{person}: {total}")
+                total = final.max_total if book.lowers_bonus else total
             if final.late.penalty:
                 remarks[PENALISED].append(f"{person}: {final.late.penalty}")
-            grades[person] = Grade(total, final.comment, comments[final.student])
-    if not grades:
-        raise UserError(
-            summary(f"nobody has a grade to upload, so {target} is not written.", remarks)
-        )
-    sheets.write(target, book.rows(grades), book.allows_bom)
-    filled = f"{len(grades)} of {len(book.people)} students"
-    heading = book.sheet.header[book.column]
-    return summary(f"Wrote {target}, with {heading!r} for {filled}.\n{book.advice}", remarks)
+            grades[person] = Grade(total, final.comment, _replaced_comments(record, final))
+    return grades
 
 
 def _replaced_comments(record: Record, grade: FinalGrade) -> tuple[str, ...]:
-    """Newest first."""
-    history = reversed(marks.history(record, grade.student))
+    history = marks.history(record, grade.student)
     comments = (mark.value.text for mark in history if mark.field == marks.COMMENT)
     return tuple(text for text in comments if text and text != grade.comment)
 
 
-def _identity(record: Record, student: Student) -> Identity:
-    """Format 1 could read team_3_41_7001_code.py as user 3's 7001_code.py, and not say so."""
-    identity = student.identity
-    if identity.system == "canvas" and identity.id and not identity.attachments:
-        paths = record.attempts(student.id)[-1].origins.values()
-        if any(re.match(r"\d+_", path) for path in paths):
-            return replace(identity, reads_two_ways=True)
-    return identity
-
-
-def _claims(
-    directory: Directory, roll: dict[str, Identity], finals: dict[str, FinalGrade], remarks: Remarks
-) -> dict[Person, list[str]]:
-    """The submissions of each person. What the instructor typed counts before what is inferred."""
-    inferred: dict[Person, list[str]] = defaultdict(list)
-    typed: dict[Person, list[str]] = defaultdict(list)
-    for student, identity in roll.items():
-        found = directory.find(student, identity)
+def _claims(record: Record, book: Book, roll: list[Student], remarks: Remarks) -> Claims:
+    """What the instructor typed counts before what is inferred."""
+    inferred: Claims = defaultdict(list)
+    typed: Claims = defaultdict(list)
+    finals = totals.final_grades(record)
+    for student in roll:
+        system = system_of(student.identity)
+        identity = system.amend(student.identity, record.attempts(student.id)[-1].origins.values())
+        found = system.find(student.id, identity, book)
         for person in dict.fromkeys(found):
-            inferred[person].append(student)
-        ids = finals[student].gradebook_ids
+            inferred[person].append(student.id)
+        ids = finals[student.id].gradebook_ids
         for id in ids:
-            if not (named := directory.typed(id)):
+            if not (named := book.typed(id)):
                 raise UserError(
-                    f"{manual_sheet.FILE_NAME} gives {student} the gradebook id {id!r}, "
+                    f"{manual_sheet.FILE_NAME} gives {student.id} the gradebook id {id!r}, "
                     "which is not the id of one student in the gradebook."
                 )
-            if student not in typed[named]:
-                typed[named].append(student)
+            if student.id not in typed[named]:
+                typed[named].append(student.id)
         if ids:
             continue
         if not found:
-            remarks[ANONYMOUS if identity.anonymous_id else NO_ROW].append(student)
+            remarks[ANONYMOUS if identity.anonymous_id else NO_ROW].append(student.id)
         elif len(found) < len(identity.members):
-            remarks[NO_ROW].append(f"{student} (not every member)")
+            remarks[NO_ROW].append(f"{student.id} (not every member)")
     return inferred | typed
 
 

@@ -295,6 +295,12 @@ class Record:
         query = "UPDATE attempts SET dated = ? WHERE student = ? AND digest = ?"
         self.db.execute(query, [dated, student.id, student.digest])
 
+    def set_identity(self, student: Student, identity: Identity) -> None:
+        """For their current attempt."""
+        query = "UPDATE attempts SET about = ? WHERE id = ?"
+        self.db.execute(query, [pack(identity.to_json()), student.attempt])
+        self.touch(student.id)
+
     def add_result(self, attempt: int, result: Result, setup: str, cohort: str) -> None:
         """Make this the student's current attempt and result."""
         brief = [result.score, part_scores(result), result.attention, result.remarks]
@@ -364,6 +370,8 @@ def _student(
     score, parts, attention, remarks, *crashes = unpack(summary)
     if attention and not unreadable:
         setup = ""
+    known = Identity.from_json(unpack(identity))
+    doubt = doubt or known.doubt
     if lookalike:
         doubt = (
             f"This may be the same person or group as {lookalike}. "
@@ -372,7 +380,7 @@ def _student(
     if doubt and not attention:
         attention = f"{doubt} As it stands, the code earns {score}: an override accepts that."
         score = None
-    work = stamp, code, digest, blank, Identity.from_json(unpack(identity)), setup, doubt
+    work = stamp, code, digest, blank, known, setup, doubt
     return Student(
         id, attempt, result, *work, score, parts, attention, remarks, tuple(map(tuple, crashes))
     )

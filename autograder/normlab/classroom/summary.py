@@ -178,7 +178,7 @@ def _late_notes(record: Record, roll: list[Student]) -> list[str]:
     if untimed := totals.untimed(record):
         notes.append(
             f"The download does not say when {counted(len(untimed), 'student')} handed in. "
-            f"They count as on time, unless you give {LATE_DAYS}."
+            f"They count as on time, until a grading worksheet or {LATE_DAYS} says otherwise."
         )
     return notes
 

@@ -9,6 +9,7 @@ from ..final import FinalGrade, Lateness, QuestionGrade
 from ..late import DAY
 from ..reports.text import on_crashes
 from ..result import points
+from ..systems import hand_ins
 from . import marks, rubric
 from .marks import ADJUSTMENT, BLANK, COMMENT, GRADEBOOK_IDS, LATE_DAYS, OVERRIDE, Slot
 from .record import Record, Student
@@ -66,21 +67,14 @@ def untimed(record: Record) -> list[str]:
     return [
         student.id
         for student in record.roll()
-        if student.identity.late is None
-        and not student.identity.time
+        if hand_ins.is_untimed(student.identity)
         and marks.slots(record, student)[LATE_DAYS].value.points is None
     ]
 
 
 def known_as(student: Student) -> list[str]:
     """The ids by which the late policy may speak of a student, or of a member of their group."""
-    identity = student.identity
-    names = [student.id, identity.login]
-    if identity.system == "canvas":  # Elsewhere `id` is no lasting number of theirs.
-        names.append(identity.id)
-    for member in identity.members:
-        names += [member.sid, member.email]
-    return [str(name) for name in names if name]
+    return hand_ins.known_as(student.id, student.identity)
 
 
 def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[FinalGrade]:
@@ -102,7 +96,7 @@ def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[Final
         code = student.score if override is None else override
         lateness = _lateness(record, student, values[LATE_DAYS].points, max_total)
         total = None
-        if code is not None and lateness is not None and not held and not unmarked:
+        if code is not None and isinstance(lateness, Lateness) and not held and not unmarked:
             written = sum(each.points or 0 for each in questions)
             total = points(max(0, code + written + adjustment - lateness.penalty))
         yield FinalGrade(
@@ -114,12 +108,12 @@ def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[Final
             override,
             tuple(questions),
             adjustment,
-            lateness or Lateness(),
+            Lateness() if isinstance(lateness, str) else lateness,
             values[COMMENT].text,
             student.attention if override is None else None,
             tuple(held.items()),
             tuple(unmarked),
-            needs_late_days=lateness is None and LATE_DAYS not in held,
+            needs_late_days=lateness if isinstance(lateness, str) and LATE_DAYS not in held else "",
             gradebook_ids=tuple(re.findall(r"[^\s,;]+", slots[GRADEBOOK_IDS].value.text)),
             name=student.identity.name,
             waiting=student.waiting if override is None and not student.attention else (),
@@ -140,12 +134,10 @@ def _question(slot: Slot, items: list[Item], held: bool) -> QuestionGrade:
 
 def _lateness(
     record: Record, student: Student, typed_days: float | None, max_total: float
-) -> Lateness | None:
-    """None for work that is known to be late, but not by how much."""
+) -> Lateness | str:
+    """The lateness, or else why the instructor has to give it."""
     if not (policy := record.policy):
         return Lateness()
     if typed_days is not None:
         return policy.lateness(known_as(student), policy.due + typed_days * DAY, max_total)
-    if submitted := student.identity.time:
-        return policy.lateness(known_as(student), submitted, max_total)
-    return None if student.identity.late and policy.deduct else Lateness()
+    return hand_ins.lateness(policy, student.id, student.identity, student.digest, max_total)

@@ -18,8 +18,8 @@ NOT_FOR_RESULTS = (
     *(
         f"classroom/{name}.py"
         for name in (
-            *("answers_page", "demo", "exports", "feedback", "gradebook", "history", "manual"),
-            *("manual_sheet", "marks", "matching", "publish", "replay", "rubric"),
+            *("answers_page", "demo", "feedback", "gradebook", "history", "manual"),
+            *("manual_sheet", "marks", "publish", "replay", "rubric"),
             *("similar", "student_reports", "summary", "totals"),
         )
     ),

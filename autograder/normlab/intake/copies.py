@@ -7,7 +7,6 @@ import re
 from collections.abc import Collection
 from functools import cached_property
 
-from ..errors import UserError
 from . import names
 from .wanted import Wanted
 
@@ -77,25 +76,26 @@ class Copy:
         return self.is_test or bool(names.BACKUP.search(self.path))
 
 
-def choose(copies: list[Copy], abandoned: Collection[str]) -> Copy:
-    """The copy to grade. `abandoned` are folders whose other graded files were passed over."""
+def choose(copies: list[Copy], abandoned: Collection[str]) -> list[Copy]:
+    """The copy to grade, and after it any that differ and could as well be.
+
+    `abandoned` are folders whose other graded files were passed over.
+    """
     if len(copies) == 1:
-        return copies[0]
+        return copies
     copies = [copy for copy in copies if copy.work and copy.folder not in abandoned] or copies
     copies = [copy for copy in copies if not any(_replaces(other, copy) for other in copies)]
     copies.sort(key=lambda c: (c.put_aside, c.renamed, c.path.count("/"), len(c.path)))
     if not any(copy.work for copy in copies):
-        return max(copies, key=lambda copy: (not copy.renamed, len(copy.code)))
-    for rival in copies[1:]:
-        if rival.code != copies[0].code:
-            raise undecided(copies[0], rival)
-    return copies[0]
+        return [max(copies, key=lambda copy: (not copy.renamed, len(copy.code)))]
+    return copies if any(rival.code != copies[0].code for rival in copies) else copies[:1]
 
 
-def undecided(copy: Copy, rival: Copy) -> UserError:
-    return UserError(
-        f"{copy.path} and {rival.path} differ, and either could be the {copy.file} to grade. "
-        "Remove one of them."
+def undecided(rivals: list[Copy]) -> str:
+    *others, last = (copy.path for copy in rivals)
+    return (
+        f"{', '.join(others)} and {last} differ, and {'any' if others[1:] else 'either'} could be "
+        f"the {rivals[0].file} to grade. Keep only one."
     )
 
 

@@ -34,11 +34,13 @@ def submission(handin: Handin, wanted: Wanted) -> Submission:
     search = _Search(handin, wanted)
     for file in wanted.files:
         search.look_for(file)
-    _insist_on_work(handin, wanted, search.chosen)
-
     sources: dict[str, str] = {}
     for folder in dict.fromkeys(copy.folder for copy in search.chosen.values()):
         sources |= search.helpers(folder)
+    if search.conflicts:
+        raise UserError(" ".join(dict.fromkeys(search.conflicts)))
+    _insist_on_work(handin, wanted, search.chosen)
+
     for file, copy in search.chosen.items():
         # Another graded file may have this one's definitions. The judge finds them there.
         if not (copy.renamed and wanted.file(copy.module)):
@@ -73,6 +75,7 @@ class _Search:
         chosen: the copy to grade of each graded file.
         set_aside: for a graded file, the text by path of other work that was passed over.
         abandoned: the folders of the copies that were passed over.
+        conflicts: each set of files between which someone has to choose, in words.
     """
 
     def __init__(self, handin: Handin, wanted: Wanted) -> None:
@@ -81,6 +84,7 @@ class _Search:
         self.chosen: dict[str, Copy] = {}
         self.set_aside: dict[str, dict[str, str]] = {}
         self.abandoned: set[str] = set()
+        self.conflicts: list[str] = []
         self._texts: dict[str, str] = {}
         self._source_bytes = 0
 
@@ -92,13 +96,16 @@ class _Search:
             copies = [copy for copy in copies if copy.path not in others] or copies
         if len(copies) > MAX_COPIES:
             raise UserError(f"There are over {MAX_COPIES} copies of {file}. Keep only one.")
-        if not (copies := _without_additions(copies)):
+        if not (copies := _without_additions(copies, self.conflicts)):
             return
-        best = self.chosen[file] = choose(copies, self.abandoned)
-        if not self.wanted.file(best.module):
+        rivals = choose(copies, self.abandoned)
+        best = self.chosen[file] = rivals[0]
+        if len(rivals) > 1:
+            self.conflicts.append(undecided(rivals))
+        elif not self.wanted.file(best.module):
             _insist_on_likeness(best)
         passed_over = [copy for copy in copies if copy is not best and copy.code != best.code]
-        self.abandoned |= {copy.folder for copy in passed_over} - {best.folder}
+        self.abandoned |= {copy.folder for copy in passed_over} - {copy.folder for copy in rivals}
         if texts := {copy.path: copy.text for copy in passed_over if copy.work}:
             self.set_aside[file] = texts
 
@@ -162,7 +169,7 @@ class _Search:
             if folder + name in paths:
                 paths = [folder + name]
             if len({self._text(path) for path in paths}) > 1:
-                raise UserError(f"{' and '.join(paths)} differ. Keep only one {name}.")
+                self.conflicts.append(f"{' and '.join(paths)} differ. Keep only one {name}.")
             helpers[name] = self._text(paths[0])
         return helpers
 
@@ -179,7 +186,7 @@ class _Search:
         return self._texts[path]
 
 
-def _without_additions(copies: list[Copy]) -> list[Copy]:
+def _without_additions(copies: list[Copy], conflicts: list[str]) -> list[Copy]:
     """The copies that could be the graded file. A file that only adds to it is a helper."""
     if not (named := [copy for copy in copies if not copy.renamed]):
         return copies
@@ -187,7 +194,7 @@ def _without_additions(copies: list[Copy]) -> list[Copy]:
     additions = [copy for copy in renamed if any(_adds_to(copy, own, renamed) for own in named)]
     for copy, other in combinations([copy for copy in additions if not copy.put_aside], 2):
         if any(copy.work[name] != other.work[name] for name in copy.work.keys() & other.work):
-            raise undecided(copy, other)
+            conflicts.append(undecided([copy, other]))
     return named + [copy for copy in renamed if copy not in additions]
 
 

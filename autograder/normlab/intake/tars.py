@@ -9,6 +9,7 @@ import tarfile
 import zlib
 from collections.abc import Iterator
 from itertools import islice
+from pathlib import PurePosixPath
 from typing import IO, NamedTuple
 
 from .tree import LINK, MB, File, Folder, Item, Refused, Unreadable, build
@@ -86,7 +87,14 @@ def contents(archive: File, max_files: int, origin: str = "") -> Folder:
             stream.seek(tar.offset)
             if stream.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
                 raise Unreadable(DAMAGED)
-    return build((info.name, _member(archive, info, origin)) for info in infos)
+    # As when it is unpacked, the last member of a name counts. GNU tar stores a file that it was
+    # given twice as a hard link to itself.
+    members = {
+        PurePosixPath(info.name): info
+        for info in infos
+        if not (info.islnk() and PurePosixPath(info.linkname) == PurePosixPath(info.name))
+    }
+    return build((info.name, _member(archive, info, origin)) for info in members.values())
 
 
 def _member(archive: File, info: tarfile.TarInfo, origin: str) -> Item:

@@ -58,7 +58,7 @@ class Account:
         if grade.held:
             reasons.append("The course staff have to look at your work again.")
         if grade.needs_late_days:
-            reasons.append("Your work was late, and the course staff have yet to say by how much.")
+            reasons.append("The course staff have yet to settle how late your work was, if at all.")
         if grade.unmarked:
             reasons.append("Your written answers are not all marked yet.")
         return reasons

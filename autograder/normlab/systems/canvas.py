@@ -1,15 +1,26 @@
-"""Whose files are whose in a Canvas download: `quillada_LATE_41_7001_code.py`."""
+"""Canvas: `quillada_LATE_41_7001_code.py`, its gradebook, and replies to uploads."""
 
+import io
+import json
 import math
 import re
+import tarfile
+import zipfile
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import replace
 from statistics import median_low
 
+from .. import sheets
+from ..errors import UserError
 from ..intake import tree
+from ..intake.names import TARS, is_tar
 from ..intake.tree import Folder
+from ..sheets import Sheet
+from .book import Book, Grade, Person, Remarks, Table, cell, has, letters, single, texts
 from .identity import Identity
 from .owners import Owner, Owners
+from .system import Known, System
 
 ENTRY = re.compile(
     r"(?:(?P<anonymous>(?:LATE_)?anon_[A-Za-z0-9]{5})"
@@ -18,38 +29,200 @@ ENTRY = re.compile(
     re.DOTALL,
 )
 
+NAMES = ("Student", "LastName", "FirstName")
+ALIASES = ("SIS User ID", "SIS Login ID", "Integration ID")
+ASSIGNMENT = re.compile(r"(.*?)\s*\((\d+)\)", re.DOTALL)
 
-def owners(download: Folder) -> Owners:
-    found: Owners = {}
-    matches = list(filter(None, map(ENTRY.fullmatch, download)))
-    groups = _numbered_groups(matches)
-    names, sure = set(), set()
-    for match in matches:
-        entry, group = match.string, ""
-        other_reading = _as_group(match)
-        if other_reading and entry in groups:
-            match, group = other_reading, f"{match['name']}_{match['id']}"
-        if anonymous := match["anonymous"]:
-            key = name = anonymous.removeprefix("LATE_")
-            identity = Identity("canvas", anonymous_id=key.removeprefix("anon_"), late=False)
-        else:
-            identity = Identity("canvas", group or match["name"], match["id"], late=False)
-            key, name = match["id"], f"{identity.name}_{identity.id}"
-        names.add(name)
-        owner = found.setdefault(key, Owner(name, identity))
-        owner.add(entry, match["file"], download[entry])
-        if match["late"] or (anonymous and anonymous.startswith("LATE_")):
-            owner.identity = replace(owner.identity, late=True)
-        if match["attachment"]:
-            owner.identity.attachments[match["attachment"]] = match["file"]
-        if not other_reading:
-            sure.add(key)
-    # One plain name settles whose number it is, as layers.py does beside 1_intro.ipynb.
-    for key in found.keys() - sure:
-        found[key].identity = replace(found[key].identity, reads_two_ways=True)
-    # ada_2026_03_hw.zip and bob_2026_03_hw.zip only look like Canvas: user ids do not repeat.
-    has_files = any(not tree.is_folder(download[match.string]) for match in matches)
-    return found if has_files and 2 * len(found) > len(names) else {}
+UNMASK = (
+    "Post the assignment's grades in Canvas, which ends the anonymity. Then grade a new download "
+    "into the same folder, which keeps every mark, and export the gradebook again."
+)
+NO_UPLOAD = "Left out, for no archive, notebook or Python file of theirs is there to reply to"
+NO_NUMBERS = (
+    "Left out, for they uploaded no file, or else until you grade Canvas's download again, which "
+    "has its file numbers"
+)
+
+
+class Gradebook(Book):
+    """Only the one assignment goes back, so that no other's newer grades are overwritten.
+
+    It has no BOM, which before LastName makes the import fail.
+    """
+
+    headings = "Canvas's Student and ID"
+    advice = "Upload it under Grades > Import."
+    public_ids = True
+
+    @staticmethod
+    def fits(headings: set[str], column: str | None) -> bool:
+        return has(headings, "ID") and has(headings, *NAMES)
+
+    def __init__(self, sheet: Sheet, column: str | None) -> None:
+        super().__init__(sheet, column)
+        self.column = self.assignment(ASSIGNMENT.fullmatch, column)
+        self.preamble: Table = [[*sheet.header]]
+        names, aliases = self.columns(*NAMES), self.columns(*ALIASES)
+        id = self.id_column = sheet.column("ID") or 0
+        for cells in sheet.rows.values():
+            name = ", ".join(filter(None, texts(cells, names)))
+            if sheets.heading(name) == "points possible":
+                self.maximum = self.most_points(cells[self.column])
+                self.preamble.append([*cells])
+            elif cell(cells, id):
+                self.people.append(Person(cells, name, cell(cells, id), texts(cells, aliases)))
+        if {cell(person.cells, self.column).upper() for person in self.people} == {"N/A"}:
+            raise UserError(
+                f"{sheet.path} has N/A for everyone under {sheet.header[self.column]!r}, as it "
+                f"does during anonymous marking, when Canvas refuses imports. {UNMASK}"
+            )
+
+    def find(self, identity: Identity) -> list[Person]:
+        # team_3_41_7001_code.py is the group team_3's, unless user 3 is called Team.
+        if identity.reads_two_ways:
+            name, _, number = identity.name.rpartition("_")
+            is_group = number.isdigit()
+            if not is_group:
+                name, number = identity.name, identity.id or ""
+            users = self.all("id", number)
+            if is_group == any(sorted(letters(name)) == sorted(letters(p.name)) for p in users):
+                return []
+        ids = [identity.id, *identity.member_ids]
+        return [person for id in ids for person in single(self.all("id", id))]
+
+    def is_locked(self, person: Person) -> bool:
+        return cell(person.cells, self.column).upper() in ("EX", "N/A")
+
+    def uploads(self, grades: dict[Person, Grade], remarks: Remarks) -> dict[str, Table]:
+        # A spreadsheet may have saved the id 41 as 41.0, which Canvas would not know.
+        rows = self.preamble + [
+            person.row({self.id_column: sheets.loose(person.id), self.column: grade.points})
+            for person, grade in grades.items()
+        ]
+        kept = [*self.columns(*NAMES, "ID", *ALIASES, "Root Account", "Section"), self.column]
+        return {"": [[row[index] for index in sorted(kept)] for row in rows]}
+
+
+class Canvas(System):
+    name = "canvas"
+    book = Gradebook
+    ordinary_names = True
+    reports_advice = 'Upload it with "Re-Upload Submissions", on the assignment\'s page.'
+
+    def owners(self, download: Folder, title: str) -> Owners:
+        found: Owners = {}
+        matches = list(filter(None, map(ENTRY.fullmatch, download)))
+        groups = _numbered_groups(matches)
+        names, sure = set(), set()
+        for match in matches:
+            entry, group = match.string, ""
+            other_reading = _as_group(match)
+            if other_reading and entry in groups:
+                match, group = other_reading, f"{match['name']}_{match['id']}"
+            if anonymous := match["anonymous"]:
+                key = name = anonymous.removeprefix("LATE_")
+                identity = Identity(self.name, anonymous_id=key.removeprefix("anon_"), late=False)
+            else:
+                identity = Identity(self.name, group or match["name"], match["id"], late=False)
+                key, name = match["id"], f"{identity.name}_{identity.id}"
+            names.add(name)
+            owner = found.setdefault(key, Owner(name, identity))
+            owner.add(entry, match["file"], download[entry])
+            if match["late"] or (anonymous and anonymous.startswith("LATE_")):
+                owner.identity = replace(owner.identity, late=True)
+            if match["attachment"]:
+                owner.identity.attachments[match["attachment"]] = match["file"]
+            if not other_reading:
+                sure.add(key)
+        # One plain name settles whose number it is, as layers.py does beside 1_intro.ipynb.
+        for key in found.keys() - sure:
+            found[key].identity = replace(found[key].identity, reads_two_ways=True)
+        # Two who share a name in one download are different people, which is worth keeping.
+        counts = Counter(owner.identity.name for owner in found.values())
+        for owner in found.values():
+            if owner.identity.name and counts[owner.identity.name] > 1:
+                owner.identity = replace(owner.identity, has_namesake=True)
+        # ada_2026_03_hw.zip and bob_2026_03_hw.zip only look like Canvas: user ids do not repeat.
+        has_files = any(not tree.is_folder(download[match.string]) for match in matches)
+        return found if has_files and 2 * len(found) > len(names) else {}
+
+    def proofs(self, student: str, identity: Identity) -> list[str]:
+        proofs = [f"file {number}" for number in identity.attachments]
+        if re.search(r"\d", identity.name):  # No person's name has a digit.
+            proofs.append(f"group {identity.name}")
+        elif not identity.attachments:  # Format 1 took the group team_3 for user 3.
+            proofs.append(f"group {student}")
+        return [*proofs, f"user {identity.id or identity.anonymous_id}"]
+
+    def signs(self, identity: Identity) -> list[str]:
+        """A group's work is filed under whichever member, and a group may be called anything."""
+        return [f"name {identity.name}"] if identity.name and not identity.has_namesake else []
+
+    def inherit(self, identity: Identity, recorded: Identity) -> Identity:
+        if recorded.system != self.name or not recorded.id:
+            return identity
+        if not identity.id:  # An anonymous download
+            return replace(identity, name=recorded.name, id=recorded.id)
+        if identity.name != recorded.name:
+            return identity
+        members = tuple(sorted({recorded.id, *recorded.member_ids} - {identity.id}))
+        has_namesake = identity.has_namesake or recorded.has_namesake
+        return replace(identity, member_ids=members, has_namesake=has_namesake)
+
+    def amend(self, identity: Identity, paths: Iterable[str]) -> Identity:
+        """Format 1 could read team_3_41_7001_code.py as user 3's 7001_code.py, and not say so."""
+        if identity.id and not identity.attachments and any(re.match(r"\d+_", p) for p in paths):
+            return replace(identity, reads_two_ways=True)
+        return identity
+
+    def aliases(self, identity: Identity) -> list[str]:
+        return [identity.id] if identity.id else []
+
+    def report_names(self, roll: Known, book: Book | None, remarks: Remarks) -> dict[str, str]:
+        """Canvas takes each entry as a reply to one of the student's uploads."""
+        entries = {}
+        for student, identity in roll.items():
+            if not (reply := _reply_to(identity)):
+                remarks[NO_UPLOAD if identity.attachments else NO_NUMBERS].append(student)
+            elif identity.anonymous_id:
+                entries[student] = f"anon_{identity.anonymous_id}_{reply}"
+            else:
+                # Canvas takes the first two numbers between underscores, so team_3 loses its own.
+                name = re.sub(r"[\W_]|^[\d_]+", "", identity.name) or "student"
+                entries[student] = f"{name}_{identity.id}_{reply}"
+        return entries
+
+    def report(self, name: str, files: dict[str, bytes]) -> bytes:
+        packed = io.BytesIO()
+        if name.endswith(".zip"):
+            with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+                for file, data in files.items():
+                    archive.writestr(file, data)
+            return packed.getvalue()
+        if is_tar(name):
+            compression = next((kind for kind in ("gz", "bz2", "xz") if name.endswith(kind)), "")
+            with tarfile.open(fileobj=packed, mode=f"w:{compression}") as tar:  # type: ignore[call-overload]
+                for file, data in files.items():
+                    info = tarfile.TarInfo(file)
+                    info.size = len(data)
+                    tar.addfile(info, io.BytesIO(data))
+            return packed.getvalue()
+        if name.endswith((".py", ".txt")):
+            outputs = [
+                o for c in json.loads(files["report.ipynb"])["cells"] for o in c.get("outputs", ())
+            ]
+            text = "\n\n".join("".join(output["data"]["text/plain"]) for output in outputs)
+            return "".join(f"# {line}".rstrip() + "\n" for line in text.splitlines()).encode()
+        return files["report.ipynb" if name.endswith(".ipynb") else "report.html"]
+
+
+def _reply_to(identity: Identity) -> str | None:
+    """The student gets the reply under their upload's name, so it has to be of the same kind."""
+    for suffix in (".zip", ".ipynb", ".html", *TARS, ".py", ".txt"):
+        for number, name in sorted(identity.attachments.items()):
+            if name.lower().endswith(suffix):
+                return f"{number}_report{suffix}"
+    return None
 
 
 def _as_group(match: re.Match[str]) -> re.Match[str] | None:

@@ -93,13 +93,12 @@ class Entry:
                 found[name] = self._submission(files)
         if not found:
             return self._submission(together(self.versions))  # This says what is missing.
-        first, *others = found
-        for other in others:
-            if found[other].sources != found[first].sources:
-                raise UserError(
-                    f"{first} and {other} seem to be one student's, but their code differs. "
-                    "Remove the one that should not count, or rename it if it is someone else's."
-                )
+        first = next(iter(found))
+        if any(other.sources != found[first].sources for other in found.values()):
+            raise UserError(
+                f"{' and '.join(found)} seem to be one student's, but their code differs. "
+                "Remove what should not count, or rename it if it is someone else's."
+            )
         return found[first]
 
     def _insist_on_no_loss(self, submission: Submission) -> None:
@@ -111,8 +110,8 @@ class Entry:
                     lost = missing & self._submission(files).origins.keys()
                 if lost:
                     raise UserError(
-                        f"The latest attempt lacks {min(lost)}, which an earlier one has. "
-                        "Add it to the latest, or remove the attempts that should not count."
+                        f"The latest attempt lacks {' and '.join(sorted(lost))}, which an earlier "
+                        "one has. Add that, or remove the attempts that should not count."
                     )
 
 

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -23,6 +23,42 @@ class Member(NamedTuple):
     name: str = ""
     sid: str = ""
     email: str = ""
+
+
+@dataclass(frozen=True)
+class HandIn:
+    """What a gradebook's export says of a submission, where the download does not.
+
+    Attributes:
+        work: the digest of the work that was graded when the export was read.
+        times: each that an export has given for that work, in order. A readable one is in ISO form.
+        late: by the system's own deadline. None if it does not say.
+        due: the student's own deadline there, in ISO form.
+        draft: the system's words for work that is not submitted.
+    """
+
+    work: str
+    times: tuple[str, ...] = ()
+    late: bool | None = None
+    due: str | None = None
+    draft: str = ""
+
+    @property
+    def is_there(self) -> bool:
+        """False if the export has a dash for the time, as it does where nothing was handed in."""
+        return self.times != ("-",)
+
+    @property
+    def is_readable(self) -> bool:
+        return bool(self.times) and all(map(TIME.fullmatch, self.times))
+
+    def after(self, recorded: "HandIn | None") -> "HandIn":
+        """What to record. Other files need a later time, or else the export is an old one."""
+        if not (recorded and recorded.is_readable and self.is_readable):
+            return self
+        if recorded.work == self.work:
+            return replace(self, times=tuple(sorted({*recorded.times, *self.times})))
+        return self if self.times[-1] > recorded.times[0] else recorded
 
 
 @dataclass(frozen=True)
@@ -53,6 +89,13 @@ class Identity:
     attachments: dict[str, str] = field(default_factory=dict)
     has_namesake: bool = False
     reads_two_ways: bool = False
+    hand_in: HandIn | None = None
+
+    @property
+    def doubt(self) -> str:
+        """Why the work may not count at all. Empty if the system has said nothing of the kind."""
+        draft = self.hand_in and self.hand_in.draft
+        return f'The worksheet has this work as "{draft}".' if draft else ""
 
     @property
     def time(self) -> datetime | None:
@@ -79,13 +122,14 @@ class Identity:
     def to_json(self) -> dict[str, Any]:
         """The form that the record and result.json keep, as `about`."""
         always = () if self.anonymous_id else ALWAYS_STORED.get(self.system, ())
-        lists = {
+        nested = {
+            "hand_in": self.hand_in and asdict(self.hand_in),
             "members": [member._asdict() for member in self.members],
             "member_ids": list(self.member_ids),
         }
         return {
             key: value
-            for key, value in (vars(self) | lists).items()
+            for key, value in (vars(self) | nested).items()
             if value or key in always or (key == "late" and value is not None)
         }
 
@@ -94,4 +138,6 @@ class Identity:
         fields = {key: value for key, value in stored.items() if key in cls.__dataclass_fields__}
         fields["members"] = tuple(Member(**member) for member in stored.get("members", ()))
         fields["member_ids"] = tuple(stored.get("member_ids", ()))
+        if hand_in := stored.get("hand_in"):
+            fields["hand_in"] = HandIn(**hand_in | {"times": tuple(hand_in["times"])})
         return cls(**fields)

@@ -41,3 +41,24 @@ class Owner:
 
 
 Owners = dict[str, Owner]
+
+
+def latest(attempts: dict[str, Owner]) -> Owner:
+    """The attempt that counts, of one student's by their times."""
+    *earlier, last = (attempts[time] for time in sorted(attempts))
+    for attempt in earlier:
+        last.claimed += attempt.claimed
+        if attempt.identity.submitted:
+            last.earlier.append(attempt.folder())
+        else:  # It may be the later one, so neither time can be relied on.
+            last.files = last.files | {attempt.claimed[0]: attempt.files}
+            last.identity = attempt.identity
+    return last
+
+
+def text_of(download: Folder, name: str, limit: int) -> str:
+    """A file that the system itself put in the download. Empty if it is not there."""
+    file = download.get(name)
+    if file is None or isinstance(file, dict | str):
+        return ""
+    return tree.text(tree.read(name, file, limit))

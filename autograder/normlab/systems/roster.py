@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import re
 from collections import Counter
 from contextlib import suppress
 from dataclasses import replace
@@ -15,11 +14,13 @@ from ..intake import names, tree, zips
 from ..intake.handin import MAX_FILES
 from ..intake.tree import MB, Folder, OnDisk, Refused, Unreadable
 from ..intake.wanted import Wanted
-from . import downloads, same_student
+from . import same_student
 from .entry import Entry, Received, together
+from .folders import EXTENSION, FOLDERS
 from .identity import Identity
 from .owners import Owners
-from .same_student import Known
+from .registry import recognise
+from .system import Known
 
 __all__ = ["Entry", "OneSubmission", "OtherAssignment", "Received", "scan"]
 
@@ -57,12 +58,11 @@ def scan(
     try:
         packed = path.is_file()
         top = _open(OnDisk(str(path.resolve()))) if packed else tree.open_path(path.resolve())
-        name = downloads.EXTENSION.sub("", path.name)
+        name = EXTENSION.sub("", path.name)
         owners = _wrapped(top, name, packed, wanted) or _students(top, path, wanted)
     except (Unreadable, OSError) as error:
         raise tree.failure(str(path), error) from error
     same_student.refuse_mixture(owners, str(path))
-    same_student.note_namesakes(owners)
     versions = _versions(owners)
     ids = same_student.identify({key: owners[key] for key in versions}, known)
     present = {
@@ -109,25 +109,21 @@ def _open(file: OnDisk) -> Folder:
 
 def _wrapped(folder: Folder, name: str, packed: bool, wanted: Wanted) -> Owners:
     """The class, if it is a course system's or sits inside a wrapper folder."""
-    if owners := downloads.recognise(folder):
-        if export := re.fullmatch(r"assignment_(\d+)_export", name):
-            for owner in owners.values():
-                if owner.identity.system == "gradescope":
-                    owner.identity = replace(owner.identity, assignment=export[1])
+    if owners := recognise(folder, name):
         return owners
-    candidates = downloads.plain(folder)
+    candidates = FOLDERS.owners(folder)
     if len(candidates) != 1:
         return {}
     (inner_name,) = candidates
     item = folder[inner_name]
     with suppress(Unreadable, OSError):  # then it is one student, who will hear why
         if isinstance(item, OnDisk) and inner_name.lower().endswith(".zip"):
-            return downloads.recognise(_open(item))
+            return recognise(_open(item), "")
         if tree.is_folder(item):
             inner = tree.listing(item)
             if owners := _wrapped(inner, inner_name, packed, wanted):
                 return owners
-            owners = downloads.plain(inner)
+            owners = FOLDERS.owners(inner)
             # A lone student can have a few folders too. Archives are the likelier to be wrapped.
             if not _is_one_submission(inner, wanted) and (
                 inner_name == name or len(owners) >= (2 if packed else 4)
@@ -138,7 +134,7 @@ def _wrapped(folder: Folder, name: str, packed: bool, wanted: Wanted) -> Owners:
 
 def _is_one_submission(folder: Folder, wanted: Wanted) -> bool:
     """Whether this is mostly what one student's folder has in it."""
-    entries = downloads.plain(folder)
+    entries = FOLDERS.owners(folder)
     code = [name for name in entries if names.module(name) or names.is_notebook(name)]
     own = [name for name in entries if wanted.is_own_folder(name)]
     telling = own or any(wanted.file(names.module(name) or "") for name in code)
@@ -152,7 +148,7 @@ def _students(folder: Folder, path: Path, wanted: Wanted) -> Owners:
             f"{path} looks like one student's work. Use `normlab check` on it, "
             "or give the folder that has one folder or zip for each student."
         )
-    if not (owners := downloads.plain(folder)):
+    if not (owners := FOLDERS.owners(folder)):
         raise UserError(f"{path} holds no submissions. Give each student a folder or a zip in it.")
     return owners
 
@@ -186,5 +182,7 @@ def _stamp(identity: Identity, versions: dict[str, Folder], earlier: list[Folder
         (path, file.stamp() if isinstance(file, Refused) or path.lower().endswith(READ) else "")
         for path, file in islice(tree.walk(together(versions)), MAX_FILES + 1)
     ]
-    text = json.dumps([identity.to_json(), stamps, len(earlier)], sort_keys=True)
+    text = json.dumps(
+        [replace(identity, hand_in=None).to_json(), stamps, len(earlier)], sort_keys=True
+    )
     return hashlib.sha256(text.encode()).hexdigest()[:32]

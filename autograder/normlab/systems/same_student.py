@@ -3,13 +3,15 @@
 import hashlib
 import re
 from collections import Counter, defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection
 from dataclasses import replace
 
 from ..errors import UserError
-from .downloads import EXTENSION
+from .folders import EXTENSION
 from .identity import Identity
 from .owners import Owners
+from .registry import SYSTEMS, system_of
+from .system import Known, assignments
 
 MAX_ID_BYTES = 100
 
@@ -17,8 +19,6 @@ UNSAFE = re.compile(r'[\x00-\x1f\x7f-\x9f<>:"/\\|?*]|^[. ]|[. ]$')
 WINDOWS_DEVICE = re.compile(r"(?i)^(?=(con|prn|aux|nul|com\d|lpt\d) *(\.|$))")
 # What a browser or an instructor adds to the name of a second submission.
 AGAIN = re.compile(r"(?<=.)( ?\(\d+\)|[ _-]+(v\d+|new|final|fixed|late|copy|resubmi[a-z]+))$")
-
-Known = Mapping[str, Identity]
 
 
 def bare(name: str) -> str:
@@ -86,44 +86,14 @@ def identify(owners: Owners, known: Known) -> dict[str, str]:
 
 
 def _proofs(student: str, identity: Identity) -> list[str]:
-    """Two submissions that share one of these are the same student's. The strongest come first."""
-    system = identity.system
-    if system == "canvas":
-        name = identity.name
-        proofs = [f"file {number}" for number in identity.attachments]
-        if re.search(r"\d", name):  # No person's name has a digit.
-            proofs.append(f"group {name}")
-        elif not identity.attachments:  # Format 1 took the group team_3 for user 3.
-            proofs.append(f"group {student}")
-        proofs.append(f"user {identity.id or identity.anonymous_id}")
-    elif system == "gradescope":
-        proofs = [f"submission {identity.id}"]
-        for field in ("email", "sid"):
-            values = sorted(getattr(member, field).casefold() for member in identity.members)
-            if values and all(values):
-                proofs.append(f"{field} {values}")
-    elif system == "blackboard":
-        proofs = [(identity.login or "").casefold()]
-    elif system:
-        proofs = [identity.id or identity.name]
-    else:
+    if not identity.system:
         return [f"folder {bare(student)}"]
-    return [f"{system} {proof}" for proof in proofs]
+    return [f"{identity.system} {proof}" for proof in system_of(identity).proofs(student, identity)]
 
 
 def inherit(identity: Identity, recorded: Identity) -> Identity:
-    """What the download says of a student, with what only an earlier one told of who they are."""
-    if not identity.system:
-        return recorded
-    if not identity.system == recorded.system == "canvas" or not recorded.id:
-        return identity
-    if not identity.id:  # An anonymous download
-        return replace(identity, name=recorded.name, id=recorded.id)
-    if identity.name != recorded.name:
-        return identity
-    members = tuple(sorted({recorded.id, *recorded.member_ids} - {identity.id}))
-    has_namesake = identity.has_namesake or recorded.has_namesake
-    return replace(identity, member_ids=members, has_namesake=has_namesake)
+    """What the download says of a student, with what only an earlier download or export told."""
+    return replace(system_of(identity).inherit(identity, recorded), hand_in=recorded.hand_in)
 
 
 def lookalikes(present: Known, known: Known) -> dict[str, list[str]]:
@@ -145,61 +115,27 @@ def lookalikes(present: Known, known: Known) -> dict[str, list[str]]:
 
 
 def _signs(student: str, identity: Identity) -> list[str]:
-    signs = _proofs(student, identity)
-    # Canvas files a group's work under whichever member, and a group may be called anything.
-    if identity.system == "canvas" and identity.name and not identity.has_namesake:
-        signs.append(f"canvas name {identity.name}")
-    for member in identity.members:
-        signs += [
-            f"member {getattr(member, field)}"
-            for field in ("email", "sid")
-            if getattr(member, field)
-        ]
-    return signs
-
-
-def note_namesakes(owners: Owners) -> None:
-    """Two who share a name in one Canvas download are different people, which is worth keeping."""
-    canvas = [owner for owner in owners.values() if owner.identity.system == "canvas"]
-    counts = Counter(owner.identity.name for owner in canvas)
-    for owner in canvas:
-        if owner.identity.name and counts[owner.identity.name] > 1:
-            owner.identity = replace(owner.identity, has_namesake=True)
+    signs = [f"{identity.system} {sign}" for sign in system_of(identity).signs(identity)]
+    return _proofs(student, identity) + signs
 
 
 def other_assignment(present: Known, known: Known) -> str | None:
     """The evidence, if a download's names show that it is not of the recorded assignment."""
-    for system in {identity.system for identity in present.values()}:
-        new = {who: identity for who, identity in present.items() if identity.system == system}
-        old = {who: identity for who, identity in known.items() if identity.system == system}
-        if system == "moodle" and _renumbered(new, old):
-            return "its participants have the same names, but other numbers"
-        ours, theirs = _assignments(old), _assignments(new)
-        # An attempt that is already recorded shows that only the title has changed.
-        renamed = system == "blackboard" and any(
-            identity.submitted == old[who].submitted for who, identity in new.items() if who in old
+    for system in SYSTEMS:
+        new, old = (
+            {who: identity for who, identity in students.items() if identity.system == system.name}
+            for students in (present, known)
         )
-        if ours and theirs and ours.isdisjoint(theirs) and not renamed:
-            return f"it is of assignment {min(theirs)!r}, and the class was graded on {min(ours)!r}"
+        if evidence := system.other_assignment(new, old):
+            return evidence
     return None
-
-
-def _assignments(students: Known) -> set[str]:
-    return {identity.assignment for identity in students.values() if identity.assignment}
-
-
-def _renumbered(new: Known, old: Known) -> bool:
-    """Moodle numbers the participants anew for each assignment."""
-    names = {identity.name for identity in old.values()}
-    namesakes = sum(identity.name in names for identity in new.values())
-    return new.keys().isdisjoint(old) and 2 * namesakes > len(new)
 
 
 def refuse_mixture(owners: Owners, download: str) -> None:
     # Without a receipt, and so without a name, Blackboard's title is only a guess.
-    named = {key: owner.identity for key, owner in owners.items() if owner.identity.name}
-    if len(assignments := sorted(_assignments(named))) > 1:
+    named = [owner.identity for owner in owners.values() if owner.identity.name]
+    if len(titles := sorted(assignments(named))) > 1:
         raise UserError(
-            f"{download} mixes the assignments {assignments[0]!r} and {assignments[1]!r}. "
+            f"{download} mixes the assignments {titles[0]!r} and {titles[1]!r}. "
             "Give each download a folder of its own."
         )

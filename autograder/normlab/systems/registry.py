@@ -1,0 +1,57 @@
+"""Every course system, and telling which one a download or an export is from."""
+
+from pathlib import Path
+
+from .. import sheets
+from ..errors import UserError
+from ..intake.tree import Folder
+from .blackboard import Blackboard
+from .book import Book
+from .brightspace import Brightspace
+from .canvas import Canvas
+from .folders import FOLDERS
+from .gradescope import Gradescope
+from .identity import Identity
+from .moodle import Moodle
+from .owners import Owners
+from .system import System
+
+# Where two fit, the first has the download, and the last has the export.
+SYSTEMS = (Gradescope(), Moodle(), Blackboard(), Brightspace(), Canvas())
+BOOKS = [system.book for system in reversed(SYSTEMS) if system.book]
+BY_NAME = {system.name: system for system in (*SYSTEMS, FOLDERS)}
+
+
+def system_of(identity: Identity) -> System:
+    return BY_NAME[identity.system]
+
+
+def recognise(download: Folder, title: str) -> Owners:
+    """Everyone in a course system's download, or nobody if it is not one.
+
+    What the system did not name, such as a folder added for a latecomer, is a student too.
+    """
+    # The system that explains the most names wins, whatever one student calls their file.
+    readings = {system: system.owners(download, title) for system in SYSTEMS}
+    system = max(readings, key=lambda system: len(_claimed(readings[system])))
+    owners, claimed = readings[system], _claimed(readings[system])
+    others = FOLDERS.owners({name: item for name, item in download.items() if name not in claimed})
+    if not owners or (system.ordinary_names and len(claimed) < len(others)):
+        return {}
+    return owners | {f"{entry}/": owner for entry, owner in others.items()}
+
+
+def _claimed(owners: Owners) -> set[str]:
+    return {entry for owner in owners.values() for entry in owner.claimed}
+
+
+def read_export(path: Path, column: str | None) -> Book:
+    def fitting(headings: set[str]) -> list[type[Book]]:
+        return [kind for kind in BOOKS if kind.fits(headings, column)]
+
+    expected = ", or ".join(kind.headings for kind in BOOKS)
+    sheet = sheets.read(path, lambda headings: bool(fitting(headings)), expected)
+    book = fitting(set(map(sheets.heading, sheet.header)))[0](sheet, column)
+    if not book.people:
+        raise UserError(f"{path} lists no students with an id. Export it again.")
+    return book
