@@ -106,13 +106,13 @@ def page_costs(out: Path) -> dict[str, float]:
     keys, start = Keys(), time.process_time()
     client = create_app(out, keys).test_client()
     costs = {"Loading the class, once": 1000 * (time.process_time() - start)}
-    client.get(f"/?token={keys.token}")
-    client.post("/marker", data={"name": "benchmark"}, headers=HEADERS)
+    root = client.get(f"/?token={keys.token}").location.rstrip("/")
+    client.post(f"{root}/marker", data={"name": "benchmark"}, headers=HEADERS)
 
     def fetch(address: str, **form: str) -> dict[str, str]:
         method = "POST" if form else "GET"
         reply = client.open(
-            address, method=method, data=form, headers=HEADERS, follow_redirects=True
+            root + address, method=method, data=form, headers=HEADERS, follow_redirects=True
         )
         assert reply.status_code == 200, reply.text
         return reply.json or {}

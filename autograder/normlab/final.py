@@ -71,6 +71,15 @@ class FinalGrade:
     waiting: tuple[tuple[float, str], ...] = ()
 
     @property
+    def code(self) -> float | None:
+        """The points for the code that count."""
+        return self.score if self.override is None else self.override
+
+    @property
+    def above_full(self) -> bool:
+        return self.total is not None and self.total > self.max_total
+
+    @property
     def decisions(self) -> list[str]:
         """What the instructor has to decide, apart from marking answers."""
         reasons = [reason for _, reason in self.held]

@@ -35,6 +35,7 @@ class CheckResult:
         blocked_by: the id of the check whose trouble keeps this one from being judged.
         error: the type of the exception that the student's code raised.
         crash: the line that raised it. For a blocked check, the line of the crash that it waits on.
+        stopped: the student's code hung or ended its process, and so gave nothing to judge.
     """
 
     id: str
@@ -55,6 +56,7 @@ class CheckResult:
     inputs: list[str] = field(default_factory=list)
     printed: str = ""
     hints: dict[str, str] = field(default_factory=dict)
+    stopped: bool = False
 
     @property
     def message(self) -> str:

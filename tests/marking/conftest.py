@@ -1,13 +1,21 @@
 """A small class record, made without grading."""
 
 import base64
+import os
+import shutil
+import subprocess
+import sys
 
 import pytest
+from marking.markers import Marker
+from playwright.sync_api import sync_playwright
 
 from normlab.classroom import record
 from normlab.classroom.work import Work
 from normlab.course import Course
 from normlab.intake.answer import Answer, Block
+from normlab.marking.access import Keys
+from normlab.marking.app import create_app
 from normlab.result import CheckResult, Result, Where
 from normlab.submission import Submission
 from normlab.systems.identity import Identity
@@ -25,14 +33,23 @@ ANSWERS = {
 }
 
 
-def hand_in(opened, student, answer, attention=None, question="hidden_bias"):
+def hand_in(
+    opened, student, answer, attention=None, question="hidden_bias", fixed=False, identity=None
+):
     failed = CheckResult("f", "batchnorm_forward", "It works", "failed", 0, 20, MARKUP)
-    failed.where, failed.excerpt = Where("my_layers.py", 3, 3), [(3, "    return x / 0")]
+    failed.where, failed.excerpt = (
+        Where("my_layers.py", 3, 3),
+        [(3, "    return x / 0" + " + x" * 30)],
+    )
+    if fixed:
+        failed = CheckResult("f", "batchnorm_forward", "It works", "passed", 20, 20)
     checks = [failed, CheckResult("n", "fc_net", "It trains", "passed", 80, 80)]
     code = Submission({"layers.py": CODE}, {"layers.py": "hw/my_layers.py"})
     answers = {question: answer} if answer else {}
-    identity = Identity(name=MARKUP)
-    work = Work(student, identity, "code", code, answers, {"plot.png": PLOT}, attention=attention)
+    identity = identity or Identity(name=MARKUP)
+    work = Work(
+        student, identity, f"code {fixed}", code, answers, {"plot.png": PLOT}, attention=attention
+    )
     result = Result(student, 100, [] if attention else checks, attention, remarks=[MARKUP])
     with opened.writing():
         opened.add_result(opened.add_attempt(work), result, "setup", "cohort")
@@ -53,9 +70,70 @@ def folder(tmp_path):
 
 @pytest.fixture
 def resubmit(folder):
-    def again(student, markdown, question="hidden_bias", not_run=False):
+    def again(student, markdown, question="hidden_bias", not_run=False, **more):
         answer = Answer((Block("markdown", markdown),), not_run=not_run)
         with record.opened(folder) as opened:
-            hand_in(opened, student, answer, question=question)
+            hand_in(opened, student, answer, question=question, **more)
 
     return again
+
+
+@pytest.fixture
+def keys():
+    return Keys()
+
+
+@pytest.fixture
+def app(folder, keys):
+    return create_app(folder, keys)
+
+
+@pytest.fixture
+def kim(app, keys):
+    return Marker(app, keys, "Kim")
+
+
+@pytest.fixture
+def lee(app, keys):
+    return Marker(app, keys, "Léa")
+
+
+@pytest.fixture(scope="module")
+def chromium():
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if not path and not os.environ.get("CI"):
+        pytest.skip("needs chromium on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path)
+
+
+@pytest.fixture
+def browser(chromium):
+    yield chromium
+    for context in chromium.contexts:
+        context.close()
+
+
+@pytest.fixture
+def serve(folder):
+    """Starts `normlab mark`, and gives its process and the address that it printed."""
+    started = []
+
+    def start(port=0):
+        command = [
+            sys.executable,
+            "-m",
+            "normlab",
+            "mark",
+            folder,
+            "--no-browser",
+            f"--port={port}",
+        ]
+        started.append(server := subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
+        return server, next(line.strip() for line in server.stdout if "token=" in line)
+
+    yield start
+    for server in started:
+        server.kill()
+        server.wait()
+        server.stdout.close()

@@ -3,6 +3,9 @@
 from html.parser import HTMLParser
 from urllib.parse import urljoin
 
+from normlab.classroom import record, rubric
+from normlab.classroom.totals import final_grade
+
 SITE = "http://localhost"
 OURS = {"Origin": SITE, "Accept": "application/json"}
 QUESTION = "/questions/hidden_bias"
@@ -11,19 +14,24 @@ QUESTION = "/questions/hidden_bias"
 class Page(HTMLParser):
     """A page's words, its links, and the address and version of each form by its id."""
 
-    def __init__(self, response):
+    def __init__(self, response, root):
         super().__init__()
-        self.address, self.html = response.request.url.removeprefix(SITE), response.text
+        self.root, self.html = root, response.text
+        self.address = response.request.url.removeprefix(SITE + root)
         self.text, self.links, self.forms = "", set(), {}
         self.feed(self.html)
         self.text = " ".join(self.text.split())
 
     def handle_starttag(self, tag, attributes):
         attributes = dict(attributes)
+        for address in map(attributes.get, ["href", "src", "action"]):
+            assert not (address or "").startswith("/") or address.startswith(self.root)
         if target := attributes.get("href") or attributes.get("src"):
-            self.links.add(urljoin(self.address, target.partition("#")[0]))
+            self.links.add(urljoin(self.address, target.removeprefix(self.root).partition("#")[0]))
         if tag == "form":
-            self.form = self.forms[attributes.get("id")] = {"action": attributes.get("action")}
+            self.form = self.forms[attributes.get("id")] = {
+                "action": attributes.get("action", "").removeprefix(self.root)
+            }
         if attributes.get("name") == "seen":
             self.form["seen"] = attributes["value"]
 
@@ -32,19 +40,37 @@ class Page(HTMLParser):
 
 
 class Marker:
+    """Addresses are given without the path that all the pages lie under."""
+
     def __init__(self, app, keys, name):
         self.client = app.test_client()
-        self.client.get(f"/?token={keys.token}")
-        self.client.post("/marker", data={"name": name}, headers=OURS)
+        self.root = self.client.get(f"/?token={keys.token}").location.rstrip("/")
+        self.post("/marker", name=name)
+
+    def get(self, address):
+        return self.client.get(self.root + address, follow_redirects=True)
+
+    def post(self, address, headers=OURS, **form):
+        return self.client.post(self.root + address, data=form, headers=headers)
 
     def open(self, address):
-        response = self.client.get(address, follow_redirects=True)
+        response = self.get(address)
         assert response.status_code == 200, address
-        return Page(response)
+        return Page(response, self.root)
 
     def answer_of(self, student):
         return self.open(f"{QUESTION}/students/{student}")
 
     def save(self, page, form="mark", **typed):
         fields = page.forms[form]
-        return self.client.post(fields["action"], data=fields | typed, headers=OURS)
+        return self.post(fields["action"], **fields | typed)
+
+
+def total(folder, student):
+    with record.opened(folder) as opened:
+        return final_grade(opened, student).total
+
+
+def item_ids(folder):
+    with record.opened(folder) as opened:
+        return [item.id for item in rubric.items(opened, "hidden_bias")]

@@ -1,79 +1,18 @@
 """The real command, in a real browser."""
 
 import csv
-import os
-import shutil
-import subprocess
-import sys
 from urllib.parse import urlsplit
 
-import pytest
-from playwright.sync_api import expect, sync_playwright
+from marking.tabs import go, open_answer, settled, shows, sign_in
+from playwright.sync_api import expect
 
 from normlab.classroom import marks, publish, record
 from normlab.classroom.totals import final_grades
-
-CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-pytestmark = pytest.mark.skipif(
-    not CHROMIUM and not os.environ.get("CI"), reason="needs chromium on PATH"
-)
-expect.set_options(timeout=30_000)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
-
-
-@pytest.fixture
-def serve(folder):
-    """Starts `normlab mark`, and gives its process and the address that it printed."""
-    started = []
-
-    def start(port=0):
-        command = [
-            sys.executable,
-            "-m",
-            "normlab",
-            "mark",
-            folder,
-            "--no-browser",
-            f"--port={port}",
-        ]
-        started.append(server := subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
-        return server, next(line.strip() for line in server.stdout if "token=" in line)
-
-    yield start
-    for server in started:
-        server.kill()
-        server.wait()
-        server.stdout.close()
-
-
-def sign_in(browser, address, name, **options):
-    page = browser.new_context(**options).new_page()
-    page.goto(address)
-    page.fill("#name", name)
-    go(page, "Enter")
-    return page
-
-
-def go(page, key):
-    with page.expect_navigation():
-        page.keyboard.press(key)
-
-
-def shows(page, words):
-    expect(page.locator("#standing")).to_contain_text(words)
 
 
 def test_two_markers_by_keyboard_and_a_killed_server_lose_no_mark(browser, serve, folder):
     server, address = serve()
     kim, lee = sign_in(browser, address, "Kim"), sign_in(browser, address, "Lee")
-
-    def open_answer(page, student):
-        page.goto(f"{address.partition('?')[0]}questions/hidden_bias/students/{student}")
 
     # Each is sent to another answer.
     go(kim, "n")
@@ -85,13 +24,12 @@ def test_two_markers_by_keyboard_and_a_killed_server_lose_no_mark(browser, serve
     open_answer(lee, "ada")
     kim.keyboard.type("1cNice.\n")
     shows(kim, "3 out of 5")
-    expect(kim.locator("body")).to_have_attribute("aria-busy", "false")
+    settled(kim)
     lee.keyboard.type("p1.5\n")
-    expect(lee.get_by_role("alert")).to_contain_text(
-        "Kim has changed this meanwhile. Yours was: 1.5"
-    )
-    shows(lee, "Saved by Kim")
-    lee.keyboard.press("2")
+    expect(lee.locator("#mark .question")).to_contain_text("Kim has changed this meanwhile.")
+    expect(lee.locator("#mark .points")).to_have_value("1.5")
+    shows(lee, "Marked by Kim")
+    lee.keyboard.type(">2")
     shows(lee, "5 out of 5")
 
     # A new item is given to the answer that it was added beside.
@@ -112,6 +50,7 @@ def test_two_markers_by_keyboard_and_a_killed_server_lose_no_mark(browser, serve
         kim.context.new_page().goto(address)
 
     # What is left is the answer that bo and cy share, and flo's.
+    lee.close()
     for _ in range(2):
         kim.keyboard.press("f")
         go(kim, "Enter")
@@ -139,11 +78,13 @@ def test_pages_fit_a_phone_and_ask_for_nothing_that_is_refused(browser, serve, f
     page.on("pageerror", lambda error: complaints.append(error.message))
     served = ["", "students", "students/di", "results", "similar", "questions/hidden_bias/"]
     served += ["questions/hidden_bias/students/ada"]
-    site = address.partition("?")[0]
+    site = page.url
     for target in [*(site + path for path in served), *((folder / f).as_uri() for f in files)]:
         page.goto(target)
         assert page.evaluate("document.documentElement.scrollWidth") <= 390, target
     assert complaints == []
+    faulty = page.locator(".lines mark")  # in the report, which was opened last
+    assert faulty.evaluate("line => line.scrollWidth <= line.clientWidth && line.clientWidth < 390")
 
     page.goto(f"{site}questions/hidden_bias/students/ada")
     assert page.locator("#answer img").evaluate("picture => picture.naturalWidth") == 1

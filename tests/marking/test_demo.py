@@ -27,11 +27,10 @@ def test_the_demo_class_can_be_marked_reviewed_and_replayed(tmp_path):
     (side_by_side,) = [link for link in kim.open("/similar").links if link.startswith("/similar/")]
     shown = kim.open(side_by_side).text
     assert "by_mean = np.tile" in shown and "p2 = np.tile" in shown
+    assert kim.open(side_by_side).html.count('class="pair matches"') > 20
 
     faulty = [kim.open(f"/students/two-slips?file={name}") for name in ("layers.py", "fc_net.py")]
     assert all('class="faulty"' in page.html for page in faulty)
-    replayed = kim.client.post(
-        "/students/no-variance-path/replay", headers={"Origin": "http://localhost"}
-    )
+    replayed = kim.post("/students/no-variance-path/replay")
     assert "Every check came out as recorded." in replayed.text
     assert "leaves out the path through the variance" in replayed.text

@@ -1,47 +1,21 @@
 """The marking pages, through Flask's test client."""
 
+import json
+import re
+
 import pytest
-from marking.markers import OURS, QUESTION, Marker, Page
+from marking.markers import OURS, QUESTION, Page, item_ids, total
 
 from normlab import kit
-from normlab.classroom import marks, record, rubric
+from normlab.classroom import database, marks, publish, record
 from normlab.classroom.totals import final_grade
 from normlab.course import Course
 from normlab.errors import UserError
 from normlab.marking import kit_notes
-from normlab.marking.access import Keys
-from normlab.marking.app import create_app
+from normlab.marking.access import COOKIE
 from normlab.questions import questions
-
-
-@pytest.fixture
-def keys():
-    return Keys()
-
-
-@pytest.fixture
-def app(folder, keys):
-    return create_app(folder, keys)
-
-
-@pytest.fixture
-def kim(app, keys):
-    return Marker(app, keys, "Kim")
-
-
-@pytest.fixture
-def lee(app, keys):
-    return Marker(app, keys, "Léa")
-
-
-def total(folder, student):
-    with record.opened(folder) as opened:
-        return final_grade(opened, student).total
-
-
-def item_ids(folder):
-    with record.opened(folder) as opened:
-        return [item.id for item in rubric.items(opened, "hidden_bias")]
+from normlab.similarity.alignment import align
+from normlab.systems.identity import Identity
 
 
 def shared_answer(marker):
@@ -53,11 +27,11 @@ def test_every_link_leads_to_a_page_in_which_students_text_stays_text(kim):
     waiting, seen, escaped = {"/"}, set(), 0
     while waiting:
         seen.add(address := waiting.pop())
-        response = kim.client.get(address, follow_redirects=True)
+        response = kim.get(address)
         assert response.status_code == 200, address
         assert "default-src 'none'" in response.headers["Content-Security-Policy"]
         if response.mimetype == "text/html":
-            page = Page(response)
+            page = Page(response, kim.root)
             assert "<script>alert" not in page.html and "<img src=x" not in page.html, address
             escaped += "&lt;script&gt;alert" in page.html
             # Sorting, filtering and stepping give no end of addresses for the same few pages.
@@ -72,12 +46,17 @@ def test_every_link_leads_to_a_page_in_which_students_text_stays_text(kim):
     assert escaped >= 15
 
 
-def test_nothing_is_served_without_the_token(app, keys):
+def test_nothing_is_served_without_the_token(app, keys, kim):
     stranger = app.test_client()
     for address in "/", "/students/ada", "/pictures/plot.png", "/?token=wrong", "/?token=é":
-        response = stranger.get(address)
-        assert response.status_code == 401 and "ada" not in response.text
-    assert stranger.post("/students/ada/marks/override", headers=OURS).status_code == 401
+        for root in "", kim.root:
+            response = stranger.get(root + address)
+            assert response.status_code == 401 and (kim.root in response.text) == bool(root)
+            assert "ada" not in response.text.replace(kim.root, "")
+    override = f"{kim.root}/students/ada/marks/override"
+    assert stranger.post(override, headers=OURS).status_code == 401
+    stranger.set_cookie(COOKIE, keys.token)
+    assert stranger.get("/students/ada").status_code == 401
     ticket = keys.ticket()
     assert app.test_client().get(f"/?token={ticket}").status_code == 302
     assert app.test_client().get(f"/?token={ticket}").status_code == 401
@@ -90,7 +69,7 @@ def test_nothing_is_served_without_the_token(app, keys):
 )
 def test_other_origins_and_hosts_are_refused(kim, folder, headers):
     form = kim.open("/students/ada").forms["field-override"]
-    response = kim.client.post(form["action"], data=form | {"points": "100"}, headers=headers)
+    response = kim.post(form["action"], headers, **form, points="100")
     assert response.status_code == 403
     with record.opened(folder) as opened:
         assert marks.history(opened, "ada") == []
@@ -216,3 +195,115 @@ def test_a_kit_needs_no_rubric_and_is_told_of_a_wrong_one(tmp_path):
         file.write_text(wrong, encoding="utf-8")
         with pytest.raises(UserError, match="rubric.toml"):
             kit_notes.starting_rubric(own, "why", 4)
+
+
+def test_the_last_answer_goes_to_one_marker(kim, lee):
+    for student in "ada", "di", "ed", "flo%20%231":
+        kim.save(kim.answer_of(student), points="1")
+    last = kim.open(f"{QUESTION}/next")
+    page = lee.open(f"{QUESTION}/next")
+    assert "mark" not in page.forms and "Other markers have" in page.text
+    assert last.address in page.links
+
+
+def test_next_unmarked_finds_the_one_of_a_group_who_was_unmarked(kim, folder):
+    for student in "ada", "di", "ed", "flo%20%231":
+        kim.save(kim.answer_of(student), points="1")
+    kim.save(shared_answer(kim), points="2")
+    kim.save(kim.answer_of("cy"), points="")
+    page = kim.open(f"{QUESTION}/next")
+    assert "Not marked yet" in page.text and "by Kim" not in page.text
+    kim.save(page, points="3")
+    assert (total(folder, "bo"), total(folder, "cy")) == (82, 83)
+    assert "is marked." in kim.open(f"{QUESTION}/next").text
+
+
+def test_an_item_is_not_removed_from_more_students_than_its_remover_knew(kim, lee, folder):
+    first, _ = item_ids(folder)
+    form = kim.open(f"{QUESTION}/").forms[f"item-{first}"]
+    lee.save(lee.answer_of("ada"), item=first)
+    refusal = kim.post(f"{form['action']}/remove", seen=form["seen"], holders=0)
+    assert refusal.status_code == 409 and total(folder, "ada") == 83
+
+
+def test_students_have_not_missed_an_item_that_came_after_their_mark(kim, folder, monkeypatch):
+    first, second = item_ids(folder)
+    kim.save(kim.answer_of("ada"), item=[first, second])
+    kim.save(kim.answer_of("di"), item=first)
+    monkeypatch.setattr(database, "now", lambda: "2999-01-01T00:00:00+00:00")
+    kim.post(f"{QUESTION}/rubric", points="1.5", text="Another way")
+    kim.save(kim.answer_of("bo"), item=[first, second])
+    kim.save(kim.answer_of("ed"), item=first)
+    with record.opened(folder) as opened:
+        marked = {id: final_grade(opened, id).questions[0] for id in ("ada", "bo", "di", "ed")}
+    missed = {id: [worth for worth, _ in mark.missed] for id, mark in marked.items()}
+    assert missed == {"ada": [], "bo": [], "di": [2], "ed": [2, 1.5]}
+
+
+def test_a_comment_reaches_the_student_as_it_was_typed_with_its_formulas(kim, folder):
+    words = "5\xa0% \u0645\u06cc\u200c\u0634\u0648\u062f \U0001f469\u200d\U0001f52c a*b*c $5 or $6"
+    comment = f"{words}\tand $\\frac{{a}}{{b}}$"
+    kim.save(kim.answer_of("ada"), points="1", text=comment)
+    kim.save(kim.open("/students/ada"), "field-comment", text=comment)
+    for page in kim.answer_of("ada"), kim.open("/students/ada"):
+        assert f">{comment}</textarea>" in page.html
+    report = kim.open("/students/ada/report").html
+    assert report.count(words) == report.count("<mfrac>") == 3
+    with publish.settled(folder):
+        notebook = json.loads((folder / "students/ada/report.ipynb").read_bytes())
+    outputs = [out["data"]["text/html"] for c in notebook["cells"] for out in c.get("outputs", [])]
+    # A notebook's viewer draws formulas anywhere but in <pre>.
+    assert re.sub("(?s)<pre.*?</pre>", "", "".join(map("".join, outputs))).count(words) == 3
+
+
+def test_a_held_override_offers_both_scores_and_each_attempt_has_its_own_losses(kim, resubmit):
+    kim.save(kim.open("/students/ada"), "field-override", points="90")
+    assert re.search(r"ada [^|]*? override 90", kim.open("/students?find=ada").text)
+    resubmit("ada", "A new answer.", fixed=True)
+    page = kim.open("/students/ada")
+    assert "attempt 1, which earned 80. The latest attempt earns 100." in page.text
+    assert "Use the new score, 100" in page.text and "Keep the override, 90" in page.text
+    assert "−20" not in page.text
+    (earlier,) = [link for link in page.links if "attempt=" in link]
+    assert "−20" in kim.open(earlier).text.partition("Your decisions")[0]
+
+
+def test_a_students_page_has_the_time_of_handing_in_and_the_extension(kim, folder, resubmit):
+    late = {"due": "2026-03-06 23:59:00", "zone": "Europe/Berlin", "percent_per_day": 10}
+    course = Course(questions={"hidden_bias": 5}, late_table=late | {"extensions": {"Ada": 2}})
+    with record.opened(folder) as opened:
+        opened.remember(course=course.dumps(folder))
+    resubmit("ada", "Late.", identity=Identity(submitted="2026-03-07T09:15:00Z"))
+    page = kim.open("/students/ada")
+    assert "Due 2026-03-06 23:59 CET, extended to 2026-03-08 23:59 CET." in page.text
+    assert "2026-03-07 10:15 CET" in page.text
+    assert "extended" not in kim.open("/students/bo").text
+
+
+def test_a_total_above_full_marks_is_remarked_on(kim):
+    kim.save(kim.answer_of("ada"), points="5")
+    for adjustment, remarked in ("20", False), ("21", True):
+        kim.save(kim.open("/students/ada"), "field-adjustment", points=adjustment)
+        for address in "/", "/students", "/students/ada":
+            assert ("above full marks" in kim.open(address).text.lower()) == remarked
+
+
+def test_a_student_is_dropped_and_brought_back(kim, folder):
+    def listed():
+        publish.refresh(folder)
+        return "\nada," in (folder / "grades.csv").read_text(encoding="utf-8")
+
+    kim.save(kim.answer_of("ada"), points="5")
+    assert listed()
+    kim.save(kim.open("/students/ada"), "drop")
+    assert not listed() and "Dropped: ada." in kim.open("/students").text
+    kim.save(kim.open("/students/ada"), None)
+    assert listed() and total(folder, "ada") == 85
+
+
+def test_similar_lines_share_a_row_whatever_their_names():
+    left = ["mean = x.mean(axis=0)", "", "# spread", "var = x.var(0) + 1e-5", "return var"]
+    right = ["m = a.mean(axis=1)  # why", "v = a.var(0) + 1e-8", "v *= 1", "return v"]
+    rows = align(left, right)
+    assert [(row.left, row.right) for row in rows if row.matches] == [(0, 0), (3, 1), (4, 3)]
+    assert [row.left for row in rows] == [0, 1, 2, 3, None, 4]

@@ -25,12 +25,26 @@ class Group:
 
     Attributes:
         slots: by student, in order of id.
-        marked: each of them has a mark that counts.
+        unmarked: those of them who have no mark that counts.
     """
 
     digest: str
     slots: dict[str, Slot]
-    marked: bool
+    unmarked: list[str]
+
+    @property
+    def marked(self) -> bool:
+        return not self.unmarked
+
+    @property
+    def mixed(self) -> bool:
+        """Whether their marks differ."""
+        return len({(slot.value, bool(slot.held)) for slot in self.slots.values()}) > 1
+
+    @property
+    def latest(self) -> Slot:
+        """The slot that was marked last."""
+        return max(self.slots.values(), key=lambda slot: slot.mark_id)
 
     @property
     def students(self) -> list[str]:
@@ -39,7 +53,7 @@ class Group:
     @property
     def version(self) -> str:
         """Changes whenever any of them gets a mark."""
-        return str(max(slot.mark_id for slot in self.slots.values()))
+        return str(self.latest.mark_id)
 
 
 def groups(record: Record, question: str) -> list[Group]:
@@ -61,8 +75,7 @@ def give_group(
         if not (them := group(record, question, answer)):
             raise Conflict(marks.RESUBMITTED)
         if them.version != seen:
-            latest = max(them.slots.values(), key=lambda slot: slot.mark_id)
-            raise marks.conflict(latest, latest.version)
+            raise marks.conflict(them.latest, them.latest.version)
         decision = Decision(value, answer, record.course.questions[question])
         _share(record, them.students, question, decision, who)
 
@@ -94,7 +107,7 @@ def _groups(record: Record, question: str, answer: str | None) -> list[Group]:
         mark = Mark(id, question, who, at, marks.decision_from(packed)) if id else None
         by_answer[basis][student] = Slot(question, basis, worth, mark)
     return [
-        Group(digest, slots, all(_counts(slot, items) for slot in slots.values()))
+        Group(digest, slots, [id for id, slot in slots.items() if not _counts(slot, items)])
         for digest, slots in sorted(by_answer.items())
     ]
 

@@ -5,7 +5,7 @@ A mark holds only the ids of its items, so a change to an item reaches everyone 
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from ..errors import UserError
 from ..result import points as rounded
@@ -22,27 +22,33 @@ class Conflict(UserError):
 
 @dataclass(frozen=True)
 class Item:
-    """`version` changes whenever the item does."""
+    """`version` changes whenever the item does. `added` is in ISO form."""
 
     id: int
     question: str
     points: float
     comment: str
     version: str
+    added: str
 
 
-def items(record: Record, question: str) -> list[Item]:
-    """In the order that they were added. Their points follow the question's."""
-    rows = record.db.execute(
-        "SELECT item, max(id), content FROM rubric WHERE question = ? GROUP BY item", [question]
-    )
-    found = []
-    for item, version, content in rows:
+def items(record: Record, question: str, removed: bool = False) -> list[Item]:
+    """In the order that they were added. Their points follow the question's.
+
+    With `removed`, give the items that were removed instead, as they last were.
+    """
+    query = "SELECT item, id, at, content FROM rubric WHERE question = ? ORDER BY item, id"
+    worth = record.course.questions.get(question, 0)
+    found: dict[int, Item] = {}
+    is_removed = {}
+    for item, version, at, content in record.db.execute(query, [question]):
         if stored := unpack(content):
             share, comment = stored
-            worth = record.course.questions.get(question, 0)
-            found.append(Item(item, question, rounded(share * worth), comment, str(version)))
-    return found
+            added = found[item].added if item in found else at
+            found[item] = Item(item, question, rounded(share * worth), comment, "", added)
+        found[item] = replace(found[item], version=str(version))
+        is_removed[item] = not stored
+    return [item for item in found.values() if is_removed[item.id] == removed]
 
 
 def add(record: Record, question: str, points: float, comment: str, who: str) -> Item:
@@ -61,7 +67,7 @@ def seed(record: Record, question: str, starting: Iterable[tuple[float, str]]) -
 
 
 def change(record: Record, item: int, points: float, comment: str, who: str, seen: str) -> None:
-    """Raises Conflict unless `seen` is the item's version."""
+    """Raises Conflict unless `seen` is the item's version. A removed item is brought back."""
     with record.writing():
         question = _question(record, item, seen)
         _append(record, item, question, who, _content(record, question, points, comment))

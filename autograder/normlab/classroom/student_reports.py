@@ -39,5 +39,8 @@ def _row(grade: FinalGrade) -> Student:
         notes.append(f"{text.counted(grade.late.days, 'day')} late")
     if grade.override is not None:
         notes.append("overridden")
-    code = grade.score if grade.override is None else grade.override
-    return Student(grade.student, grade.name, code, grade.total, ", ".join(notes), grade.decisions)
+    if grade.above_full:
+        notes.append("above full marks")
+    return Student(
+        grade.student, grade.name, grade.code, grade.total, ", ".join(notes), grade.decisions
+    )

@@ -5,15 +5,15 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
-from ..final import FinalGrade, Lateness, QuestionGrade
+from ..final import FinalGrade, Lateness
 from ..late import DAY
 from ..reports.text import on_crashes
 from ..result import points
 from ..systems import hand_ins
 from . import marks, rubric
-from .marks import ADJUSTMENT, BLANK, COMMENT, GRADEBOOK_IDS, LATE_DAYS, OVERRIDE, Slot
+from .marks import ADJUSTMENT, BLANK, COMMENT, GRADEBOOK_IDS, LATE_DAYS, OVERRIDE
+from .question_grade import question_grade
 from .record import Record, Student
-from .rubric import Item
 
 
 class Row(NamedTuple):
@@ -26,6 +26,7 @@ class Row(NamedTuple):
     decisions: list[str]
     unmarked: list[str]
     waiting: Sequence[tuple[float, str]] = ()
+    overridden: bool = False
 
 
 def final_grade(record: Record, student: str) -> FinalGrade:
@@ -47,8 +48,9 @@ def listing(record: Record) -> list[Row]:
             rows = dict(record.db.execute(query))
             new = {}
             for grade in _final_grades(record, record.touched()):
-                row = grade.name, grade.score, grade.total, grade.decisions, grade.unmarked
-                new[grade.student] = json.dumps([grade.student, *row, grade.waiting])
+                row = grade.name, grade.code, grade.total, grade.decisions, grade.unmarked
+                overridden = grade.override is not None
+                new[grade.student] = json.dumps([grade.student, *row, grade.waiting, overridden])
             update = "UPDATE students SET listing = ? WHERE student = ?"
             record.db.executemany(update, [(text, student) for student, text in new.items()])
             rows |= new
@@ -86,7 +88,7 @@ def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[Final
         held = {field: reason for field, slot in slots.items() if (reason := slot.held)}
         # A held mark says nothing.
         values = {field: slot.value for field, slot in slots.items()} | dict.fromkeys(held, BLANK)
-        questions = [_question(slots[name], items[name], name in held) for name in items]
+        questions = [question_grade(slots[name], items[name], name in held) for name in items]
         unmarked = [
             each.question
             for each in questions
@@ -118,18 +120,6 @@ def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[Final
             name=student.identity.name,
             waiting=student.waiting if override is None and not student.attention else (),
         )
-
-
-def _question(slot: Slot, items: list[Item], held: bool) -> QuestionGrade:
-    worth, value = slot.out_of or 0, slot.value
-    if held or slot.mark is None:
-        return QuestionGrade(slot.field, None, worth)
-    given = [(item.points, item.comment) for item in items if item.id in value.items]
-    missed = []
-    if value.points == 0 or (given and value.points is None):
-        missed = [(i.points, i.comment) for i in items if i.points > 0 and i.id not in value.items]
-    earned = marks.earned(slot, items)
-    return QuestionGrade(slot.field, earned, worth, tuple(given), tuple(missed), value.text)
 
 
 def _lateness(

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from ..kit.key import Key
 from ..kit.parts import Part
-from ..kit.verdicts import Unusable, Verdict
+from ..kit.verdicts import Stopped, Unusable, Verdict
 from ..result import CheckResult, Status, points
 from ..worker.protocol import Error, Frame
 
@@ -109,6 +109,7 @@ def _fill_in(result: CheckResult, outcome: Outcome, verdict: Verdict, key: Key) 
     if verdict.status == "failed":
         result.printed = outcome.printed
         result.error = verdict.error.kinds[0] if verdict.error else ""
+        result.stopped = isinstance(verdict, Stopped)
 
 
 def _waive(part: Part, outcomes: Sequence[Outcome], waived: Collection[str]) -> list[Outcome]:

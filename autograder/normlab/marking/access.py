@@ -1,7 +1,9 @@
 """Who may use the marking pages: whoever has the token, from a page that this server sent."""
 
 import secrets
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from flask import Flask, abort, redirect, request
 from werkzeug.wrappers import Response
@@ -18,6 +20,7 @@ HEADERS = {
     "X-Content-Type-Options": "nosniff",
     "Cache-Control": "no-store",
 }
+COOKIE = "normlab-token"
 PUBLIC = ("static", "app.stylesheet")  # The page that asks for the token uses these too.
 NO_TOKEN = "Open the address that `normlab mark` printed, with its token. It is new at each start."
 
@@ -44,8 +47,21 @@ class Keys:
         return self.is_token(given)
 
 
-def guard(app: Flask, keys: Keys, cookie: str) -> None:
-    """The address's token is traded for a cookie of this name, which every request then needs."""
+def guard(app: Flask, keys: Keys, root: str) -> None:
+    """The address's token is traded for a cookie, which every request then needs.
+
+    A browser sends a host's cookies to all its ports, but only for addresses under their path.
+    So the pages and the cookie lie under `root`, a path that no other server can guess.
+    """
+    unmounted = app.wsgi_app
+
+    def mounted(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
+        head, rest = environ["PATH_INFO"][: len(root)], environ["PATH_INFO"][len(root) :]
+        if secrets.compare_digest(head.encode(), root.encode()):
+            environ |= {"SCRIPT_NAME": root, "PATH_INFO": rest}
+        return unmounted(environ, start_response)
+
+    app.wsgi_app = mounted  # type: ignore[method-assign]
 
     @app.before_request
     def check() -> Response | None:
@@ -55,10 +71,11 @@ def guard(app: Flask, keys: Keys, cookie: str) -> None:
         if (request.origin or request.method != "GET") and f"{request.origin}/" != request.host_url:
             abort(403, "This request did not come from the marking pages.")
         if keys.admit(request.args.get("token", "")):
-            response = redirect("/")
-            response.set_cookie(cookie, keys.token, httponly=True, samesite="Lax")
+            response = redirect(f"{root}/")
+            response.set_cookie(COOKIE, keys.token, path=root, httponly=True, samesite="Lax")
             return response
-        if request.endpoint not in PUBLIC and not keys.is_token(request.cookies.get(cookie, "")):
+        admitted = request.script_root and keys.is_token(request.cookies.get(COOKIE, ""))
+        if not admitted and request.endpoint not in PUBLIC:
             abort(401, NO_TOKEN)
         return None
 

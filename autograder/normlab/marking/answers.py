@@ -1,6 +1,8 @@
 """Marking written answers, one question at a time. Identical answers are marked together."""
 
+import threading
 import time
+from collections.abc import Sequence
 
 from flask import Blueprint, abort, current_app, redirect, request, url_for
 from flask.typing import ResponseReturnValue
@@ -22,6 +24,7 @@ class Visits:
 
     def __init__(self) -> None:
         self._latest: dict[str, tuple[str, str, float]] = {}
+        self._choosing = threading.Lock()
 
     def note(self, marker: str, question: str, digest: str) -> None:
         self._latest[marker] = question, digest, time.monotonic()
@@ -33,6 +36,15 @@ class Visits:
             for other, (theirs, digest, since) in self._latest.copy().items()
             if other != marker and theirs == question and time.monotonic() - since < VISIT_SECONDS
         }
+
+    def claim(self, marker: str, question: str, digests: Sequence[str]) -> str | None:
+        """Give a marker the first of these answers that nobody else has open."""
+        with self._choosing:
+            taken = self.of_others(marker, question)
+            free = next((digest for digest in digests if digest not in taken), None)
+            if free is not None:
+                self.note(marker, question, free)
+            return free
 
 
 def graded_question(name: str) -> Question:
@@ -52,18 +64,17 @@ def _digest(key: str) -> str:
 
 @views.get("/next")
 def next_unmarked(name: str) -> ResponseReturnValue:
-    """Go on from the answer `after`, and round again. Those that others have open come last."""
+    """Go on from the answer `after`, and round again. Skip those that others have open."""
     graded_question(name)
     after = _digest(request.args["after"]) if "after" in request.args else None
-    taken = current_app.config["VISITS"].of_others(web.marker(), name)
     waiting = [group.digest for group in identical.groups(web.record(), name) if not group.marked]
     if not waiting:
         return redirect(url_for("overview.queue", finished=name))
-
-    def turn(digest: str) -> tuple[bool, bool]:
-        return digest in taken, after is not None and digest <= after
-
-    return redirect(address(name, min(waiting, key=turn)))
+    waiting.sort(key=lambda digest: after is not None and digest <= after)
+    free = current_app.config["VISITS"].claim(web.marker(), name, waiting)
+    if free is None:
+        return redirect(url_for("overview.queue", taken=name, key=waiting[0] or NO_ANSWER))
+    return redirect(address(name, free))
 
 
 @views.get("/students/<id>")
@@ -88,9 +99,10 @@ def show(name: str, key: str) -> ResponseReturnValue:
         member = request.args.get("member", type=int)
         if member is not None:
             member %= len(group.students)
-        elif is_mixed(group) and "all" not in request.args:
+        elif group.mixed and "all" not in request.args:
             # One mark for them all would replace some, so that has to be asked for.
-            return redirect(address(name, group.digest, _first_unmarked(group)))
+            first = [*group.unmarked, *group.students][0]
+            return redirect(address(name, group.digest, group.students.index(first)))
         student = group.students[member or 0]
         theirs = record.answers(student)
         attention = record.student(student).attention
@@ -98,7 +110,7 @@ def show(name: str, key: str) -> ResponseReturnValue:
         never_ran = _never_ran(question, group)
     visits = current_app.config["VISITS"]
     visits.note(web.marker(), name, group.digest)
-    slot = group.slots[student]
+    slot = group.latest if member is None else group.slots[student]
     return web.render(
         "answer_page.html",
         question=question,
@@ -110,7 +122,6 @@ def show(name: str, key: str) -> ResponseReturnValue:
         key=key,
         group=group,
         member=member,
-        mixed=is_mixed(group),
         student=student,
         slot=slot,
         items=items,
@@ -122,15 +133,6 @@ def show(name: str, key: str) -> ResponseReturnValue:
         earlier=address(name, groups[at - 1].digest),
         later=address(name, groups[(at + 1) % len(groups)].digest),
     )
-
-
-def is_mixed(group: Group) -> bool:
-    return len({(slot.value, bool(slot.held)) for slot in group.slots.values()}) > 1
-
-
-def _first_unmarked(group: Group) -> int:
-    slots = [group.slots[student] for student in group.students]
-    return next((at for at, slot in enumerate(slots) if slot.held or slot.mark is None), 0)
 
 
 def _never_ran(question: Question, group: Group) -> list[int]:

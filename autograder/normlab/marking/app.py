@@ -1,6 +1,6 @@
 """The Flask application: its views, the marker's name, and what becomes of an error."""
 
-import getpass
+import secrets
 import sqlite3
 from contextlib import ExitStack
 from pathlib import Path
@@ -9,14 +9,13 @@ from flask import Blueprint, Flask, abort, g, jsonify, redirect, request, send_f
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
-from ..classroom import database, rubric
+from ..classroom import rubric
 from ..classroom.answers_page import picture_type
 from ..classroom.record import opened
 from ..errors import UserError
 from ..reports.pages import TEMPLATES
 from . import access, answers, kit_notes, overview, rubrics, students, web
 
-MAX_NAME = 40
 A_YEAR = 365 * 24 * 3600
 # An SVG picture that is opened in a tab of its own is a document, and could hold a script.
 PICTURE_HEADERS = {
@@ -33,18 +32,23 @@ def create_app(out: Path, keys: access.Keys) -> Flask:
         course = record.course
         for question, worth in course.questions.items():
             rubric.seed(record, question, kit_notes.starting_rubric(course.kit, question, worth))
-        app.config.update(CACHE=overview.Cache(record), VISITS=answers.Visits())
-
-    # Cookies take no notice of ports, so each folder's has its own name.
-    access.guard(app, keys, f"normlab-token-{database.digest(out.resolve())[:8]}")
+        app.config.update(CACHE=overview.Cache(record), VISITS=answers.Visits(), STALE_FILES="")
+        # The folder keeps its path, so that open tabs outlive a restart.
+        root = record.setting("pages_root") or f"/{secrets.token_hex(12)}"
+        record.remember(pages_root=root)
+        record.touch()  # Another version may have listed the class.
+    access.guard(app, keys, root)
 
     @app.before_request
     def open_record() -> ResponseReturnValue | None:
         if request.endpoint in access.PUBLIC:
             return None
         g.cleanup = ExitStack()
-        g.record = g.cleanup.enter_context(opened(out))
-        g.course = g.record.course
+        try:
+            g.record = g.cleanup.enter_context(opened(out))
+            g.course = g.record.course
+        except UserError as error:  # It is no fault of the request, so the browser tries again.
+            abort(503, str(error))
         if not web.marker() and request.endpoint != "app.marker":
             if request.method != "GET":
                 abort(401, "Give your name first, in another tab.")
@@ -63,10 +67,9 @@ def create_app(out: Path, keys: access.Keys) -> Flask:
 
 @views.route("/marker", methods=["GET", "POST"])
 def marker() -> ResponseReturnValue:
-    name = " ".join(request.form.get("name", "").split())[:MAX_NAME]
-    if not name:
-        return web.render("marker.html", suggestion=web.marker() or getpass.getuser())
-    response = redirect("/")
+    if not (name := web.marker_name(request.form.get("name", ""))):
+        return web.render("marker.html")
+    response = redirect(url_for("overview.queue"))
     response.set_cookie(web.MARKER_COOKIE, name, max_age=A_YEAR, httponly=True, samesite="Lax")
     return response
 
@@ -92,10 +95,11 @@ def not_saved(error: UserError) -> ResponseReturnValue:
     return _error(str(error), 409 if isinstance(error, rubric.Conflict) else 400)
 
 
+@views.app_errorhandler(OSError)
 @views.app_errorhandler(sqlite3.DatabaseError)
-def out_of_reach(error: sqlite3.DatabaseError) -> ResponseReturnValue:
+def out_of_reach(error: Exception) -> ResponseReturnValue:
     """Such as when the disk is full. The browser keeps a mark, and tries again."""
-    return _error(f"The class record cannot be read or written: {error}.", 503)
+    return _error(f"The class record is out of reach ({error}). Is the disk full?", 503)
 
 
 def _error(message: str, status: int) -> ResponseReturnValue:

@@ -7,6 +7,7 @@ from collections.abc import Callable
 from flask import Blueprint, abort, current_app, request
 from flask.typing import ResponseReturnValue
 
+from ..classroom.marks import possible
 from ..classroom.record import Record
 from ..classroom.totals import Row, listing, waiting
 from ..course import Course
@@ -14,7 +15,7 @@ from ..errors import UserError
 from ..reports.class_summary import Summary
 from ..submission import Submission
 from . import answers, web
-from .source import lines
+from .source import lines, side_by_side
 
 ORDERS: dict[str, Callable[[Row], tuple[float | str, ...]]] = {
     "need": lambda row: (not row.decisions, row.score or 0),
@@ -76,6 +77,7 @@ def queue() -> ResponseReturnValue:
         questions=[answers.graded_question(name) for name in record.course.questions],
         unmarked=Counter(question for row in rows for question in row.unmarked),
         pairs=len(record.similar()),
+        above_full=[row for row in rows if (row.total or 0) > possible(record.course)],
     )
 
 
@@ -87,7 +89,13 @@ def students() -> ResponseReturnValue:
     ]
     order = request.args.get("order", "need")
     rows.sort(key=ORDERS.get(order.lstrip("-"), ORDERS["need"]), reverse=order.startswith("-"))
-    return web.render("students.html", page=web.Page.of(rows), order=order)
+    return web.render(
+        "students.html",
+        page=web.Page.of(rows),
+        order=order,
+        dropped=sorted(web.record().left_out()),
+        full=possible(web.record().course),
+    )
 
 
 @views.get("/results")
@@ -114,4 +122,11 @@ def pair(student: str, other: str) -> ResponseReturnValue:
         right = record.code(record.student(other).attempt).sources
     files = {name: lines(left[name]) for name in {p.file for p in found.passages}}
     other_files = {name: lines(right[name]) for name in {p.other_file for p in found.passages}}
-    return web.render("pair.html", pair=found, files=files, other_files=other_files)
+    tables = [
+        side_by_side(
+            files[passage.file][passage.first - 1 : passage.last],
+            other_files[passage.other_file][passage.other_first - 1 : passage.other_last],
+        )
+        for passage in found.passages
+    ]
+    return web.render("pair.html", pair=found, passages=zip(found.passages, tables, strict=True))

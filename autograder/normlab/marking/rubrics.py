@@ -1,9 +1,12 @@
 """A question's own page: its rubric, and the marks that its answers have."""
 
+from collections import Counter
+
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
 from ..classroom import identical, marks, rubric
+from ..classroom.identical import Group
 from ..errors import UserError
 from . import answers, web
 
@@ -15,53 +18,68 @@ def show(name: str) -> ResponseReturnValue:
     record, question = web.record(), answers.graded_question(name)
     with record.reading():
         items, groups = rubric.items(record, name), identical.groups(record, name)
-    holders = dict.fromkeys((item.id for item in items), 0)
-    chosen, listed = request.args.get("item", type=int), []
-    for number, group in enumerate(groups, 1):
-        given = [id for slot in group.slots.values() for id in slot.value.items if id in holders]
-        for id in given:
-            holders[id] += 1
-        if chosen is None or chosen in given:
-            listed.append((number, group))
+        removed = rubric.items(record, name, removed=True)
+    chosen = next((item for item in items if item.id == request.args.get("item", type=int)), None)
+    listed = [
+        (number, group)
+        for number, group in enumerate(groups, 1)
+        if not chosen or _holders([group])[chosen.id]
+    ]
     return web.render(
         "question.html",
         question=question,
         items=items,
-        holders=holders,
-        chosen=next((item for item in items if item.id == chosen), None),
+        removed=removed,
+        holders=_holders(groups),
+        chosen=chosen,
         page=web.Page.of(listed),
         address=answers.address,
         earned=marks.earned,
-        is_mixed=answers.is_mixed,
     )
+
+
+def _holders(groups: list[Group]) -> Counter[int]:
+    """How many students have each item."""
+    return Counter(id for each in groups for slot in each.slots.values() for id in slot.value.items)
 
 
 def _typed_item() -> tuple[float, str]:
     if (points := web.typed_points()) is None:
         raise UserError("An item needs points. Write 0 for a comment that changes nothing.")
-    return points, request.form["text"]
+    return points, request.form["text"].replace("\r\n", "\n").strip()
+
+
+def _same_item(name: str) -> rubric.Item | None:
+    """The item that already is as the form says. A browser that had no reply sends it again."""
+    typed, items = _typed_item(), rubric.items(web.record(), name)
+    return next((item for item in items if (item.points, item.comment) == typed), None)
 
 
 @views.post("/rubric")
 def add(name: str) -> ResponseReturnValue:
-    record, (points, comment) = web.record(), _typed_item()
+    record = web.record()
     with record.writing():
-        # A browser that had no reply sends the item again.
-        for item in rubric.items(record, name):
-            if (item.points, item.comment) == (points, comment.strip()):
-                return {"item": item.id}
-        return {"item": rubric.add(record, name, points, comment, web.marker()).id}
+        item = _same_item(name) or rubric.add(record, name, *_typed_item(), web.marker())
+    return {"item": item.id}
 
 
 @views.post("/rubric/<int:id>")
 def change(name: str, id: int) -> ResponseReturnValue:
     record = web.record()
     with record.writing():
-        rubric.change(record, id, *_typed_item(), web.marker(), request.form["seen"])
+        if not (same := _same_item(name)) or same.id != id:
+            rubric.change(record, id, *_typed_item(), web.marker(), request.form["seen"])
         return {"seen": {item.id: item.version for item in rubric.items(record, name)}[id]}
 
 
 @views.post("/rubric/<int:id>/remove")
 def remove(name: str, id: int) -> ResponseReturnValue:
-    rubric.remove(web.record(), id, web.marker(), request.form["seen"])
+    """Refused unless the marker was told how many students have the item."""
+    record = web.record()
+    with record.writing():
+        if any(item.id == id for item in rubric.items(record, name)):
+            holders = _holders(identical.groups(record, name))[id]
+            if holders != request.form.get("holders", type=int):
+                raise rubric.Conflict(f"The students who have this item now number {holders}.")
+            rubric.remove(record, id, web.marker(), request.form["seen"])
     return {}

@@ -6,8 +6,8 @@ import signal
 import socket
 import threading
 import webbrowser
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from multiprocessing.connection import Connection, wait
 from pathlib import Path
 
@@ -38,7 +38,7 @@ def serve(out: Path, port: int | None, open_browser: bool) -> None:
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         server = create_server(app, sockets=[listener], max_request_body_size=MAX_REQUEST_BYTES)
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/?token="
-        with _files_kept_current(out):
+        with _files_kept_current(out, lambda why: app.config.update(STALE_FILES=why)):
             print(f"Marking {out} at\n\n  {address}{keys.token}\n")
             print("Each mark is saved as it is made. Stop with Ctrl-C.", flush=True)
             if open_browser:
@@ -59,12 +59,25 @@ def _listen(port: int | None) -> socket.socket:
 
 
 @contextmanager
-def _files_kept_current(out: Path) -> Iterator[None]:
-    """Rewriting a large class's reports takes seconds, so another process does it."""
+def _files_kept_current(out: Path, report: Callable[[str], None]) -> Iterator[None]:
+    """Rewriting a large class's reports takes seconds, so another process does it.
+
+    After each round, `report` is given why the files are out of date, or else "".
+    """
     processes = multiprocessing.get_context("spawn")
     stop, server_is_running = processes.Pipe(duplex=False)
-    writer = processes.Process(target=_refresh_until, args=[stop, out])
+    outcomes, writers_end = processes.Pipe(duplex=False)
+    writer = processes.Process(target=_refresh_until, args=[stop, writers_end, out])
     writer.start()
+    writers_end.close()
+
+    def listen() -> None:
+        with outcomes, suppress(EOFError):
+            while True:
+                report(outcomes.recv())
+        report("The process that writes them has ended. Start `normlab mark` again.")
+
+    threading.Thread(target=listen, daemon=True).start()
     try:
         yield
     finally:
@@ -72,7 +85,7 @@ def _files_kept_current(out: Path) -> Iterator[None]:
         writer.join()
 
 
-def _refresh_until(stop: Connection, out: Path) -> None:
+def _refresh_until(stop: Connection, outcomes: Connection, out: Path) -> None:
     """`stop` can be read once the server has ended, even by a kill. One last round follows."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     last_round = False
@@ -80,9 +93,12 @@ def _refresh_until(stop: Connection, out: Path) -> None:
     while not last_round:
         last_round = bool(wait([stop], REFRESH_SECONDS))
         try:
-            lines = publish.refresh(out)
+            lines, trouble = publish.refresh(out), ""
         except (UserError, OSError) as error:
-            lines = [f"The marks are saved, but the files in {out} are out of date: {error}"]
+            trouble = str(error)
+            lines = [f"The marks are saved, but the files in {out} are out of date: {trouble}"]
+        with suppress(OSError):  # The server may have been killed.
+            outcomes.send(trouble)
         if lines and (lines != said or last_round):
             print(printable("\n".join(lines)), flush=True)
         said = lines

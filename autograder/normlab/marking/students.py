@@ -2,14 +2,15 @@
 
 import threading
 from collections import defaultdict
+from datetime import datetime
 
-from flask import Blueprint, abort, request
+from flask import Blueprint, abort, redirect, request
 from flask.typing import ResponseReturnValue
 
-from ..classroom import marks, replay, rubric
+from ..classroom import dropping, marks, replay, rubric
 from ..classroom.publish import reported
-from ..classroom.record import Attempt
-from ..classroom.totals import final_grade
+from ..classroom.record import Attempt, Record, Student
+from ..classroom.totals import final_grade, known_as
 from ..questions import questions
 from ..reports.account import Account
 from ..reports.losses import Loss
@@ -45,6 +46,8 @@ def _account(id: str, attempt: int | None = None) -> Account:
 @views.get("")
 def show(id: str) -> ResponseReturnValue:
     record = web.record()
+    if id in record.left_out():
+        return web.render("dropped.html", id=id)
     with record.reading():
         attempts, attempt = _attempts(id)
         student = record.student(id)
@@ -69,13 +72,28 @@ def show(id: str) -> ResponseReturnValue:
         history=history[::-1],
         items=items,
         similar=similar,
-        has_policy=record.policy is not None,
+        policy=record.policy,
+        extension=_extension(record, student),
+        overridden=_overridden(slots[marks.OVERRIDE], attempts),
         files={path: code.own_name(path) for path in files},
         file=file,
         faults=faults,
         lines=source.lines(code.sources.get(file, ""), here),
         notes={last: loss for (_, last), loss in here.items()},
     )
+
+
+def _extension(record: Record, student: Student) -> datetime | None:
+    extensions = record.policy.extensions if record.policy else {}
+    names = [name.casefold() for name in known_as(student)]
+    return max((extensions[name] for name in names if name in extensions), default=None)
+
+
+def _overridden(override: marks.Slot, attempts: list[Attempt]) -> Attempt | None:
+    """The earlier attempt that an override was given for, if the code has changed since."""
+    basis = override.mark.decision.basis if override.mark else ""
+    earlier = [each for each in attempts if each.code != attempts[-1].code]
+    return next((each for each in reversed(earlier) if basis.startswith(each.code)), None)
 
 
 def _faults(code: Submission, losses: list[Loss]) -> dict[str, dict[tuple[int, int], Loss]]:
@@ -92,6 +110,18 @@ def _faults(code: Submission, losses: list[Loss]) -> dict[str, dict[tuple[int, i
 def give(id: str, field: str) -> ResponseReturnValue:
     _attempts(id)
     return web.give(id, field)
+
+
+@views.post("/drop")
+def drop(id: str) -> ResponseReturnValue:
+    dropping.drop(web.record(), id, web.marker())
+    return redirect(web.link(id))
+
+
+@views.post("/restore")
+def restore(id: str) -> ResponseReturnValue:
+    dropping.restore(web.record(), id, web.marker())
+    return redirect(web.link(id))
 
 
 @views.get("/report")

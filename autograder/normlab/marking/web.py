@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Generic, TypeVar
 from urllib.parse import quote, urlencode
 
-from flask import g, request, url_for
+from flask import current_app, g, request, url_for
 from jinja2 import Environment
 
 from ..classroom import marks
@@ -17,6 +17,7 @@ from ..errors import UserError
 from ..reports import pages
 
 PER_PAGE = 100
+MAX_NAME = 40
 MARKER_COOKIE = "normlab-marker"
 
 Row = TypeVar("Row")
@@ -29,13 +30,19 @@ def record() -> Record:
 
 
 def marker() -> str:
-    """The name that this browser's marks are saved under."""
-    return request.cookies.get(MARKER_COOKIE, "")
+    """The name that the tab shows, which it sends with each mark, or else the browser's latest."""
+    return marker_name(request.form.get("marker") or request.cookies.get(MARKER_COOKIE, ""))
+
+
+def marker_name(typed: str) -> str:
+    return " ".join(typed.split())[:MAX_NAME]
 
 
 def render(template: str, **values: object) -> bytes:
     page = _templates().get_template(template)
-    return page.render(values, course=g.get("course"), marker=marker()).encode(errors="replace")
+    shared = {"course": g.get("course"), "marker": marker()}
+    shared["stale_files"] = current_app.config["STALE_FILES"]
+    return page.render(values | shared).encode(errors="replace")
 
 
 @cache
@@ -52,7 +59,7 @@ def here(**changes: object) -> str:
 
 def link(student: str) -> str:
     """The address of a student's page. A page may have thousands, and url_for is slower."""
-    return f"/students/{quote(student, safe='')}"
+    return f"{request.script_root}/students/{quote(student, safe='')}"
 
 
 @dataclass
@@ -89,15 +96,15 @@ def typed_value(field: str) -> Value:
 
 
 def already_given(slot: Slot, value: Value) -> bool:
-    """A browser sends a mark again when it had no reply, though the first may have been saved."""
-    mine = slot.mark is not None and slot.mark.who == marker()
-    return mine and slot.value == value and not slot.held
+    """Whether this very mark stands. A colleague may agree, or a reply may have been lost."""
+    return slot.value == value and not slot.held
 
 
 def give(student: str, field: str) -> dict[str, str]:
     """Save the form's mark for one student, and reply with the version that it now has."""
     with record().writing():
-        value = typed_value(field)
-        if not already_given(marks.slots(record(), student)[field], value):
-            marks.give(record(), student, field, value, marker(), request.form["seen"])
+        value, seen = typed_value(field), request.form["seen"]
+        slot = marks.slots(record(), student)[field]
+        if not (already_given(slot, value) and seen.endswith(f"-{slot.basis}")):
+            marks.give(record(), student, field, value, marker(), seen)
         return {"seen": marks.slots(record(), student)[field].version}

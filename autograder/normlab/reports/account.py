@@ -18,6 +18,7 @@ class Line:
     Attributes:
         anchor: the id of the section that has the detail, if one does.
         place: the faulty line, if it is known.
+        comment: a marker's words, which may have formulas.
     """
 
     amount: str
@@ -25,6 +26,7 @@ class Line:
     reason: str = ""
     anchor: str = ""
     place: str = ""
+    comment: str = ""
 
 
 @dataclass
@@ -89,27 +91,28 @@ class Account:
 
     def _sum(self) -> float:
         grade = self.grade
-        code = grade.score if grade.override is None else grade.override
         written = sum(mark.points or 0 for mark in grade.questions)
-        return points((code or 0) + written + grade.adjustment - grade.late.penalty)
+        return points((grade.code or 0) + written + grade.adjustment - grade.late.penalty)
 
     def deductions(self) -> Iterator[Line]:
         """Each loss with its reason: those in the code first, largest first."""
         grade = self.grade
         if grade.override is None:
-            yield from self._code_deductions()
+            yield from self.code_deductions()
         elif (lost := grade.max_score - grade.override) > 0:
             yield Line(text.signed(-lost), "Code", "The course staff set these points.")
         for mark in grade.questions:
             if mark.points is not None and (lost := mark.max_points - mark.points) > 0:
                 label = f"Question: {self.question_title(mark)}"
-                yield Line(text.signed(-lost), label, _shortcomings(mark), _anchor(mark))
+                yield Line(
+                    text.signed(-lost), label, anchor=_anchor(mark), comment=_shortcomings(mark)
+                )
         if grade.late.penalty:
             yield Line(text.signed(-grade.late.penalty), "Lateness", _lateness(grade.late))
         if grade.adjustment < 0:
             yield Line(text.signed(grade.adjustment), "Adjustment", "By the course staff.")
 
-    def _code_deductions(self) -> Iterator[Line]:
+    def code_deductions(self) -> Iterator[Line]:
         for loss in sorted(self.losses, key=lambda loss: -loss.points):
             if loss.points:
                 label = text.title(self.result, loss.first.part)

@@ -82,6 +82,8 @@ class Summary:
             return [self._mistakes.setdefault(id, Trouble(summary)) for id, summary in named]
         if loss.first.error:
             key = "", f"the code stops with {loss.first.error}"
+        elif loss.first.stopped:
+            key = "", "the code hangs, or ends its process"
         else:
             key = loss.first.part, loss.first.title
         return [self._unexplained.setdefault(key, Trouble(key[1]))]

@@ -58,7 +58,7 @@ class Loss:
             return WAITING
         if self.mistakes:
             return f"Known mistake: {'; '.join(self.mistakes.values())}."
-        if self.first.status == "failed" and not self.first.error:
+        if self.first.status == "failed" and not (self.first.error or self.first.stopped):
             return self.located.finding or f"Failed: {self.first.title}."
         return self.first.evidence.partition("\n")[0] or self.first.title
 

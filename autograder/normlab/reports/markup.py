@@ -15,6 +15,10 @@ from mdit_py_plugins.dollarmath import dollarmath_plugin
 
 MAX_FORMULA = 2000
 BRACKETED = re.compile(r"\\\((.+?)\\\)|\\\[(.+?)\\\]", re.DOTALL)
+# Prices are not formulas: a single dollar sign hugs its formula, and no digit follows the last.
+IN_A_COMMENT = re.compile(
+    rf"({BRACKETED.pattern}|\$\$(.+?)\$\$|(?<![\\\d])\$(?!\s)([^$\n]+?)(?<!\s)\$(?!\d))", re.DOTALL
+)
 # A few nested macros can expand to millions of symbols.
 DEFINES_A_MACRO = re.compile(r"\\(newcommand|newenvironment|def|DeclareMathOperator)(?![a-zA-Z])")
 # None of these can link, fetch, hide text or move it over the page.
@@ -31,6 +35,16 @@ SMALL_LENGTH = re.compile(r"[0-2](\.\d+)?(em)?")
 def student_html(markdown: str) -> Markup:
     """Raw HTML, links and images stay the text that was typed."""
     return Markup(_parser(trusted=False).render(markdown))
+
+
+def comment_html(comment: str) -> Markup:
+    """A marker's words stay as they were typed, but for the formulas."""
+    html, done = [], 0
+    for found in IN_A_COMMENT.finditer(comment):
+        latex = next(filter(None, found.groups()[1:]))
+        html += [escape(comment[done : found.start()]), formula(latex.strip(), block=False)]
+        done = found.end()
+    return Markup("".join([*html, escape(comment[done:])]))
 
 
 @cache

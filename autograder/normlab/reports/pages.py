@@ -30,6 +30,7 @@ def environment(*more_templates: Path) -> Environment:
     templates.globals |= {"text": text, "inline": _inline, "digest": _digest}
     templates.filters |= {"points": points, "signed": text.signed, "counted": text.counted}
     templates.filters |= {"with_code": _with_code, "kit_html": _kit, "student_html": _student}
+    templates.filters["comment_html"] = _comment
     return templates
 
 
@@ -55,6 +56,12 @@ def _student(markdown: str) -> Markup:
     from .markup import student_html
 
     return student_html(markdown)
+
+
+def _comment(words: str) -> Markup:
+    from .markup import comment_html
+
+    return comment_html(text.printable(words))
 
 
 def _with_code(words: str) -> Markup:

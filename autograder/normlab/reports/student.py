@@ -79,10 +79,10 @@ class Reports:
 def _opening(account: Account) -> Cell:
     grade = account.grade
     remarks = [f"For {account.result.student}", *account.waiting_for]
-    if grade.comment:
-        remarks.append(f"Comment: {grade.comment}")
+    comment = grade.comment and f"Comment: {grade.comment}"
     html = [f"<h2>{account.headline}</h2>", tables.verbatim(text.paragraphs(remarks))]
-    plain = [account.headline, *remarks]
+    html.append(tables.comment(comment))
+    plain = [account.headline, *remarks, comment]
     total = Line(text.out_of(grade.total, grade.max_total), "Total")
     for heading, lines in (
         ("Where points were lost", list(account.deductions())),
@@ -97,11 +97,13 @@ def _opening(account: Account) -> Cell:
 
 def _feedback(account: Account, mark: QuestionGrade) -> Iterator[Line]:
     comment = "Not marked yet." if mark.points is None else mark.comment
-    yield Line(text.out_of(mark.points, mark.max_points), account.question_title(mark), comment)
+    yield Line(
+        text.out_of(mark.points, mark.max_points), account.question_title(mark), comment=comment
+    )
     for change, words in mark.items:
-        yield Line(text.signed(change), "", words)
+        yield Line(text.signed(change), "", comment=words)
     for worth, words in mark.missed:
-        yield Line(text.out_of(0, worth), "", f"Not met: {words}")
+        yield Line(text.out_of(0, worth), "", comment=f"Not met: {words}")
 
 
 def _target(anchor: str, html: str) -> str:
@@ -114,12 +116,15 @@ def _table(lines: Iterable[Line]) -> str:
         label = escape(line.label)
         if line.anchor:
             label = f'<a href="#{escape(line.anchor)}">{label}</a>'
-        rows.append([f"<b>{line.amount}</b>", label + tables.verbatim(_detail(line))])
+        detail = tables.verbatim(_detail(line)) + tables.comment(line.comment)
+        rows.append([f"<b>{line.amount}</b>", label + detail])
     return tables.table(rows)
 
 
 def _plain(lines: Iterable[Line]) -> str:
-    rows = (f"{line.amount:>11}  {line.label}  {_detail(line)}".rstrip() for line in lines)
+    rows = (
+        f"{line.amount:>11}  {line.label}  {_detail(line)}{line.comment}".rstrip() for line in lines
+    )
     return text.printable("\n".join(rows))
 
 

@@ -64,6 +64,12 @@ def verbatim(words: str) -> str:
     return f'<pre style="{PRE}">{escape(text.printable(words))}</pre>' if words else ""
 
 
+def comment(words: str) -> str:
+    """A marker's words, in which the viewer draws the formulas."""
+    style = "white-space:pre-wrap;margin:8px 0"
+    return f'<p dir="auto" style="{style}">{escape(text.printable(words))}</p>' if words else ""
+
+
 def table(rows: Iterable[Sequence[str]]) -> str:
     """The cells are HTML already."""
     body = "".join(f"<tr>{CELL}{f'</td>{CELL}'.join(cells)}</td></tr>\n" for cells in rows)

@@ -1,6 +1,7 @@
 """A result as plain text, and the wording that every other report shares."""
 
 import os
+import re
 import shlex
 from collections.abc import Callable, Iterable, Sequence
 from textwrap import dedent, fill, indent
@@ -13,6 +14,7 @@ COLOURS = {"passed": "32", "failed": "31", "todo": "33", "blocked": "33", "error
 BOLD, FAINT, FAULTY = "1", "2", "1;31"
 MARGIN = " " * 9
 STUDENT_COMMAND = "python -m normlab check"
+CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]")
 
 Paint = Callable[[str, str], str]
 
@@ -26,10 +28,15 @@ def coloured(text: str, style: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Spell out control characters, so that a student's text cannot drive a terminal."""
-    if text.replace("\n", "").isprintable():
-        return text
-    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in text.expandtabs())
+    """Spell out what could drive a terminal or reverse a line. All that prose needs stays."""
+    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.expandtabs())
+
+
+def spelt_out(code: str) -> str:
+    """Spell out every invisible character. In code, a non-breaking space may be the fault."""
+    if code.replace("\n", "").isprintable():
+        return code
+    return "".join(c if c.isprintable() or c == "\n" else ascii(c)[1:-1] for c in code.expandtabs())
 
 
 def command(words: Sequence[str], system: str = os.name) -> str:
@@ -95,7 +102,7 @@ def excerpt(check: CheckResult) -> list[tuple[str, bool]]:
     if not check.where or not check.excerpt:
         return []
     digits = len(str(check.excerpt[-1][0]))
-    code = dedent("\n".join(printable(line) for _, line in check.excerpt)).split("\n")
+    code = dedent("\n".join(spelt_out(line) for _, line in check.excerpt)).split("\n")
     lines = []
     for (number, _), line in zip(check.excerpt, code, strict=False):
         faulty = check.where.line <= number <= check.where.end_line

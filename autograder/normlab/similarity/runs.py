@@ -72,6 +72,11 @@ def fingerprint(submission: Submission) -> bytes:
     return json.dumps(runs.files).encode() + b"\n" + runs.table.tobytes()
 
 
+def outline(line: str) -> tuple[int, ...]:
+    """The kinds of a line's tokens. A line without code has none."""
+    return tuple(kind for kind in map(_kind, TOKEN.findall(line)) if kind != SKIPPED)
+
+
 @lru_cache(maxsize=32)  # Given code is the same for everyone.
 def _runs(text: str) -> np.ndarray:
     kinds, spellings, lines = _tokens(text)

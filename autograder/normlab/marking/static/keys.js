@@ -1,29 +1,50 @@
 // A key presses or focuses the element that names it in data-key. A button's data-do is its action.
 
-import { go, leaving, save } from "./saving.js";
+import { boxes, hundredths } from "./field.js";
+import { command, fieldOf, forget, leave, leaving, refresh, save } from "./saving.js";
 
 const TYPED_IN = "textarea, input:not([type=checkbox])";
 
-function setMark(form, points, isGiven) {
-  for (const item of form.querySelectorAll("[name=item]")) item.checked = isGiven(item);
-  form.elements.points.value = points;
-  save(form);
+function setMark(button, points, given) {
+  const field = fieldOf(button);
+  field.write({ ...field.value, points, items: given.map((box) => box.value) });
+  save(field);
 }
 
 const actions = {
+  // Gives the items that fit into the question's points, starting with those already given.
   full(button) {
-    const items = [...button.form.querySelectorAll("[name=item]")];
-    const sum = items.reduce((total, item) => total + Math.max(item.dataset.points, 0), 0);
-    const reached = sum > 0 && sum > button.dataset.worth - 0.005;
-    setMark(button.form, reached ? "" : button.dataset.worth, (item) => item.dataset.points > 0);
+    const { worth } = button.form.dataset;
+    let left = Number(worth);
+    const all = boxes(button.form).sort((one, other) => other.checked - one.checked);
+    const given = all.filter(({ checked, dataset }) => {
+      const points = Number(dataset.points);
+      const fits = points === 0 ? checked : points > 0 && points <= left;
+      if (fits) left = hundredths(left - points);
+      return fits;
+    });
+    setMark(button, left === 0 && given.length ? "" : worth, given);
   },
-  zero: (button) => setMark(button.form, "0", (item) => item.checked && item.dataset.points <= 0),
-  unmark: (button) => setMark(button.form, "", () => false),
-  confirm: (button) => save(button.form),
+  zero(button) {
+    const kept = boxes(button.form).filter((box) => box.checked && box.dataset.points <= 0);
+    setMark(button, "0", kept);
+  },
+  unmark: (button) => setMark(button, "", []),
+  confirm: (button) => save(fieldOf(button)),
   async remove(button) {
-    const { holders, address } = button.dataset;
+    const [field, { form }] = [fieldOf(button), button];
+    await refresh();
+    const { holders } = form.querySelector("[data-holders]").dataset;
     if (holders > 0 && !confirm(`Take this item from the students who have it (${holders})?`)) return;
-    if (await save(button.form, address)) location.reload();
+    const values = () => Object.entries({ holders, seen: form.elements.seen.value });
+    command(field, button.dataset.address, values, () => {
+      forget(field);
+      leave(() => location.reload());
+    });
+  },
+  restore(button) {
+    const { address, ...item } = button.dataset;
+    command(fieldOf(button), address, () => Object.entries(item));
   },
   hideNames() {
     localStorage.namesHidden = localStorage.namesHidden !== "true";
@@ -66,7 +87,7 @@ document.addEventListener("keydown", (event) => {
     return;
   }
   if (event.repeat || (key === "Enter" && target.matches("a, button, summary"))) return;
-  const element = document.querySelector(`[data-key~="${CSS.escape(key)}"]`);
+  const element = document.querySelector(`[data-key~="${CSS.escape(key)}"]:not([hidden])`);
   if (!element) return;
   event.preventDefault();
   if (element.matches(TYPED_IN)) {
@@ -74,11 +95,20 @@ document.addEventListener("keydown", (event) => {
     if (element.matches("input")) element.select();
     else element.selectionStart = element.value.length;
   } else if (element.href) {
-    go(element.href);
+    leave(() => location.assign(element.href));
   } else {
     element.click();
   }
 });
+
+document.getElementById("name")?.form.addEventListener("submit", () => delete sessionStorage.marker);
+
+// Unlike a cookie, this storage belongs to one port. It leads a typed address to the pages' path.
+const { root } = document.getElementById("alert").dataset;
+if (root) localStorage.root = root;
+else if (localStorage.root && !location.pathname.startsWith(localStorage.root)) {
+  location.replace(localStorage.root + location.pathname + location.search);
+}
 
 const model = document.getElementById("model");
 if (model) {

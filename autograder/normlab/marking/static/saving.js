@@ -1,138 +1,191 @@
-// Saves each form that has data-save, in the order of the changes. A failure is always shown.
+// Saves each form that has data-save, in the order of the changes, and keeps the page up to date.
+// The page is not left while that would lose anything.
 
-const RETRY_MS = 1500;
+import { boxes, Field, setText } from "./field.js";
+import { freshPage, post, tryNow } from "./server.js";
+
+const POLL_MS = 4000;
+const STAY_MS = 1500;
 const banner = document.getElementById("alert");
+const fields = new Map(
+  [...document.querySelectorAll("[data-save]")].map((form) => [form, new Field(form, save)]),
+);
+const liveSource = new Map(
+  [...document.querySelectorAll("[data-live]")].map((part) => [part.id, part.outerHTML]),
+);
 let queue = Promise.resolve();
 let waiting = 0;
-let troubled = false;
+let changes = 0;
+let delay = ""; // why the server has not taken the first change in the queue
+let heldBack = false;
 export let leaving = false;
 
-function warn(message) {
-  banner.textContent = message;
-  banner.hidden = !message;
+export const fieldOf = (element) => fields.get(element.form);
+const unsettled = () => [...fields.values()].filter((field) => field.unsettled);
+const send = (address, entries) => post(address, entries, (why) => ((delay = why), show()));
+
+function show() {
+  for (const field of fields.values()) field.show();
+  heldBack &&= unsettled().length > 0;
+  const troubled = unsettled().filter((field) => heldBack || field.state !== "unsaved");
+  const names = troubled.map((field) => field.form.getAttribute("aria-label")).join(", ");
+  const words = [
+    delay && `Not saved yet. ${delay} Keep this tab open: it will save by itself.`,
+    names && `Not saved: ${names}.`,
+    heldBack && "Settle that before you go on.",
+  ];
+  setText(banner.firstElementChild, words.filter(Boolean).join(" "));
+  banner.hidden = !delay && !names;
+  banner.querySelector("button").hidden = !delay;
+  document.body.ariaBusy = waiting > 0;
 }
 
-// Replaces parts of this page with how the server has them now.
-async function refresh(selector) {
-  const reply = await fetch(location.href);
-  if (!reply.ok) return;
-  const fresh = new DOMParser().parseFromString(await reply.text(), "text/html");
-  for (const old of document.querySelectorAll(selector)) {
-    const now = fresh.getElementById(old.id);
-    if (now) old.replaceWith(now);
+function showLive(page) {
+  for (const [id, source] of liveSource) {
+    const now = page.getElementById(id);
+    if (!now || now.outerHTML === source) continue;
+    liveSource.set(id, now.outerHTML);
+    document.getElementById(id).replaceWith(now.cloneNode(true));
   }
   document.dispatchEvent(new Event("refreshed"));
 }
 
-// Keeps trying while the server is down, or has restarted and wants its new token.
-async function post(address, body) {
-  for (;;) {
-    let reason = "The server does not answer. Start `normlab mark` again, and open its address.";
-    try {
-      const headers = { Accept: "application/json" };
-      const reply = await fetch(address, { method: "POST", body, headers });
-      const data = await reply.json();
-      if (reply.status !== 401 && reply.status < 500) return { status: reply.status, ...data };
-      reason = data.error;
-    } catch {
-      // The reason above stands.
-    }
-    warn(`Not saved yet. ${reason} Keep this tab open: it will save by itself.`);
-    await new Promise((resume) => setTimeout(resume, RETRY_MS));
-  }
+// Shows what has changed on the server, unless a change of ours has overtaken the reply.
+export async function refresh() {
+  if (waiting || leaving) return;
+  const before = changes;
+  const page = await freshPage();
+  if (!page || changes !== before) return;
+  showLive(page);
+  for (const field of fields.values()) if (field.form.elements.seen) field.compare(page);
+  show();
 }
 
-// What the marker had entered, for when the form has to show someone else's mark instead.
-function entered(form) {
-  const items = [...form.querySelectorAll("label:has(:checked) .typed")];
-  const typed = [form.elements.points?.value, form.elements.text?.value];
-  return [...items.map((item) => item.textContent), ...typed].filter(Boolean).join("; ") || "blank";
-}
-
-async function send(form, address) {
-  if (!form.isConnected) return null; // A conflict has replaced it.
-  const sent = [...form.elements].map((field) => [field, field.value]);
-  const reply = await post(address, new URLSearchParams(new FormData(form)));
-  if (reply.error) {
-    troubled = true;
-    warn(`Not saved. ${reply.error}`);
-    if (reply.status === 409) {
-      warn(`Not saved. ${reply.error} Yours was: ${entered(form)}`);
-      await refresh(`[id="${form.id}"], #answer, [data-live]`).catch(() => {});
-    }
-    return null;
-  }
-  warn("");
-  for (const [field, value] of sent) field.dataset.saved = value;
-  if (reply.seen) form.elements.seen.value = reply.seen;
-  // The mark is safe even if this fails.
-  if (waiting === 1) await refresh("[data-live]").catch(() => {});
-  return reply;
-}
-
-// Resolves to the server's reply, or to null if it refused.
-export function save(form, address = form.action) {
+function enqueue(field, task) {
   waiting += 1;
-  troubled = false;
-  document.body.ariaBusy = "true";
-  const done = queue.then(() => send(form, address));
-  queue = done.finally(() => {
+  changes += 1;
+  field.sending += 1;
+  show();
+  queue = queue.then(task).catch(reportError).then(() => {
     waiting -= 1;
-    if (!waiting) document.body.ariaBusy = "false";
+    field.sending -= 1;
+    show();
+    refresh();
   });
-  return done;
 }
 
-// Leaves the page once all is saved. A refusal holds it back once, so that it is read.
-export async function go(address) {
-  const saving = waiting > 0;
+function entries({ items, points, text }, form) {
+  const seen = form.elements.seen?.value ?? "";
+  return [...items.map((id) => ["item", id]), ...Object.entries({ points, text, seen })];
+}
+
+// A form in conflict is still sent, with its old version, which passes once both markers agree.
+export function save(field) {
+  if (field.otherReading !== null) return show();
+  const { form, value, turn } = field;
+  field.newest = value;
+  enqueue(field, async () => {
+    if (field.newest !== value || field.turn !== turn) return;
+    const reply = await send(form.action, entries(value, form));
+    const page = reply.status === 409 && (await freshPage());
+    if (field.turn !== turn) return;
+    if (!reply.error) return field.accepted(value, reply.seen);
+    field.refusal = reply.error;
+    field.conflict = null;
+    if (page) {
+      showLive(page);
+      field.compare(page, reply.error);
+    }
+  });
+}
+
+// Changes the rubric's list of items. `then` is given the server's reply, unless it refuses.
+export function command(field, address, values, then = () => void leave(() => location.reload())) {
+  enqueue(field, async () => {
+    const reply = await send(address, values());
+    field.refusal = reply.error ?? "";
+    if (!reply.error) await then(reply);
+  });
+}
+
+function addItem(field) {
+  const { form, value } = field;
+  document.activeElement.blur();
+  command(field, form.action, () => entries(value, form), async ({ item }) => {
+    if (field.value.text === value.text) field.write(field.saved);
+    const mark = fields.get(document.forms.mark);
+    if (!mark) return void leave(() => location.reload());
+    // An item that is added beside an answer is meant for that answer.
+    const theirs = (await freshPage())?.getElementById("mark");
+    if (theirs) mark.takeItems(theirs);
+    boxes(mark.form).find((box) => box.value === `${item}` && !box.checked)?.click();
+  });
+}
+
+export function forget(field) {
+  fields.delete(field.form);
+  field.form.remove();
+}
+
+export async function leave(go) {
   leaving = true;
+  for (const field of unsettled()) {
+    if (field.state === "unsaved" && !field.sending && !field.question) save(field);
+  }
   while (waiting) await queue;
-  if (saving && troubled) {
+  heldBack = unsettled().length > 0;
+  if (heldBack) {
     leaving = false;
+    show();
+    unsettled()[0].form.querySelector(".question").scrollIntoView({ block: "center" });
     return;
   }
-  location.assign(address);
-  setTimeout(() => (leaving = false), RETRY_MS); // in case the marker chooses to stay
+  go();
+  setTimeout(() => (leaving = false), STAY_MS); // in case the link stays on this page
 }
 
-function hasUnsavedText() {
-  const fields = document.querySelectorAll("[data-save=change] :is(textarea, .points)");
-  return [...fields].some((field) => field.value !== (field.dataset.saved ?? field.defaultValue));
-}
-
-document.addEventListener("change", ({ target }) => {
-  if (target.form?.dataset.save !== "change") return;
-  // Typed points would hide the effect of the item.
-  if (target.type === "checkbox") target.form.elements.points.value = "";
-  save(target.form);
+document.addEventListener("input", ({ target }) => {
+  const field = fieldOf(target);
+  if (!field) return;
+  if (target.name === "points") field.countItems();
+  if (target.name !== "item") return show();
+  field.itemToggled();
+  save(field);
 });
 
-document.addEventListener("submit", async (event) => {
-  const form = event.target;
-  if (!form.dataset.save) return;
-  event.preventDefault();
-  if (form.dataset.save !== "submit") return;
-  const reply = await save(form);
-  if (!reply) return;
-  if (!document.getElementById("mark")) return location.reload();
-  // An item that is added beside an answer is meant for that answer.
-  form.reset();
-  document.activeElement.blur();
-  const { value: seen } = document.forms.mark.elements.seen;
-  await refresh("#mark");
-  document.forms.mark.elements.seen.value = seen; // Another's mark since then is still a conflict.
-  document.querySelector(`#mark [name=item][value="${reply.item}"]:not(:checked)`)?.click();
+document.addEventListener("focusout", ({ target, relatedTarget }) => {
+  const field = fieldOf(target);
+  if (field?.form.dataset.save !== "change" || !["points", "text"].includes(target.name)) return;
+  if (relatedTarget?.closest(".question")) return;
+  if (field.changed || field.sending || field.refusal) save(field);
+});
+
+document.addEventListener("submit", (event) => {
+  const field = fields.get(event.target);
+  if (field) event.preventDefault();
+  if (field?.form.dataset.save === "submit") addItem(field);
 });
 
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("a[href]");
-  if (link && waiting && !event.ctrlKey && !event.metaKey) {
+  const { target } = event;
+  const [choice, link] = [target.closest("[data-choice]"), target.closest("a[href]")];
+  if (choice) {
+    changes += 1;
+    fieldOf(choice).question?.choices[choice.dataset.choice]?.[1]();
+    choice.blur();
+    show();
+  } else if (target.closest("#alert button")) {
+    tryNow();
+  } else if (link && unsettled().length && !event.ctrlKey && !event.metaKey) {
+    if (link.getAttribute("href").startsWith("#")) return;
     event.preventDefault();
-    go(link.href);
+    leave(() => location.assign(link.href));
   }
 });
 
 addEventListener("beforeunload", (event) => {
-  if (waiting || hasUnsavedText()) event.preventDefault();
+  if (unsettled().length) event.preventDefault();
 });
+
+if (fields.size) setInterval(() => document.hidden || refresh(), POLL_MS);
+show();

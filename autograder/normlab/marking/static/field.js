@@ -1,0 +1,184 @@
+// One form's mark, and its state: saved, unsaved, refused or in conflict.
+// Nothing but the marker's own choice changes what the form holds, or moves the focus.
+
+const LABELS = { saved: "Saved", unsaved: "Unsaved", refused: "Refused", conflict: "In conflict" };
+const GONE = "It has been removed or replaced meanwhile, so this cannot be saved.";
+const RESUBMITTED = "A new submission has been graded meanwhile. Look at it first.";
+
+export const boxes = (form) => [...form.querySelectorAll("[name=item]")];
+export const hundredths = (points) => Math.round(points * 100) / 100;
+const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+
+// What a form holds now or, with `asSent`, what the server put in it.
+function read(form, asSent = false) {
+  const [checked, value] = asSent ? ["defaultChecked", "defaultValue"] : ["checked", "value"];
+  return {
+    items: boxes(form).flatMap((box) => (box[checked] ? [box.value] : [])),
+    points: form.elements.points[value],
+    text: form.elements.text[value],
+  };
+}
+
+function inWords(form) {
+  const { points, text } = read(form);
+  const items = [...form.querySelectorAll("label:has(:checked) .typed")];
+  const words = [points, ...items.map((item) => item.textContent), text && `“${text}”`];
+  return words.filter(Boolean).join("\n") || "blank";
+}
+
+export class Field {
+  sending = 0;
+  refusal = "";
+  conflict = null; // its reason, and the form as the server has it, if it still does
+  turn = 0; // A choice starts a new turn, and replies from earlier turns are out of date.
+
+  constructor(form, save) {
+    this.form = form;
+    this.save = () => save(this);
+    this.saved = read(form, true);
+    this.countItems();
+  }
+
+  get value() {
+    return read(this.form);
+  }
+
+  get changed() {
+    return !same(this.value, this.saved);
+  }
+
+  // Whether leaving the page would lose anything.
+  get unsettled() {
+    return this.changed || this.sending > 0 || this.refusal !== "";
+  }
+
+  get state() {
+    if (this.conflict) return "conflict";
+    if (this.refusal) return "refused";
+    return this.unsettled ? "unsaved" : "saved";
+  }
+
+  get itemSum() {
+    const given = boxes(this.form).filter((box) => box.checked);
+    return hundredths(given.reduce((sum, box) => sum + Number(box.dataset.points), 0));
+  }
+
+  get typedPoints() {
+    return Number(this.value.points.trim().replace(",", ".") || NaN);
+  }
+
+  // Typed points are taken to allow for the items that are given now.
+  countItems() {
+    this.counted = this.itemSum;
+  }
+
+  // What the typed points become if the items given since then count on top. Null if the same.
+  get otherReading() {
+    const moved = hundredths(this.typedPoints + this.itemSum - this.counted);
+    if (this.itemSum === this.counted || Number.isNaN(moved)) return null;
+    const points = Math.min(Math.max(moved, 0), Number(this.form.dataset.worth));
+    return points === this.typedPoints ? null : points;
+  }
+
+  // Typed points that only repeat the items' sum give way to it.
+  itemToggled() {
+    const follows = this.typedPoints === this.counted && this.itemSum !== this.counted;
+    if (follows && this.value.items.length) this.form.elements.points.value = "";
+    if (this.otherReading === null) this.countItems();
+  }
+
+  write({ items, points, text }) {
+    for (const box of boxes(this.form)) box.checked = items.includes(box.value);
+    this.form.elements.points.value = points;
+    this.form.elements.text.value = text;
+    this.countItems();
+  }
+
+  // Shows the rubric as another copy of the form has it, and keeps the ticks.
+  takeItems(theirs) {
+    const [list, fresh] = [this.form, theirs].map((form) => form.querySelector(".items"));
+    if (!list || list.textContent === fresh.textContent) return;
+    const value = this.value;
+    list.replaceWith(fresh.cloneNode(true));
+    for (const box of boxes(this.form)) box.checked = value.items.includes(box.value);
+    this.countItems();
+  }
+
+  accepted(value, seen) {
+    this.saved = value;
+    this.refusal = "";
+    this.conflict = null;
+    if (seen) this.form.elements.seen.value = seen;
+  }
+
+  // Notices a change on the server. `reason` is the server's, if it has refused a mark for that.
+  compare(page, reason = "") {
+    const theirs = page.getElementById(this.form.id);
+    if (theirs?.getAttribute("action") !== this.form.getAttribute("action")) {
+      this.conflict = { reason: reason || GONE };
+      return;
+    }
+    const [ours, now] = [this.form, theirs].map((form) => form.elements.seen.value);
+    if (ours !== now) {
+      const isMarked = parseInt(ours) !== parseInt(now);
+      reason ||= isMarked ? `${theirs.dataset.by} has changed this meanwhile.` : RESUBMITTED;
+    }
+    reason ||= this.conflict?.reason;
+    if (reason) this.conflict = { reason, theirs };
+    // Keys must not shift under the marker's fingers, so a rubric may only grow by itself.
+    const listed = boxes(theirs).map((box) => box.value);
+    const grown = boxes(this.form).every((box, at) => box.value === listed[at]);
+    if (grown && this.otherReading === null) this.takeItems(theirs);
+  }
+
+  // What to tell the marker, and the label and action of each way to settle it.
+  get question() {
+    const discard = ["Discard mine", () => this.settle(this.saved)];
+    const [other, theirs] = [this.otherReading, this.conflict?.theirs];
+    if (other !== null) {
+      const typed = this.value.points;
+      const choose = (points) => () => (this.write({ ...this.value, points }), this.save());
+      const choices = [[`Keep ${typed}`, choose(typed)], [`Make it ${other}`, choose(`${other}`)]];
+      return { words: `You typed ${typed}. Do these items change that?`, choices };
+    }
+    if (theirs) {
+      const keep = () => (this.settle(this.value, theirs), this.save());
+      const take = () => this.settle(read(theirs), theirs);
+      const words = `${this.conflict.reason} It now stands as:\n${inWords(theirs)}`;
+      return { words, choices: [["Keep mine", keep], ["Take theirs", take]] };
+    }
+    if (this.conflict || this.refusal) {
+      const words = this.conflict?.reason ?? this.refusal;
+      return { words, choices: [null, this.unsettled ? discard : null] };
+    }
+    const isDraft = this.form.dataset.save === "submit" && this.changed && !this.sending;
+    return isDraft ? { words: "This item has not been added.", choices: [null, discard] } : null;
+  }
+
+  settle(value, theirs) {
+    this.turn += 1;
+    if (theirs) this.takeItems(theirs);
+    this.write(value);
+    this.accepted(theirs ? read(theirs) : this.saved, theirs?.elements.seen.value);
+  }
+
+  show() {
+    const { form, state, question } = this;
+    const { items, points, text } = this.value;
+    form.dataset.state = state;
+    const isBlank = state === "saved" && !items.length && !points && !text;
+    setText(form.querySelector(".state"), isBlank ? "" : LABELS[state]);
+    const panel = form.querySelector(".question");
+    panel.hidden = !question;
+    setText(panel.querySelector("p"), question?.words ?? "");
+    panel.querySelectorAll("button").forEach((button, at) => {
+      button.hidden = !question?.choices[at];
+      setText(button.firstElementChild, question?.choices[at]?.[0] ?? "");
+    });
+  }
+}
+
+// Writing the same text again would have a screen reader repeat it.
+export function setText(element, text) {
+  if (element.textContent !== text) element.textContent = text;
+}

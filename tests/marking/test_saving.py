@@ -1,0 +1,203 @@
+"""Each field is saved, unsaved, refused or in conflict, and what was typed stays until settled."""
+
+import sys
+import threading
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+import pytest
+from marking.markers import item_ids, total
+from marking.tabs import go, is_in, open_answer, settled, shows, sign_in, slow_down, visit
+from playwright.sync_api import expect
+
+from normlab.classroom import marks, record, rubric
+from normlab.classroom.totals import final_grade
+
+
+@pytest.fixture
+def served(serve):
+    return serve()
+
+
+@pytest.fixture
+def kim(browser, served):
+    return sign_in(browser, served[1], "Kim")
+
+
+@pytest.fixture
+def lee(browser, served):
+    return sign_in(browser, served[1], "Lee")
+
+
+def add_item(folder, points, comment):
+    with record.opened(folder) as opened:
+        rubric.add(opened, "hidden_bias", points, comment, "Uma")
+
+
+def history(folder, student="ada"):
+    with record.opened(folder) as opened:
+        return marks.history(opened, student)
+
+
+def test_two_markers_who_press_the_same_keys_end_with_what_both_meant(kim, lee, folder):
+    open_answer(kim, "ada")
+    open_answer(lee, "ada")
+    kim.keyboard.type("12")
+    is_in(kim, "saved")
+    lee.keyboard.press("1")
+    is_in(lee, "conflict")
+    assert total(folder, "ada") == 85
+    lee.keyboard.press("2")
+    is_in(lee, "saved")
+    assert total(folder, "ada") == 85 and history(folder)[-1].who == "Kim"
+
+
+def test_a_conflict_during_a_comment_keeps_the_text_and_the_page(kim, lee, folder):
+    slow_down(lee, 75, 75)
+    open_answer(kim, "ada")
+    open_answer(lee, "ada")
+    kim.keyboard.press("2")
+    is_in(kim, "saved")
+    lee.keyboard.type("1cUnfortunately unclear", delay=30)
+    expect(lee.locator("#mark")).to_have_attribute("data-state", "conflict")
+    lee.keyboard.type(", but fun.\nn")
+    expect(lee.get_by_role("alert")).to_contain_text("Settle that before you go on")
+    expect(lee.locator("#mark textarea")).to_have_value("Unfortunately unclear, but fun.")
+    assert total(folder, "ada") == 82
+
+    lee.keyboard.press("<")
+    go(lee, "n")
+    assert total(folder, "ada") == 83
+    assert history(folder)[-1].value.text == "Unfortunately unclear, but fun."
+    # Kim is told too, without pressing a key, and has nothing unsaved to stay for.
+    expect(kim.locator("#mark .question")).to_contain_text("Lee has changed this meanwhile")
+    go(kim, "q")
+
+
+def test_a_refusal_stays_until_it_is_settled(kim, folder):
+    visit(kim, "students/ada")
+    kim.keyboard.type("o9o\na2\n")
+    is_in(kim, "saved", "field-adjustment")
+    is_in(kim, "refused", "field-override")
+    kim.keyboard.press("q")
+    expect(kim.get_by_role("alert")).to_contain_text("Not saved: Override. Settle")
+    kim.get_by_role("link", name="Results").click()
+    expect(kim.locator("#field-override .points")).to_have_value("9o")
+    expect(kim.locator("#field-override .question")).to_contain_text("not a number")
+    kim.get_by_role("button", name="Discard mine").click()
+    expect(kim.get_by_role("alert")).to_be_hidden()
+    kim.keyboard.type("cHalf")
+    is_in(kim, "unsaved", "field-comment")
+    with kim.expect_navigation():
+        kim.get_by_role("link", name="Queue").click()
+    assert [mark.field for mark in history(folder)] == ["adjustment", "comment"]
+
+
+def test_an_item_never_takes_typed_points_away_unasked(kim, folder):
+    add_item(folder, 0, "See the notes")
+    add_item(folder, -1, "Rambles")
+    open_answer(kim, "ada")
+    kim.keyboard.type("p3.5\n3")
+    is_in(kim, "saved")
+    assert total(folder, "ada") == 83.5
+    kim.keyboard.type("4n")
+    expect(kim.get_by_role("alert")).to_contain_text("Settle")
+    expect(kim.get_by_role("button", name="Keep 3.5")).to_be_visible()
+    assert total(folder, "ada") == 83.5
+    kim.get_by_role("button", name="Make it 2.5").click()
+    is_in(kim, "saved")
+    assert total(folder, "ada") == 82.5
+    kim.keyboard.type("4<")
+    is_in(kim, "saved")
+    assert total(folder, "ada") == 82.5 and len(history(folder)[-1].value.items) == 1
+    kim.keyboard.type("01")  # Zero and then an item has one reading.
+    shows(kim, "3 out of 5")
+
+
+def test_full_marks_give_only_the_items_that_fit(kim, folder):
+    add_item(folder, 1.5, "Another way")
+    open_answer(kim, "ada")
+    kim.keyboard.press("f")
+    is_in(kim, "saved")
+    with record.opened(folder) as opened:
+        (mark,) = final_grade(opened, "ada").questions
+    assert (mark.points, [worth for worth, _ in mark.items], mark.missed) == (5, [3, 2], ())
+
+
+def test_removing_an_item_asks_about_newer_marks_and_can_be_undone(kim, lee, folder):
+    visit(kim, "questions/hidden_bias/")
+    open_answer(lee, "ada")
+    lee.keyboard.press("1")
+    is_in(lee, "saved")
+    asked, items = [], item_ids(folder)
+    kim.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.accept()))
+    with kim.expect_navigation():
+        kim.get_by_role("button", name="Remove").first.click()
+    assert asked == ["Take this item from the students who have it (1)?"]
+    assert total(folder, "ada") is None
+
+    lee.keyboard.press("2")
+    is_in(lee, "conflict")
+    with kim.expect_navigation():
+        kim.get_by_role("button", name="Restore").click()
+    assert total(folder, "ada") == 83 and item_ids(folder) == items
+    lee.keyboard.press("<")
+    is_in(lee, "saved")
+
+
+def test_a_tab_keeps_its_name(kim, folder):
+    other = kim.context.new_page()
+    other.goto(f"{kim.url}marker")
+    other.keyboard.type("Lee")
+    go(other, "Enter")
+    for tab, student in (kim, "ada"), (other, "di"):
+        open_answer(tab, student)
+        tab.keyboard.press("f")
+        is_in(tab, "saved")
+    assert [history(folder, student)[0].who for student in ("ada", "di")] == ["Kim", "Lee"]
+    expect(kim.locator("#marker")).to_have_text("Kim")
+
+
+def test_the_pages_say_while_a_bad_cell_keeps_the_files_out_of_date(kim, folder):
+    open_answer(kim, "ada")
+    sheet = folder / "manual.csv"
+    good = sheet.read_bytes()
+    sheet.write_bytes(good.replace(b"\nada,", b"\nada,five"))
+    expect(kim.locator("#stale")).to_contain_text("'five' for ada")
+    sheet.write_bytes(good)
+    expect(kim.locator("#stale")).to_be_empty()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files")
+def test_a_mark_waits_for_room_on_the_disk(kim, served, folder):
+    import resource
+
+    open_answer(kim, "ada")
+    _, most = usual = resource.prlimit(served[0].pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(served[0].pid, resource.RLIMIT_FSIZE, (0, most))
+    kim.keyboard.press("f")
+    expect(kim.get_by_role("alert")).to_contain_text("disk")
+    expect(kim.get_by_role("button", name="Try again now")).to_be_visible()
+    expect(kim.locator("#mark")).to_have_attribute("data-state", "unsaved")
+    resource.prlimit(served[0].pid, resource.RLIMIT_FSIZE, usual)
+    settled(kim)
+    assert total(folder, "ada") == 85
+
+
+def test_another_port_is_not_sent_the_token(kim, served):
+    heard = []
+
+    class Neighbour(BaseHTTPRequestHandler):
+        def do_GET(self):
+            heard.append(str(self.headers))
+            self.send_error(404)
+
+    pages = kim.url
+    with ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as neighbour:
+        threading.Thread(target=neighbour.serve_forever, daemon=True).start()
+        kim.goto(f"http://127.0.0.1:{neighbour.server_port}/")
+        neighbour.shutdown()
+    site, _, token = served[1].partition("?token=")
+    assert heard and token not in "".join(heard)
+
+    kim.goto(f"{site}students", wait_until="commit")  # An address typed by hand still works.
+    kim.wait_for_url(f"{pages}students")
