@@ -7,12 +7,17 @@ from html.parser import HTMLParser
 import nbformat
 import pytest
 
+from normlab import sandbox
 from normlab.course import Course
 from normlab.final import FinalGrade, Lateness, QuestionGrade
+from normlab.judge import Judge
+from normlab.limits import Limits
 from normlab.reports import gradescope, lessons, markup, tables, text
+from normlab.reports.class_summary import Summary
 from normlab.reports.losses import losses, runs
 from normlab.reports.student import Reports
 from normlab.result import CheckResult, Result, Where
+from normlab.submission import Submission
 
 MARKUP = '</pre><script>alert(1)</script><img src=x> $x$ "\\n" {{ 6 * 7 }} é'
 EVERYTHING = Course().only(["all"])
@@ -357,3 +362,19 @@ def test_a_formula_cannot_add_markup_link_or_hide():
 def test_a_formula_that_cannot_be_drawn_is_shown_as_typed(latex):
     page = Page(markup.student_html(f"${latex}$"))
     assert "code" in page.tags and page.text.strip() == latex
+
+
+def test_a_hang_is_not_summarised_as_a_wrong_output():
+    course = Course(limits=Limits(seconds=0.3)).only(["batchnorm_forward"])
+    code = Submission({"layers.py": "def batchnorm_forward(*args):\n    while True:\n        pass"})
+    with Judge(course, sandbox.choose()) as judge:
+        result = Result.from_json(judge.grade(code, "ada", "seed", "class").to_json())
+    summary = Summary([result], result.max_score)
+    assert "was stopped after" in summary.biggest_loss["ada"]
+    assert [each.what for each in summary.unexplained] == ["the code hangs, or ends its process"]
+
+
+def test_code_spells_out_the_invisible_characters_that_prose_keeps():
+    failed = check("dx", where=Where("a.py", 1, 1), excerpt=[(1, "x\xa0= 1")])
+    assert text.excerpt(failed) == [(r"> 1 | x\xa0= 1", True)]
+    assert text.printable("x\xa0\u200c\x1b\u202e") == "x\xa0\u200c" + r"\x1b\u202e"

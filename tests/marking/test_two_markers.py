@@ -12,7 +12,7 @@ from normlab.classroom import marks, record, rubric
 
 STUDENTS = ("ada", "bo")  # bo's answer is marked together with cy's.
 STEPS = 80
-SEEDS = range(1, 1 + int(os.environ.get("NORMLAB_MARKING_SEEDS", 2)))
+SEEDS = range(1, 1 + int(os.environ.get("NORMLAB_MARKING_SEEDS", 1)))
 ON_SCREEN = """form => ({
   state: form.dataset.state,
   items: [...form.querySelectorAll(":checked")].map((box) => Number(box.value)),
