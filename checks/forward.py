@@ -117,7 +117,7 @@ def expect_value_error(t: Trial, layer: Layer, arguments: Arguments, *mistakes: 
         tried = layer.run(t.code, arguments).returned.tried
     except Crashed as crash:
         if "ValueError" not in crash.error.kinds:
-            fault = Failed(f"Expected a ValueError, but got {crash}")
+            fault = Crashed(crash.error, f"Expected a ValueError, but got {crash}")
             fault.tried = crash.tried
             raise fault from None
     except Unwritten:

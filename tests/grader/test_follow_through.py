@@ -186,11 +186,18 @@ def test_a_network_may_read_its_own_layers_cache(grade, part, old, new):
         ("fc_net", "in self.params.items():", "in slef.params.items():"),
         ("fc_net", "np.zeros(sizes[l + 1])", "np.zeros(sizes[l + 2])"),
         ("fc_net", "for l in range(self.L):", "for l in range(1, self.L):"),
+        ("fc_net", "self.params = {}", "self.params = {}\n        self.L = None"),
+        ("batchnorm_test", "elif bn_param['mode']", "elif bn_parm['mode']"),
+        (
+            "batchnorm_forward",
+            "s2 = np.sum((x - mu) ** 2, axis=0) / N",
+            "s2: np.ndarray = x[0] ** 2",
+        ),
         ("fc_net", "G['W%d' % L], G['b%d' % L] =", "G['W'], G['b%d' % L] ="),
         ("batchnorm_running", "bn_param['running_var'] = rm", "bn_parm['running_var'] = rm"),
     ],
 )
-def test_a_slip_in_a_constructor_or_in_where_a_value_goes_costs_one_part(grade, part, old, new):
+def test_a_slip_in_any_kind_of_statement_costs_one_part(grade, part, old, new):
     assert lost(grade(edited(old, new, files=OTHER))) == {part}
 
 
@@ -210,3 +217,8 @@ def test_a_network_with_tuples_for_keys_is_judged_under_them(grade):
 def test_a_bias_is_never_taken_for_a_missing_gamma(grade):
     result = grade(edited("len(hidden_dims) + 1", "1"), "fc_net", "fc_net_batchnorm")
     assert "b1 should start at 1" not in feedback(result) and "no-output-layer" in named(result)
+
+
+def test_a_print_that_crashes_is_not_put_down_to_another_parts_fault(grade):
+    files = edited(UPDATE, "print(sigma)\n        rv = s2", files=OTHER)
+    assert lost(grade(files)) == {"batchnorm_forward", "batchnorm_running"}

@@ -39,7 +39,8 @@ def deferrals(submission: Submission, frames: Sequence[Frame]) -> Iterator[Defer
             rows = program.changed_rows([function.patch(splices)])
             yield Deferral(Version(rows=rows), name)
         if function and skipped:
-            nothing = "pass" + "\n" * skipped.text.count("\n")
+            lines = "\n" * skipped.text.count("\n")
+            nothing = f"(False{lines})" if isinstance(skipped.node, ast.If) else f"pass{lines}"
             rows = program.changed_rows([function.patch([(*skipped.span, nothing)])])
             yield Deferral(Version(rows=rows), name, function.node.name)
         heading = DEFINITION.match(program.block(path, line)[1][0])  # even if it does not compile
@@ -49,7 +50,10 @@ def deferrals(submission: Submission, frames: Sequence[Frame]) -> Iterator[Defer
 def _put_off(statement: Statement, name: str) -> list[Splice]:
     """Make an assignment or a call crash only when its value is used."""
     node = statement.node
-    if not isinstance(node, ast.Assign | ast.AugAssign | ast.Expr):
+    if (
+        not isinstance(node, ast.Assign | ast.AugAssign | ast.AnnAssign | ast.Expr)
+        or not node.value
+    ):
         return []
     targets = getattr(node, "targets", [None])[0]
     count = len(targets.elts) if isinstance(targets, ast.Tuple | ast.List) else 0
@@ -63,7 +67,6 @@ def _can_be_skipped(statement: Statement) -> bool:
     if not any(each.writes for each in function.statements if each.lines < statement.lines):
         return False
     is_store = any(type(n) is ast.Subscript and type(n.ctx) is ast.Store for n in statement.nodes)
+    is_step = isinstance(node, ast.Expr | ast.If) and "print" not in statement.reads
     is_gap = statement.text.startswith("raise NotImplementedError")
-    return is_gap or (
-        (is_store or isinstance(node, ast.Expr)) and "self" not in function.parameters
-    )
+    return is_gap or ((is_store or is_step) and "self" not in function.parameters)

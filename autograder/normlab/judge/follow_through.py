@@ -168,7 +168,7 @@ class FollowThrough:
             return any(
                 check in group.part.essential
                 and outcome.status in ("failed", "todo")
-                and not outcome.frames
+                and not (outcome.verdict and outcome.verdict.stub)
                 for check, outcome in zip(group.checks.values(), outcomes, strict=True)
             )
         return any(each.error and way.name in each.error.text for each in outcomes)

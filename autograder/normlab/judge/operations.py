@@ -140,7 +140,12 @@ class Pool:
 def results_of(statement: Statement) -> Iterable[ast.expr]:
     """The expressions whose values a statement assigns or returns."""
     match statement.node:
-        case ast.Assign(_, value) | ast.AugAssign(_, _, value) | ast.Return(value) if value:
+        case (
+            ast.Assign(_, value)
+            | ast.AugAssign(_, _, value)
+            | ast.AnnAssign(_, _, value)
+            | ast.Return(value)
+        ) if value:
             return value.elts if isinstance(value, ast.Tuple) else [value]
     return []
 

@@ -155,8 +155,8 @@ class Editor:
             return
         if name := variable(node):
             yield from self._variable(name, parent)
-        if isinstance(node, ast.Constant) and isinstance(parent, ast.stmt) and scope.is_open:
-            yield from ((POSSIBLE, name) for name in scope.kinds)
+        if isinstance(parent, ast.Assign) and scope.is_open:
+            yield from self._whole_value(node)
         match node:
             case ast.Constant(bool(value)):
                 yield LIKELY, str(not value)
@@ -193,6 +193,18 @@ class Editor:
         if _is_bound(node, parent):
             yield LIKELY, f"{self._text(node)} + 1"
             yield LIKELY, f"{self._text(node)} - 1"
+
+    def _whole_value(self, node: ast.expr) -> Iterator[tuple[int, str]]:
+        """What a model may have meant to assign: another variable, or a count of its layers."""
+        counts = [
+            *self._scope.of_kind("int"),
+            *(f"len({n})" for n in self._scope.of_kind("list", "")),
+        ]
+        if isinstance(node, ast.Constant):
+            yield from ((POSSIBLE, name) for name in self._scope.kinds)
+            yield from ((POSSIBLE, f"{n} + {k}") for n in counts for k in (0, 1, -1))
+        elif self._function.source(node) in counts:
+            yield from ((POSSIBLE, f"{self._text(node)} + {k}") for k in (1, -1))
 
     def _variable(self, name: str, parent: ast.AST) -> Iterator[tuple[int, str]]:
         scope = self._scope
