@@ -3,6 +3,7 @@
 import html
 import re
 import zipfile
+from datetime import datetime
 from pathlib import Path
 
 import pytest
@@ -10,6 +11,7 @@ from gradebook.worksheets import HEADER, ON_TIME, SUBMITTED, row, worksheet
 from intake.samples import write_zip, zipped
 from record.term import CODE_ONLY, OUT, column, folder, grade, normlab, table, type_in, work
 
+from normlab.classroom import record
 from normlab.errors import UserError
 
 ADA, BO = "Ada Quill_52", "Bö OReed-Vale_51"
@@ -173,8 +175,15 @@ def test_new_files_never_get_the_time_of_an_old_worksheet():
     download()
     grades, said = upload()
     assert "51" not in grades and "came after the last worksheet" in said
+    assert times_shown() == [datetime(2026, 3, 6, 15, 47), None]
     export(LATE, SUNDAY)
     assert upload()[0]["51"] == "80"
+    assert times_shown() == [datetime(2026, 3, 6, 15, 47), datetime(2026, 3, 8, 2, 59)]
+
+
+def times_shown():
+    with record.opened(OUT) as opened:
+        return [each.identity.time_of(each.digest) for each in opened.attempts(BO)]
 
 
 def test_old_files_never_get_the_time_of_a_new_worksheet():
@@ -266,6 +275,25 @@ def test_a_comment_never_takes_the_place_of_a_teachers_feedback():
     type_in(BO, comment="Good")
     assert "only in the report" in site.round_trip()
     assert site.feedback["51"] == "<p>Seen</p>"
+
+
+@pytest.mark.parametrize(
+    ("header", "heading"), [(DUTCH, "Cijfer"), (HEADER.replace("comments", "text"), "Grade")]
+)
+def test_the_feedback_column_is_known_by_its_place(header, heading):
+    download(policy="")
+    export(SUBMITTED, "6-3-26 15:47", "Seen", "9-3-26 9:00", header=header)
+    with open("worksheet.csv", "a") as file:
+        file.write("Total,,,,,,,none,none,\n")
+    assert len(upload(heading)[0]) == 2
+    assert list(table("upload.csv")[1].values())[-1] == "9-3-26 9:00"
+
+
+def test_a_worksheet_whose_feedback_column_cannot_be_told_is_refused():
+    download(policy="")
+    export(SUBMITTED, "gisteren", "Seen", "vandaag", header=DUTCH)
+    with pytest.raises(UserError, match="no column of times"):
+        upload("Cijfer")
 
 
 @pytest.mark.parametrize("time", ["1. März 2026 0915", "2026-03-01 0915"])

@@ -109,6 +109,12 @@ class Identity:
                 )
         return None
 
+    def time_of(self, work: str) -> datetime | None:
+        """When the work with this digest came, by the download or else by an export."""
+        if (said := self.hand_in) and said.work == work and said.is_readable:
+            return datetime.fromisoformat(said.times[-1])
+        return self.time
+
     def is_older(self, other: "Identity") -> bool:
         """Whether the system shows that this attempt came before another. Some give no order."""
         if self.system != other.system:

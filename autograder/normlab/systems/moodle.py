@@ -36,6 +36,8 @@ HEADINGS = {
     "feedback": ("Feedback comments", "Feedback als Kommentar"),
 }
 ALIASES = ("Email address", "E-Mail-Adresse", "ID number", "Username")
+NUMBER = re.compile(r"\d+$")
+TIME_OR_NONE = re.compile(r"^[' -]*$|\d[:.h]\d\d")
 # "Draft (not submitted)" has its brackets in other languages too, and no other state has any.
 NOT_SUBMITTED = re.compile(r"[(（]|^Reopened")
 FORMULA_START = re.compile(r'(?:^|(?<=[;\t]))(?:[ "]*[=+\-@])+')
@@ -80,30 +82,35 @@ class Worksheet(Book):
                 f"{sheet.path} lacks {HEADINGS['id'][0]!r} or {HEADINGS['graded'][0]!r}, which "
                 "Moodle needs. Download the grading worksheet again."
             )
+        if at["feedback"] is None and at["graded"] and at["graded"] + 1 < len(sheet.header):
+            at["feedback"] = at["graded"] + 1
         self.column = at["grade"] or 0
         aliases = self.columns(*ALIASES)
         for cells in sheet.rows.values():
-            if id := re.search(r"\d+$", cell(cells, at["id"])):
+            if id := NUMBER.search(cell(cells, at["id"])):
                 name, group = cell(cells, at["name"]), cell(cells, at["group"])
                 self.people.append(Person(cells, name, id[0], texts(cells, aliases), group))
                 self.maximum = self.maximum or self.most_points(cell(cells, at["maximum"]))
 
     def _by_order(self, grade: int) -> dict[str, int | None]:
-        """Id, name, email, status, ..., grade, maximum, ..., two times, feedback."""
-        columns = [set(column) for column in zip(*self.sheet.rows.values(), strict=True)]
+        """Id, name, email, status, ..., grade, maximum, whether it can change, and two times."""
+        rows = [cells for cells in self.sheet.rows.values() if NUMBER.search(cell(cells, 0))]
+        columns = [set(column) for column in zip(*rows, strict=True)]
         emails = [i for i, column in enumerate(columns[:grade]) if "@" in "".join(column)]
         times = [
             i
             for i, column in enumerate(columns)
-            if i > grade
-            and any(column)
-            and all(not text.strip("' -") or dates.looks_like_one(text) for text in column)
+            if i > grade + 1 and any(column) and all(map(TIME_OR_NONE.search, column))
         ]
+        if not times and len(columns) > grade + 3:  # One of the columns may be the feedback.
+            raise UserError(
+                f"{self.sheet.path} has no column of times after the grade, which Moodle needs. "
+                "Download the grading worksheet again."
+            )
         found: dict[str, int | None] = {"id": 0, "name": 1, "grade": grade, "maximum": grade + 1}
         found["status"] = self.at["status"] or (emails[-1] + 1 if emails else grade - 1)
         found["submitted"] = times[0] if len(times) > 1 else None
-        found["graded"] = graded = times[:2][-1] if times else None
-        found["feedback"] = graded + 1 if graded and graded + 1 < len(columns) else None
+        found["graded"] = times[:2][-1] if times else None
         return found
 
     def _cell(self, person: Person, key: str) -> str:
