@@ -24,7 +24,7 @@ LAYERS = """
     systems
     similarity reports
     selfcheck progress
-    debugging
+    debugging packing
     lesson release line_accuracy
     rules
     verify classroom

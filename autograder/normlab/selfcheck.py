@@ -1,4 +1,4 @@
-"""Checking one's own work on the public seed, and packing it to hand in."""
+"""Checking one's own work on the public seed."""
 
 import os
 import sys
@@ -7,7 +7,6 @@ from pathlib import Path
 from . import sandbox
 from .course import Course
 from .errors import UserError
-from .files import read_folder, write_zip
 from .judge import Judge
 from .reports import text
 from .result import Result
@@ -43,17 +42,3 @@ def show(result: Result, command: str) -> None:
     capable = os.environ.get("TERM", "dumb") != "dumb" or "WT_SESSION" in os.environ
     paint = text.coloured if capable and not os.environ.get("NO_COLOR") else text.plain
     print(text.report(result, command, paint, min(os.get_terminal_size().columns, 100)))
-
-
-def pack(root: Path, target: Path, course: Course, command: str) -> bool:
-    """Zip the work, then check the zip itself. Unfinished work is packed all the same."""
-    if not (root / "assignment").is_dir():
-        raise UserError(f"{root.resolve()} has no assignment/ in it. Run this where that is.")
-    code = read_folder(root / "assignment", "assignment", "**/*.py")
-    code.pop("assignment/normlab.py", None)  # It only lets the commands run from that folder.
-    write_zip(target, code | read_folder(root / "notebooks", "notebooks", "*.ipynb"))
-    result = run(target, course)
-    show(result, command)
-    if not result.attention:
-        print(f"\nHand in {target.resolve()}\nIt holds your code and notebooks as last saved.")
-    return not result.attention

@@ -334,7 +334,7 @@ class Record:
 
     def log_upload(self, file: Path, totals: Iterable[tuple[str, float]]) -> None:
         """Note the total that each student has in a file that was written for a course system."""
-        events = ((id, f"{total} written to {file.name} for upload") for id, total in totals)
+        events = ((id, f"{total} written to {file.name} for upload") for id, total in dict(totals).items())
         self.log(events, database.user())
 
     def events(self, student: str) -> list[Event]:
@@ -402,9 +402,8 @@ def opened(out: Path, create: bool = False, only_to_read: bool = False) -> Itera
         if only_to_read and not database.is_writable(out):
             state = stack.enter_context(database.scratch_copy(out))
         db = stack.enter_context(database.connected(out, state))
-        record = Record(out, db)
         if database.version(db) < database.FORMAT:
             from .migrate import upgrade
 
-            upgrade(record)
-        yield record
+            upgrade(Record(out, db))
+        yield Record(out, db)

@@ -166,7 +166,7 @@ class Run:
 
         with record.writing():
             if work and is_new:
-                if id in record.left_out():
+                if student and id in record.left_out():
                     dropping.restore(record, id, "a new attempt")
                     self.tally.back.append(id)
                 if not result:  # Only the answers or the time are new.

@@ -14,13 +14,13 @@ from .database import digest
 NOT_FOR_RESULTS = (
     *("builtin/", "commands/", "marking/", "release/", "reports/", "similarity/", "systems/"),
     *("__main__.py", "cli.py", "debugging.py", "lesson.py", "line_accuracy.py", "progress.py"),
-    *("final.py", "late.py", "rules.py", "selfcheck.py", "sheets.py", "verify.py"),
+    *("final.py", "late.py", "packing.py", "rules.py", "selfcheck.py", "sheets.py", "verify.py"),
     *(
         f"classroom/{name}.py"
         for name in (
             *("answers_page", "demo", "feedback", "gradebook", "history", "manual"),
             *("manual_sheet", "marks", "publish", "replay", "rubric"),
-            *("similar", "student_reports", "summary", "totals"),
+            *("doubts", "dropping", "similar", "student_reports", "summary", "totals"),
         )
     ),
 )

@@ -60,10 +60,10 @@ def debug(args: Args) -> bool:
 
 def pack(args: Args) -> bool:
     """Check your work, and put it in a zip to hand in."""
-    from .. import selfcheck
+    from .. import packing
 
     target = args.out or _home() / "submission.zip"
-    return selfcheck.pack(args.path or _home(), target, _course(args), _check_command(args))
+    return packing.pack(args.path or _home(), target, _course(args), _check_command(args))
 
 
 def _home() -> Path:

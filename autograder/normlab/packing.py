@@ -1,0 +1,81 @@
+"""`pack`: zip a student's work to hand in, and say what a marker would miss in it."""
+
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from urllib.parse import unquote
+
+from . import selfcheck
+from .course import Course
+from .errors import UserError
+from .files import read_folder, write_zip
+from .intake import cells
+from .intake.blocks import FORMATS, PICTURE
+from .intake.cells import Cell
+from .intake.written import PLACEHOLDER
+from .reports.text import printable
+
+
+def pack(root: Path, target: Path, course: Course, command: str) -> bool:
+    """Zip the work, then check the zip itself. False if the code or a notebook cannot be read."""
+    if not (root / "assignment").is_dir():
+        raise UserError(f"{root.resolve()} has no assignment/ in it. Run this where that is.")
+    code = read_folder(root / "assignment", "assignment", "**/*.py")
+    code.pop("assignment/normlab.py", None)  # It only lets the commands run from that folder.
+    notebooks = read_folder(root / "notebooks", "notebooks", "*.ipynb")
+    pictures: dict[str, bytes] = {}
+    faults, remarks = [], []
+    for path, data in notebooks.items():
+        try:
+            found = _cells(path, data)
+        except UserError as error:
+            faults.append(f"{error} No answer in it can be marked.")
+            continue
+        for link in _links(found):
+            if picture := _picture(root, link):
+                pictures |= picture
+            else:
+                remarks.append(f"{path} links to {link}, which is no picture in this folder.")
+        remarks += [
+            f'{path} still says "write here" for {cell.tags["answer"]}.'
+            for cell in found
+            if str(cell.tags.get("answer")) in course.questions and PLACEHOLDER.search(cell.text)
+        ]
+    if course.questions and not notebooks:
+        remarks.append("There is no notebook in notebooks/, and so no written answer.")
+
+    write_zip(target, code | notebooks | pictures)
+    result = selfcheck.run(target, course)
+    selfcheck.show(result, command)
+    if faults or remarks:
+        print(printable("\n  ".join(["\nBefore you hand in:", *faults, *remarks])))
+    if is_whole := not result.attention and not faults:
+        print(f"\nHand in {target.resolve()}\nIt holds your code and notebooks as last saved.")
+    return is_whole
+
+
+def _cells(path: str, data: bytes) -> list[Cell]:
+    found = cells.read(path, data) if data.strip() else []
+    # Jupyter leaves such a file behind whenever someone starts a new notebook.
+    if not any(cell.text for cell in found) and not path.startswith("notebooks/Untitled"):
+        raise UserError(f"{path} is empty. Save it again, or remove it.")
+    return found
+
+
+def _links(notebook: list[Cell]) -> Iterator[str]:
+    """The files that a notebook's text shows as pictures."""
+    for cell in notebook:
+        for match in PICTURE.finditer("" if cell.is_code else cell.text):
+            target = match["target"] or match["source"] or ""
+            if not re.match(r"(?i)data:|attachment:|https?://", target):
+                yield unquote(re.sub(r'\s"[^"]*"$', "", target).strip("<> "))
+
+
+def _picture(root: Path, link: str) -> dict[str, bytes]:
+    """The picture by its path in the zip. Nothing else is packed, whatever a link points to."""
+    path = Path(os.path.normpath(Path("notebooks", link)))
+    if path.anchor or ".." in path.parts or not os.path.isfile(root / path):
+        return {}
+    data = (root / path).read_bytes()
+    return {path.as_posix(): data} if any(start.match(data) for start in FORMATS.values()) else {}
