@@ -72,7 +72,7 @@ def fill(out: Path, export: Path, target: Path, column: str | None) -> str:
         if end:
             lines.append(f"Wrote {paths[end]} too. Upload that one first, in the same way.")
     with opened(out) as record:
-        record.log_upload(target, [(claims[who][0], grade.total) for who, grade in grades.items()])
+        record.log_upload(target, [(claims[who][0], grade.points) for who, grade in grades.items()])
     return summary("\n".join(lines), remarks)
 
 

@@ -334,7 +334,9 @@ class Record:
 
     def log_upload(self, file: Path, totals: Iterable[tuple[str, float]]) -> None:
         """Note the total that each student has in a file that was written for a course system."""
-        events = ((id, f"{total} written to {file.name} for upload") for id, total in dict(totals).items())
+        events = (
+            (id, f"{total} written to {file.name} for upload") for id, total in dict(totals).items()
+        )
         self.log(events, database.user())
 
     def events(self, student: str) -> list[Event]:
