@@ -99,7 +99,7 @@ def test_an_item_never_takes_typed_points_away_unasked(kim, folder):
     kim.keyboard.type("p3.5\n3")
     is_in(kim, "saved")
     assert total(folder, "ada") == 83.5
-    kim.keyboard.type("4n")
+    kim.keyboard.type("4nf")  # The f is meant for the next answer.
     expect(kim.get_by_role("alert")).to_contain_text("Settle")
     expect(kim.get_by_role("button", name="Keep 3.5")).to_be_visible()
     assert total(folder, "ada") == 83.5
@@ -135,13 +135,26 @@ def test_removing_an_item_asks_about_newer_marks_and_can_be_undone(kim, lee, fol
     assert asked == ["Take this item from the students who have it (1)?"]
     assert total(folder, "ada") is None
 
-    lee.keyboard.press("2")
     is_in(lee, "conflict")
     with kim.expect_navigation():
         kim.get_by_role("button", name="Restore").click()
     assert total(folder, "ada") == 83 and item_ids(folder) == items
     lee.keyboard.press("<")
     is_in(lee, "saved")
+
+
+def test_a_held_override_is_settled_with_either_score(kim, folder, resubmit):
+    for student, choice, code in ("ada", "Use the new score", 100), ("di", "Keep the override", 90):
+        visit(kim, f"students/{student}")
+        kim.keyboard.type("o90\n")
+        is_in(kim, "saved", "field-override")
+        resubmit(student, "A new answer.", fixed=True)
+        kim.reload()
+        kim.get_by_role("button", name=choice).click()
+        is_in(kim, "saved", "field-override")
+        with record.opened(folder) as opened:
+            grade = final_grade(opened, student)
+        assert (grade.code, grade.held) == (code, ())
 
 
 def test_a_tab_keeps_its_name(kim, folder):
@@ -155,6 +168,10 @@ def test_a_tab_keeps_its_name(kim, folder):
         is_in(tab, "saved")
     assert [history(folder, student)[0].who for student in ("ada", "di")] == ["Kim", "Lee"]
     expect(kim.locator("#marker")).to_have_text("Kim")
+    visit(kim, "students/bo")
+    kim.get_by_role("button", name="Drop this student").click()
+    expect(kim.get_by_role("button", name="Bring them back")).to_be_visible()
+    assert kim.locator("[name=marker]").input_value() == "Kim"
 
 
 def test_the_pages_say_while_a_bad_cell_keeps_the_files_out_of_date(kim, folder):

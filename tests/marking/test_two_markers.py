@@ -73,6 +73,7 @@ class Typist:
             self.open(self.rng.choice(STUDENTS))
         else:
             assert self.screen()["question"]
+            page.wait_for_timeout(800)  # Keys that follow at once are meant for the next page.
 
     def agrees_or_asks(self):
         shown = self.screen()

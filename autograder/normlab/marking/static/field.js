@@ -3,6 +3,7 @@
 
 const LABELS = { saved: "Saved", unsaved: "Unsaved", refused: "Refused", conflict: "In conflict" };
 const GONE = "It has been removed or replaced meanwhile, so this cannot be saved.";
+const ITEM_REMOVED = "One of these rubric items has been removed meanwhile.";
 const RESUBMITTED = "A new submission has been graded meanwhile. Look at it first.";
 
 export const boxes = (form) => [...form.querySelectorAll("[name=item]")];
@@ -80,10 +81,10 @@ export class Field {
     return points === this.typedPoints ? null : points;
   }
 
-  // Typed points that only repeat the items' sum give way to it.
+  // A zero with nothing to explain it gives way to an item.
   itemToggled() {
-    const follows = this.typedPoints === this.counted && this.itemSum !== this.counted;
-    if (follows && this.value.items.length) this.form.elements.points.value = "";
+    const isBareZero = this.typedPoints === 0 && this.counted <= 0;
+    if (isBareZero && this.itemSum > 0) this.form.elements.points.value = "";
     if (this.otherReading === null) this.countItems();
   }
 
@@ -123,10 +124,11 @@ export class Field {
       const isMarked = parseInt(ours) !== parseInt(now);
       reason ||= isMarked ? `${theirs.dataset.by} has changed this meanwhile.` : RESUBMITTED;
     }
+    const listed = boxes(theirs).map((box) => box.value);
+    if (this.value.items.some((id) => !listed.includes(id))) reason ||= ITEM_REMOVED;
     reason ||= this.conflict?.reason;
     if (reason) this.conflict = { reason, theirs };
     // Keys must not shift under the marker's fingers, so a rubric may only grow by itself.
-    const listed = boxes(theirs).map((box) => box.value);
     const grown = boxes(this.form).every((box, at) => box.value === listed[at]);
     if (grown && this.otherReading === null) this.takeItems(theirs);
   }

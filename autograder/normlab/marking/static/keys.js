@@ -1,7 +1,7 @@
 // A key presses or focuses the element that names it in data-key. A button's data-do is its action.
 
 import { boxes, hundredths } from "./field.js";
-import { command, fieldOf, forget, leave, leaving, refresh, save } from "./saving.js";
+import { command, fieldOf, forget, ignores, leave, refresh, save } from "./saving.js";
 
 const TYPED_IN = "textarea, input:not([type=checkbox])";
 
@@ -76,8 +76,6 @@ document.addEventListener("click", ({ target }) => {
 document.addEventListener("keydown", (event) => {
   const { target, key } = event;
   if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-  // A key that is meant for the next answer must not mark this one.
-  if (leaving) return;
   if (target.matches(TYPED_IN)) {
     const saves = target.form.dataset.save === "change";
     if (key === "Escape" || (saves && key === "Enter" && !event.shiftKey)) {
@@ -86,6 +84,7 @@ document.addEventListener("keydown", (event) => {
     }
     return;
   }
+  if (ignores(key)) return;
   if (event.repeat || (key === "Enter" && target.matches("a, button, summary"))) return;
   const element = document.querySelector(`[data-key~="${CSS.escape(key)}"]:not([hidden])`);
   if (!element) return;

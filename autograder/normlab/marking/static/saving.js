@@ -5,7 +5,8 @@ import { boxes, Field, setText } from "./field.js";
 import { freshPage, post, tryNow } from "./server.js";
 
 const POLL_MS = 4000;
-const STAY_MS = 1500;
+const TYPE_AHEAD_MS = 700;
+const LOADING_MS = 5000;
 const banner = document.getElementById("alert");
 const fields = new Map(
   [...document.querySelectorAll("[data-save]")].map((form) => [form, new Field(form, save)]),
@@ -18,7 +19,11 @@ let waiting = 0;
 let changes = 0;
 let delay = ""; // why the server has not taken the first change in the queue
 let heldBack = false;
-export let leaving = false;
+let leaving = false;
+let staying;
+
+// A key that is meant for the next page must not act on this one, even if the page holds back.
+export const ignores = (key) => leaving && !(heldBack && "<>".includes(key));
 
 export const fieldOf = (element) => fields.get(element.form);
 const unsettled = () => [...fields.values()].filter((field) => field.unsettled);
@@ -129,19 +134,16 @@ export function forget(field) {
 
 export async function leave(go) {
   leaving = true;
+  clearTimeout(staying);
   for (const field of unsettled()) {
     if (field.state === "unsaved" && !field.sending && !field.question) save(field);
   }
   while (waiting) await queue;
   heldBack = unsettled().length > 0;
-  if (heldBack) {
-    leaving = false;
-    show();
-    unsettled()[0].form.querySelector(".question").scrollIntoView({ block: "center" });
-    return;
-  }
-  go();
-  setTimeout(() => (leaving = false), STAY_MS); // in case the link stays on this page
+  staying = setTimeout(() => (leaving = false), heldBack ? TYPE_AHEAD_MS : LOADING_MS);
+  if (!heldBack) return go();
+  show();
+  unsettled()[0].form.querySelector(".question").scrollIntoView({ block: "center" });
 }
 
 document.addEventListener("input", ({ target }) => {
@@ -171,6 +173,7 @@ document.addEventListener("click", (event) => {
   const [choice, link] = [target.closest("[data-choice]"), target.closest("a[href]")];
   if (choice) {
     changes += 1;
+    leaving = false;
     fieldOf(choice).question?.choices[choice.dataset.choice]?.[1]();
     choice.blur();
     show();
