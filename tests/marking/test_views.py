@@ -15,7 +15,7 @@ from normlab.marking import kit_notes
 from normlab.marking.access import COOKIE
 from normlab.questions import questions
 from normlab.similarity.alignment import align
-from normlab.systems.identity import Identity
+from normlab.systems.identity import HandIn, Identity
 
 
 def shared_answer(marker):
@@ -278,6 +278,13 @@ def test_a_students_page_has_the_time_of_handing_in_and_the_extension(kim, folde
     assert "Due 2026-03-06 23:59 CET, extended to 2026-03-08 23:59 CET." in page.text
     assert "2026-03-07 10:15 CET" in page.text
     assert "extended" not in kim.open("/students/bo").text
+    with record.opened(folder) as opened:
+        worksheet = HandIn(
+            opened.student("bo").digest, ("2026-03-09T08:00:00",), False, "2026-03-10T12:00:00"
+        )
+    resubmit("bo", "The mean cancels it.", identity=Identity(hand_in=worksheet))
+    page = kim.open("/students/bo")
+    assert "extended to 2026-03-10 12:00 CET" in page.text and "2026-03-09 08:00 CET" in page.text
 
 
 def test_a_total_above_full_marks_is_remarked_on(kim):

@@ -2,21 +2,20 @@
 
 import threading
 from collections import defaultdict
-from datetime import datetime
 
 from flask import Blueprint, abort, redirect, request
 from flask.typing import ResponseReturnValue
 
 from ..classroom import dropping, marks, replay, rubric
 from ..classroom.publish import reported
-from ..classroom.record import Attempt, Record, Student
-from ..classroom.totals import final_grade, known_as
+from ..classroom.record import Attempt
+from ..classroom.totals import final_grade
 from ..questions import questions
 from ..reports.account import Account
 from ..reports.losses import Loss
 from ..reports.student import Reports
 from ..submission import Submission
-from . import source, web
+from . import source, times, web
 
 # A report is one file, with its style inside.
 REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -73,7 +72,7 @@ def show(id: str) -> ResponseReturnValue:
         items=items,
         similar=similar,
         policy=record.policy,
-        extension=_extension(record, student),
+        times=times,
         overridden=_overridden(slots[marks.OVERRIDE], attempts),
         files={path: code.own_name(path) for path in files},
         file=file,
@@ -81,12 +80,6 @@ def show(id: str) -> ResponseReturnValue:
         lines=source.lines(code.sources.get(file, ""), here),
         notes={last: loss for (_, last), loss in here.items()},
     )
-
-
-def _extension(record: Record, student: Student) -> datetime | None:
-    extensions = record.policy.extensions if record.policy else {}
-    names = [name.casefold() for name in known_as(student)]
-    return max((extensions[name] for name in names if name in extensions), default=None)
 
 
 def _overridden(override: marks.Slot, attempts: list[Attempt]) -> Attempt | None:
