@@ -46,7 +46,7 @@ def test_a_drop_outlasts_the_same_download_and_can_be_undone():
 def test_whoever_comes_back_has_been_graded_like_the_rest():
     normlab("drop", OUT, "bo")
     Path("course.toml").write_text(COURSE.replace("forward = 60", "forward = 120"))
-    grade(folder("others", ada=work()))
+    assert "1 student: 1 graded now, 0 unchanged" in grade(folder("others", ada=work()))
     normlab("drop", OUT, "bo", "--undo")
     assert column("score") == {"ada": "160", "bo": "60"}
 

@@ -162,7 +162,7 @@ class Run:
         if unreadable and (is_new or not self._says(id, unreadable)):
             result = Result(id, record.course.max_score, attention=unreadable)
         if result:
-            self.tally.graded += 1
+            self.tally.graded.add(id)
 
         with record.writing():
             if work and is_new:

@@ -31,7 +31,7 @@ class Tally:
         dropped, back: dropped students who are in the download, and those with a new attempt.
     """
 
-    graded: int = 0
+    graded: set[str] = field(default_factory=set)
     edits: list[str] = field(default_factory=list)
     older: list[str] = field(default_factory=list)
     absent: list[str] = field(default_factory=list)
@@ -100,7 +100,7 @@ def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> 
     waiting = [f"{id}: {words}" for id, words in totals.waiting(grades.values()).items()]
     texts = [
         *dict.fromkeys(tally.edits),
-        _head(roll, record.course, tally.graded),
+        _head(roll, record.course, len(tally.graded & now.keys())),
         _all("These grades changed:", changes),
         _all("These grades stay as they were, since an override counts for the code:", hidden),
         _some("These need your attention, and stay out of uploads (see grades.csv):", decisions),
