@@ -222,3 +222,9 @@ def test_a_bias_is_never_taken_for_a_missing_gamma(grade):
 def test_a_print_that_crashes_is_not_put_down_to_another_parts_fault(grade):
     files = edited(UPDATE, "print(sigma)\n        rv = s2", files=OTHER)
     assert lost(grade(files)) == {"batchnorm_forward", "batchnorm_running"}
+
+
+def test_a_cache_that_the_grader_had_to_guess_is_not_held_against_later_parts(grade):
+    parts = "batchnorm_forward", "spatial_batchnorm", "batchnorm_masked"
+    result = grade(with_mistakes("forgets-to-return/1"), *parts)
+    assert {c.part for c in result.checks if c.status == "failed"} == {"batchnorm_forward"}

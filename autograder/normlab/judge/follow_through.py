@@ -36,6 +36,10 @@ WAITS_FOR_CRASH = (
     'This waits for the crash in {}, line {}, which is charged to "{}". The grader could not get'
     " past it, so this may well be right."
 )
+WAITS_FOR_RETURN = (
+    "This waits for {}, which does not return all that it should. The grader could not tell what"
+    " you meant it to return, so this may well be right."
+)
 WAITS_FOR_GRADING = (
     "This needs {}, which has to pass its own checks first. These points are only waiting: in"
     " grading, your own lines here are judged as if that were right."
@@ -53,6 +57,7 @@ class FollowThrough:
         self._owners = Owners(runner.course, runner.submission)
         self._versions: dict[Group, Version] = {}
         self._payers: dict[Group, list[Group]] = {}
+        self._guessed: dict[Group, Group] = {}  # the owner whose `return` had to be guessed
         self._fixes: dict[tuple[Group, bool], Iterable[Version]] = {}
         self._investigators: dict[Group, Investigator] = {}
 
@@ -125,8 +130,10 @@ class FollowThrough:
             fixed = self._defer_crashes(group, version + fix)
             new = self._merit(group, fixed), self._merit(owner, self.version(owner) + fix)
             # The owner's checks cannot tell whether a `return` hands on the cache that was meant.
-            is_a_guess = new[0] == merit[0] and any("return" in row.text for row in fix.rows)
-            if new > merit and not is_a_guess:
+            is_a_guess = not fix.true_values and any("return" in row.text for row in fix.rows)
+            if is_a_guess:
+                self._guessed[group] = owner
+            if new > merit and (new[0] > merit[0] or not is_a_guess):
                 best, merit = fixed, new
             if self._passes(group, best):
                 break
@@ -206,6 +213,9 @@ class FollowThrough:
             file = self._runner.submission.own_name(outcome.crash.path)
             text = WAITS_FOR_CRASH.format(file, outcome.crash.line, payer.part.title)
             return Blocked(text, payer.subject.name, outcome.verdict)
+        if outcome.crash and outcome.error and "unpack" in outcome.error.text:
+            if owner := self._guessed.get(group):
+                return Blocked(WAITS_FOR_RETURN.format(owner.subject.name), owner.subject.name)
         return None
 
     def _supplied_in_grading(self, group: Group, id: str, version: Version) -> list[str]:
