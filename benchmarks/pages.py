@@ -16,13 +16,14 @@ from itertools import count
 from pathlib import Path
 
 from normlab import kit
-from normlab.classroom import identical, marks, record, rubric, totals
 from normlab.classroom.student_reports import write_class_pages
-from normlab.classroom.work import Work
 from normlab.course import Course
 from normlab.intake.answer import Answer, Block
 from normlab.marking.access import Keys
 from normlab.marking.app import create_app
+from normlab.record import identical, marks, rubric, totals
+from normlab.record.store import opened
+from normlab.record.work import Work
 from normlab.reports.student import Reports
 from normlab.result import CheckResult, Result, Where
 from normlab.submission import Submission
@@ -58,20 +59,20 @@ def made_up_result(course: Course, number: int) -> Result:
 def write_class(out: Path, size: int) -> None:
     course = Course(questions=QUESTIONS)
     code = Submission({"layers.py": kit.sources(course.kit.solutions)["layers.py"]})
-    with record.opened(out, create=True) as opened, opened.writing():
-        opened.remember(finished=True, course=course.dumps(out))
+    with opened(out, create=True) as record, record.writing():
+        record.remember(finished=True, course=course.dumps(out))
         for number in range(size):
             result = made_up_result(course, number)
             answer = Answer((Block("markdown", ANSWER.format(number)),))
             answers = dict.fromkeys(QUESTIONS, answer) if number % 10 else {}
-            attempt = opened.add_attempt(Work(result.student, Identity(), "code", code, answers))
-            opened.add_result(attempt, result, "setup", "cohort")
+            attempt = record.add_attempt(Work(result.student, Identity(), "code", code, answers))
+            record.add_result(attempt, result, "setup", "cohort")
         for question in QUESTIONS:
-            item = rubric.add(opened, question, 1, "A start", "benchmark")
-            for student in opened.roll()[: size // 2]:
-                seen = marks.slots(opened, student)[question].version
+            item = rubric.add(record, question, 1, "A start", "benchmark")
+            for student in record.roll()[: size // 2]:
+                seen = marks.slots(record, student)[question].version
                 value = marks.Value(items=(item.id,), text=student.id)
-                marks.give(opened, student.id, question, value, "benchmark", seen)
+                marks.give(record, student.id, question, value, "benchmark", seen)
 
 
 def milliseconds(action: Callable[[], object], times: int = 5) -> float:
@@ -85,16 +86,16 @@ def milliseconds(action: Callable[[], object], times: int = 5) -> float:
 
 
 def file_costs(out: Path) -> dict[str, float]:
-    with record.opened(out) as opened:
-        grades = totals.final_grades(opened)
-        sample = [(opened.result(student), grades[student]) for student in list(grades)[:100]]
+    with opened(out) as record:
+        grades = totals.final_grades(record)
+        sample = [(record.result(student), grades[student]) for student in list(grades)[:100]]
 
         def write(reports: Reports) -> None:
             for result, grade in sample:
                 reports.files(result, grade)
 
-        notebook, both = (partial(write, Reports(opened.course, html)) for html in (False, True))
-        class_pages = partial(write_class_pages, opened, grades, html=True)
+        notebook, both = (partial(write, Reports(record.course, html)) for html in (False, True))
+        class_pages = partial(write_class_pages, record, grades, html=True)
         return {
             "A student's report.ipynb": milliseconds(notebook) / len(sample),
             "The same, with report.html": milliseconds(both) / len(sample),
@@ -117,9 +118,9 @@ def page_costs(out: Path) -> dict[str, float]:
         assert reply.status_code == 200, reply.text
         return reply.json or {}
 
-    with record.opened(out) as opened:
-        group = identical.groups(opened, "hidden_bias")[-1]
-        item = rubric.items(opened, "hidden_bias")[0]
+    with opened(out) as record:
+        group = identical.groups(record, "hidden_bias")[-1]
+        item = rubric.items(record, "hidden_bias")[0]
     question, edits = "/questions/hidden_bias", count()
     answer, rubric_item = f"{question}/answers/{group.digest}", f"{question}/rubric/{item.id}"
     versions = {answer: group.version, rubric_item: item.version}

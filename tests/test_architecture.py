@@ -27,6 +27,7 @@ LAYERS = """
     debugging packing
     lesson release line_accuracy
     rules
+    record
     verify classroom
     marking
     commands

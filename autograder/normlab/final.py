@@ -1,4 +1,4 @@
-"""A student's final grade, and how it adds up. `classroom.totals.final_grade` works it out."""
+"""A student's final grade, and how it adds up. `record.totals.final_grade` works it out."""
 
 from dataclasses import dataclass
 

@@ -26,9 +26,10 @@ from commands.support import (
 )
 
 from normlab import cli, sandbox, verify
-from normlab.classroom import record, replay
+from normlab.classroom import replay
 from normlab.course import Course
 from normlab.errors import UserError
+from normlab.record.store import opened
 from normlab.worker import seccomp
 
 CLASS, OUT = Path("class"), Path("out")
@@ -60,8 +61,8 @@ def graded(first_run, tmp_path):
 
 
 def secret():
-    with record.opened(OUT) as opened:
-        return opened.setting("secret")
+    with opened(OUT) as record:
+        return record.setting("secret")
 
 
 def test_everyone_has_a_row_a_result_and_a_report(graded):
@@ -123,13 +124,13 @@ def test_a_rerun_grades_only_changed_work_and_each_attempt_can_be_replayed(grade
     assert second["score"] == first["score"] and second["checks"] != first["checks"]
 
     shutil.rmtree(CLASS)
-    with record.opened(OUT) as opened:
-        for attempt, recorded in zip(opened.attempts("bob"), (first, second), strict=True):
-            again = replay.replay(opened, "bob", attempt.id)
+    with opened(OUT) as record:
+        for attempt, recorded in zip(record.attempts("bob"), (first, second), strict=True):
+            again = replay.replay(record, "bob", attempt.id)
             assert json.loads(json.dumps(again.result.to_json())) == recorded
             assert again.same and not again.notes
         with pytest.raises(UserError, match="ran nothing of attempt 1: eve.zip cannot be"):
-            replay.replay(opened, "eve", opened.attempts("eve")[0].id)
+            replay.replay(record, "eve", record.attempts("eve")[0].id)
     printed = normlab("replay", OUT, "bob", "--attempt", 1, "--code").stdout
     assert "Every check came out as recorded" in printed and "def batchnorm_forward" in printed
     assert "# again" not in printed

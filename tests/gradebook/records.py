@@ -3,9 +3,9 @@
 import csv
 import io
 
-from normlab.classroom import record
-from normlab.classroom.work import Work
 from normlab.intake.answer import Answer
+from normlab.record.store import opened
+from normlab.record.work import Work
 from normlab.result import CheckResult, Result
 from normlab.submission import Submission
 from normlab.systems.identity import Identity
@@ -43,8 +43,8 @@ def rows(path):
 
 def write_record(out, results, course, answers=None):
     """A finished record of these results, with each student's answers as texts by question."""
-    with record.opened(out, create=True) as opened, opened.writing():
-        opened.remember(finished=True, course=course.dumps(out))
+    with opened(out, create=True) as record, record.writing():
+        record.remember(finished=True, course=course.dumps(out))
         for each in results:
             texts = (answers or {}).get(each.student, {})
             theirs = {question: Answer.from_json(text) for question, text in texts.items()}
@@ -57,5 +57,5 @@ def write_record(out, results, course, answers=None):
                 theirs,
                 attention=each.attention,
             )
-            opened.add_result(opened.add_attempt(work), each, "setup", "cohort")
+            record.add_result(record.add_attempt(work), each, "setup", "cohort")
     return out

@@ -5,9 +5,10 @@ from gradebook.records import SAVED, result, rows, write_record
 from gradebook.systems import BRIGHTSPACE, CANVAS, MOODLE, canvas, listed, moodle
 from gradebook.worksheets import HEADER, ON_TIME
 
-from normlab.classroom import database, gradebook, record
+from normlab.classroom import gradebook
 from normlab.course import Course
 from normlab.errors import UserError
+from normlab.record.store import database, opened
 
 
 def gradescope(score, *members):
@@ -253,9 +254,9 @@ def test_a_canvas_groups_number_is_never_taken_for_a_user(graded, fill, student,
 
 def test_a_group_that_format_1_took_for_a_user_is_not_uploaded(graded, fill):
     out = graded(canvas("42", 9, "team"), canvas("43", 1))
-    with record.opened(out) as opened, opened.writing():
+    with opened(out) as record, record.writing():
         origins = database.pack({"layers.py": "7001_layers.py"})
-        opened.db.execute("UPDATE attempts SET origins = ? WHERE student = 'team_42'", [origins])
+        record.db.execute("UPDATE attempts SET origins = ? WHERE student = 'team_42'", [origins])
     table, said = fill(out, CANVAS)
     assert canvas_grades(table) == {"43": "1"}
     assert listed(said, gradebook.NO_ROW) == ["team_42"]

@@ -3,9 +3,10 @@
 import pytest
 from gradebook.records import SAVED, result, rows, write_record
 
-from normlab.classroom import publish, totals
+from normlab.classroom import publish
 from normlab.course import Course
 from normlab.errors import UserError
+from normlab.record import totals
 
 COURSE = Course(questions={"depth": 4})
 STUDENTS = ["Zoë", "ada", "bo"]

@@ -10,12 +10,12 @@ import pytest
 from marking.markers import Marker
 from playwright.sync_api import sync_playwright
 
-from normlab.classroom import record
-from normlab.classroom.work import Work
 from normlab.course import Course
 from normlab.intake.answer import Answer, Block
 from normlab.marking.access import Keys
 from normlab.marking.app import create_app
+from normlab.record.store import opened
+from normlab.record.work import Work
 from normlab.result import CheckResult, Result, Where
 from normlab.submission import Submission
 from normlab.systems.identity import Identity
@@ -34,7 +34,7 @@ ANSWERS = {
 
 
 def hand_in(
-    opened, student, answer, attention=None, question="hidden_bias", fixed=False, identity=None
+    record, student, answer, attention=None, question="hidden_bias", fixed=False, identity=None
 ):
     failed = CheckResult("f", "batchnorm_forward", "It works", "failed", 0, 20, MARKUP)
     failed.where, failed.excerpt = (
@@ -51,20 +51,20 @@ def hand_in(
         student, identity, f"code {fixed}", code, answers, {"plot.png": PLOT}, attention=attention
     )
     result = Result(student, 100, [] if attention else checks, attention, remarks=[MARKUP])
-    with opened.writing():
-        opened.add_result(opened.add_attempt(work), result, "setup", "cohort")
+    with record.writing():
+        record.add_result(record.add_attempt(work), result, "setup", "cohort")
 
 
 @pytest.fixture
 def folder(tmp_path):
     """bo and cy gave the same answer, ed gave none, and flo's zip could not be read."""
     out = tmp_path / "graded"
-    with record.opened(out, create=True) as opened:
-        opened.remember(finished=True, course=Course(questions={"hidden_bias": 5}).dumps(out))
+    with opened(out, create=True) as record:
+        record.remember(finished=True, course=Course(questions={"hidden_bias": 5}).dumps(out))
         for student, answer in ANSWERS.items():
-            hand_in(opened, student, answer)
-        hand_in(opened, "ed", None)
-        hand_in(opened, "flo #1", None, f"The zip is corrupt. {MARKUP}")
+            hand_in(record, student, answer)
+        hand_in(record, "ed", None)
+        hand_in(record, "flo #1", None, f"The zip is corrupt. {MARKUP}")
     return out
 
 
@@ -72,8 +72,8 @@ def folder(tmp_path):
 def resubmit(folder):
     def again(student, markdown, question="hidden_bias", not_run=False, **more):
         answer = Answer((Block("markdown", markdown),), not_run=not_run)
-        with record.opened(folder) as opened:
-            hand_in(opened, student, answer, question=question, **more)
+        with opened(folder) as record:
+            hand_in(record, student, answer, question=question, **more)
 
     return again
 

@@ -3,8 +3,9 @@
 from html.parser import HTMLParser
 from urllib.parse import urljoin
 
-from normlab.classroom import record, rubric
-from normlab.classroom.totals import final_grade
+from normlab.record import rubric
+from normlab.record.store import opened
+from normlab.record.totals import final_grade
 
 SITE = "http://localhost"
 OURS = {"Origin": SITE, "Accept": "application/json"}
@@ -67,10 +68,10 @@ class Marker:
 
 
 def total(folder, student):
-    with record.opened(folder) as opened:
-        return final_grade(opened, student).total
+    with opened(folder) as record:
+        return final_grade(record, student).total
 
 
 def item_ids(folder):
-    with record.opened(folder) as opened:
-        return [item.id for item in rubric.items(opened, "hidden_bias")]
+    with opened(folder) as record:
+        return [item.id for item in rubric.items(record, "hidden_bias")]

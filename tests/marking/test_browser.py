@@ -6,8 +6,10 @@ from urllib.parse import urlsplit
 from marking.tabs import go, open_answer, settled, shows, sign_in
 from playwright.sync_api import expect
 
-from normlab.classroom import marks, publish, record
-from normlab.classroom.totals import final_grades
+from normlab.classroom import publish
+from normlab.record import marks
+from normlab.record.store import opened
+from normlab.record.totals import final_grades
 
 
 def test_two_markers_by_keyboard_and_a_killed_server_lose_no_mark(browser, serve, folder):
@@ -61,14 +63,14 @@ def test_two_markers_by_keyboard_and_a_killed_server_lose_no_mark(browser, serve
     with (folder / "grades.csv").open(encoding="utf-8-sig", newline="") as file:
         points = {row["student"]: row["hidden_bias"] for row in csv.DictReader(file)}
     assert points == {"ada": "5", "bo": "5", "cy": "5", "di": "0.5", "ed": "0", "flo #1": "5"}
-    with record.opened(folder) as opened:
-        assert [mark.who for mark in marks.history(opened, "ada")] == ["Kim", "Kim", "Lee"]
-        assert final_grades(opened)["ada"].questions[0].comment == "Nice."
+    with opened(folder) as record:
+        assert [mark.who for mark in marks.history(record, "ada")] == ["Kim", "Kim", "Lee"]
+        assert final_grades(record)["ada"].questions[0].comment == "Nice."
 
 
 def test_pages_fit_a_phone_and_ask_for_nothing_that_is_refused(browser, serve, folder):
-    with record.opened(folder) as opened:
-        opened.remember(html=True)
+    with opened(folder) as record:
+        record.remember(html=True)
     with publish.settled(folder):
         files = ["class_report.html", "answers.html", "students/di/report.html"]
     _, address = serve()

@@ -2,16 +2,17 @@
 
 from marking.markers import Marker
 
-from normlab.classroom import demo, record
-from normlab.classroom.totals import final_grades
+from normlab.classroom import demo
 from normlab.marking.access import Keys
 from normlab.marking.app import create_app
+from normlab.record.store import opened
+from normlab.record.totals import final_grades
 
 
 def test_the_demo_class_can_be_marked_reviewed_and_replayed(tmp_path):
     assert demo.run(tmp_path, jobs=1)
-    with record.opened(tmp_path / "graded") as opened:
-        grades, (pair,) = final_grades(opened), opened.similar()
+    with opened(tmp_path / "graded") as record:
+        grades, (pair,) = final_grades(record), record.similar()
     assert {pair.student, pair.other} == {"copied-from", "copied-and-renamed"}
     assert grades[pair.student].score == grades[pair.other].score == 100
     assert grades["two-days-late"].late.penalty == 24

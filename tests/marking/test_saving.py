@@ -9,8 +9,9 @@ from marking.markers import item_ids, total
 from marking.tabs import go, is_in, open_answer, settled, shows, sign_in, slow_down, visit
 from playwright.sync_api import expect
 
-from normlab.classroom import marks, record, rubric
-from normlab.classroom.totals import final_grade
+from normlab.record import marks, rubric
+from normlab.record.store import opened
+from normlab.record.totals import final_grade
 
 
 @pytest.fixture
@@ -29,13 +30,13 @@ def lee(browser, served):
 
 
 def add_item(folder, points, comment):
-    with record.opened(folder) as opened:
-        rubric.add(opened, "hidden_bias", points, comment, "Uma")
+    with opened(folder) as record:
+        rubric.add(record, "hidden_bias", points, comment, "Uma")
 
 
 def history(folder, student="ada"):
-    with record.opened(folder) as opened:
-        return marks.history(opened, student)
+    with opened(folder) as record:
+        return marks.history(record, student)
 
 
 def test_two_markers_who_press_the_same_keys_end_with_what_both_meant(kim, lee, folder):
@@ -118,8 +119,8 @@ def test_full_marks_give_only_the_items_that_fit(kim, folder):
     open_answer(kim, "ada")
     kim.keyboard.press("f")
     is_in(kim, "saved")
-    with record.opened(folder) as opened:
-        (mark,) = final_grade(opened, "ada").questions
+    with opened(folder) as record:
+        (mark,) = final_grade(record, "ada").questions
     assert (mark.points, [worth for worth, _ in mark.items], mark.missed) == (5, [3, 2], ())
 
 
@@ -152,8 +153,8 @@ def test_a_held_override_is_settled_with_either_score(kim, folder, resubmit):
         kim.reload()
         kim.get_by_role("button", name=choice).click()
         is_in(kim, "saved", "field-override")
-        with record.opened(folder) as opened:
-            grade = final_grade(opened, student)
+        with opened(folder) as record:
+            grade = final_grade(record, student)
         assert (grade.code, grade.held) == (code, ())
 
 

@@ -8,7 +8,8 @@ import pytest
 from marking.tabs import open_answer, settled, sign_in, slow_down
 from playwright.sync_api import expect
 
-from normlab.classroom import marks, record, rubric
+from normlab.record import marks, rubric
+from normlab.record.store import opened
 
 STUDENTS = ("ada", "bo")  # bo's answer is marked together with cy's.
 STEPS = 80
@@ -39,8 +40,8 @@ class Typist:
         return self.page.locator("#mark").evaluate(ON_SCREEN)
 
     def history(self):
-        with record.opened(self.folder) as opened:
-            return [mark.value for mark in marks.history(opened, self.student)]
+        with opened(self.folder) as record:
+            return [mark.value for mark in marks.history(record, self.student)]
 
     def step(self):
         keys, rng = self.page.keyboard, self.rng
@@ -92,9 +93,9 @@ def test_every_mark_ends_as_its_marker_last_saw_it_or_visibly_in_conflict(
     browser, serve, folder, seed
 ):
     _, address = serve()
-    with record.opened(folder) as opened:
-        rubric.add(opened, "hidden_bias", 0, "See the notes", "Uma")
-        rubric.add(opened, "hidden_bias", -1, "Rambles", "Uma")
+    with opened(folder) as record:
+        rubric.add(record, "hidden_bias", 0, "See the notes", "Uma")
+        rubric.add(record, "hidden_bias", -1, "Rambles", "Uma")
     rng, words, typists = random.Random(seed), count(), []
     for name in "Kim", "Lee":
         page = sign_in(browser, address, name)

@@ -7,13 +7,15 @@ import pytest
 from marking.markers import OURS, QUESTION, Page, item_ids, total
 
 from normlab import kit
-from normlab.classroom import database, marks, publish, record
-from normlab.classroom.totals import final_grade
+from normlab.classroom import publish
 from normlab.course import Course
 from normlab.errors import UserError
 from normlab.marking import kit_notes
 from normlab.marking.access import COOKIE
 from normlab.questions import questions
+from normlab.record import marks
+from normlab.record.store import database, opened
+from normlab.record.totals import final_grade
 from normlab.similarity.alignment import align
 from normlab.systems.identity import HandIn, Identity
 
@@ -71,8 +73,8 @@ def test_other_origins_and_hosts_are_refused(kim, folder, headers):
     form = kim.open("/students/ada").forms["field-override"]
     response = kim.post(form["action"], headers, **form, points="100")
     assert response.status_code == 403
-    with record.opened(folder) as opened:
-        assert marks.history(opened, "ada") == []
+    with opened(folder) as record:
+        assert marks.history(record, "ada") == []
 
 
 def test_an_answer_is_shown_with_its_formula_plot_and_model_answer(kim):
@@ -84,8 +86,8 @@ def test_an_answer_is_shown_with_its_formula_plot_and_model_answer(kim):
 
 
 def test_identical_words_do_not_hide_an_experiment_that_was_never_run(kim, folder, resubmit):
-    with record.opened(folder) as opened:
-        opened.remember(course=Course(questions={"learning_rate": 5}).dumps(folder))
+    with opened(folder) as record:
+        record.remember(course=Course(questions={"learning_rate": 5}).dumps(folder))
     resubmit("bo", "The same.", "learning_rate")
     resubmit("cy", "The same.", "learning_rate", not_run=True)
     address = kim.open("/questions/learning_rate/students/bo").address.partition("?")[0]
@@ -125,8 +127,8 @@ def test_two_markers_are_sent_to_different_answers_and_never_overwrite(kim, lee,
 def test_a_mark_that_is_sent_twice_is_saved_once(kim, folder):
     for page in kim.answer_of("ada"), kim.answer_of("bo"):
         assert kim.save(page, points="2").json == kim.save(page, points="2").json
-    with record.opened(folder) as opened:
-        assert [len(marks.history(opened, student)) for student in ("ada", "bo")] == [1, 1]
+    with opened(folder) as record:
+        assert [len(marks.history(record, student)) for student in ("ada", "bo")] == [1, 1]
 
 
 def test_marking_resumes_at_what_is_left_and_ends_at_the_queue(kim):
@@ -234,8 +236,8 @@ def test_students_have_not_missed_an_item_that_came_after_their_mark(kim, folder
     kim.post(f"{QUESTION}/rubric", points="1.5", text="Another way")
     kim.save(kim.answer_of("bo"), item=[first, second])
     kim.save(kim.answer_of("ed"), item=first)
-    with record.opened(folder) as opened:
-        marked = {id: final_grade(opened, id).questions[0] for id in ("ada", "bo", "di", "ed")}
+    with opened(folder) as record:
+        marked = {id: final_grade(record, id).questions[0] for id in ("ada", "bo", "di", "ed")}
     missed = {id: [worth for worth, _ in mark.missed] for id, mark in marked.items()}
     assert missed == {"ada": [], "bo": [], "di": [2], "ed": [2, 1.5]}
 
@@ -271,16 +273,16 @@ def test_a_held_override_offers_both_scores_and_each_attempt_has_its_own_losses(
 def test_a_students_page_has_the_time_of_handing_in_and_the_extension(kim, folder, resubmit):
     late = {"due": "2026-03-06 23:59:00", "zone": "Europe/Berlin", "percent_per_day": 10}
     course = Course(questions={"hidden_bias": 5}, late_table=late | {"extensions": {"Ada": 2}})
-    with record.opened(folder) as opened:
-        opened.remember(course=course.dumps(folder))
+    with opened(folder) as record:
+        record.remember(course=course.dumps(folder))
     resubmit("ada", "Late.", identity=Identity(submitted="2026-03-07T09:15:00Z"))
     page = kim.open("/students/ada")
     assert "Due 2026-03-06 23:59 CET, extended to 2026-03-08 23:59 CET." in page.text
     assert "2026-03-07 10:15 CET" in page.text
     assert "extended" not in kim.open("/students/bo").text
-    with record.opened(folder) as opened:
+    with opened(folder) as record:
         worksheet = HandIn(
-            opened.student("bo").digest, ("2026-03-09T08:00:00",), False, "2026-03-10T12:00:00"
+            record.student("bo").digest, ("2026-03-09T08:00:00",), False, "2026-03-10T12:00:00"
         )
     resubmit("bo", "The mean cancels it.", identity=Identity(hand_in=worksheet))
     page = kim.open("/students/bo")

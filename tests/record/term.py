@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 from normlab import cli
-from normlab.classroom import record
 from normlab.errors import UserError
+from normlab.record.store import opened
 from normlab.result import CheckResult, Result
 
 OUT, MANUAL = Path("graded"), Path("graded/manual.csv")
@@ -140,8 +140,8 @@ def upload(out_of, **ids):
 def contents():
     """Every file of the graded folder, and every row of its record."""
     files = {path: path.read_bytes() for path in OUT.rglob("*") if path.is_file()}
-    with record.opened(OUT) as opened:
-        return files | {OUT / "state.db": list(opened.db.iterdump())}
+    with opened(OUT) as record:
+        return files | {OUT / "state.db": list(record.db.iterdump())}
 
 
 def refused(message, *command):

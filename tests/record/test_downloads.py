@@ -34,10 +34,11 @@ from record.term import (
 from benchmarks.similarity import written
 from normlab import similarity
 from normlab.classroom import grade as grading
-from normlab.classroom import jobs, record
+from normlab.classroom import jobs
 from normlab.errors import UserError
 from normlab.marking.access import Keys
 from normlab.marking.app import create_app
+from normlab.record.store import opened
 from normlab.result import Result
 
 
@@ -277,8 +278,8 @@ def test_a_new_answer_or_date_runs_no_code_again():
     os.utime("class/ada/layers.py", (1e9, 1e9))
     assert "0 graded now" in grade()
     assert "0 graded now" in grade(folder(ada=work(answer="Second thoughts.")))
-    with record.opened(OUT) as opened:
-        assert [attempt.score for attempt in opened.attempts("ada")] == [100, 100]
+    with opened(OUT) as record:
+        assert [attempt.score for attempt in record.attempts("ada")] == [100, 100]
 
 
 def test_edited_or_lost_files_are_written_again_from_the_record():

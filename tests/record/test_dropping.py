@@ -6,8 +6,10 @@ from pathlib import Path
 import pytest
 from record.term import COURSE, OUT, column, folder, grade, normlab, type_in, upload, work
 
-from normlab.classroom import dropping, publish, record
+from normlab.classroom import publish
 from normlab.errors import UserError
+from normlab.record import dropping
+from normlab.record.store import opened
 
 BOTH = {"ada": 108, "bo": 55}
 
@@ -59,23 +61,23 @@ def test_a_new_attempt_brings_a_student_back():
 
 def test_a_drop_in_the_browser_reaches_the_files():
     publish.refresh(OUT)
-    with record.opened(OUT) as opened:
-        dropping.drop(opened, "bo", "tam")
+    with opened(OUT) as record:
+        dropping.drop(record, "bo", "tam")
         with pytest.raises(UserError, match="only student"):
-            dropping.drop(opened, "ada", "tam")
+            dropping.drop(record, "ada", "tam")
     publish.refresh(OUT)
     assert list(column("total")) == ["ada"]
 
 
 def test_erasing_leaves_none_of_their_work():
-    with record.opened(OUT) as opened:
+    with opened(OUT) as record:
         query = (
             "SELECT submission, answer FROM attempts a JOIN code ON code.attempt = a.id "
             "JOIN answers ON answers.attempt = a.id WHERE student = 'bo'"
         )
-        stored = opened.db.execute(query).fetchone()
+        stored = record.db.execute(query).fetchone()
     assert all(data in (OUT / "state.db").read_bytes() for data in stored)
-    with record.opened(OUT):  # as while the marking pages are served
+    with opened(OUT):  # as while the marking pages are served
         normlab("drop", OUT, "bo", "--erase")
         left = b"".join(path.read_bytes() for path in OUT.rglob("*") if path.is_file())
     assert not any(data in left for data in (*stored, b"My own words"))

@@ -10,10 +10,12 @@ import pytest
 from marking.markers import Marker
 from record.term import MANUAL, OUT, QUESTION, canvas, column, grade, normlab, table, upload
 
-from normlab.classroom import jobs, migrate, publish, record, totals
+from normlab.classroom import jobs, publish
 from normlab.errors import UserError
 from normlab.marking.access import Keys
 from normlab.marking.app import create_app
+from normlab.record import migrate, totals
+from normlab.record.store import opened
 
 FOLDER = Path("untouched")
 IDS = {"quillada": 41, "reedbo": 42, "stonecy": 43, "valedee": 44, "eve": 45}
@@ -38,12 +40,12 @@ def test_it_opens_with_every_result_mark_and_answer_and_no_regrading(monkeypatch
         for old_check, new_check in zip(old.pop("checks"), new["checks"], strict=True):
             assert old_check.items() <= new_check.items()
         assert old.items() <= new.items()
-    with publish.settled(OUT) as opened:
-        assert opened.setting("secret") == 7
-        assert opened.answer("reedbo_42", QUESTION).text == "It is too small to matter, naïvely."
-        code = opened.code(opened.student("reedbo_42").attempt).sources["layers.py"]
+    with publish.settled(OUT) as record:
+        assert record.setting("secret") == 7
+        assert record.answer("reedbo_42", QUESTION).text == "It is too small to matter, naïvely."
+        code = record.code(record.student("reedbo_42").attempt).sources["layers.py"]
         assert code == (FOLDER / "class/reedbo_LATE_42_7003_layers.py").read_text()
-        assert [row.unmarked for row in totals.listing(opened)] == [[], [], [], [QUESTION]]
+        assert [row.unmarked for row in totals.listing(record)] == [[], [], [], [QUESTION]]
 
 
 def test_the_marking_pages_show_its_answers_and_marks(monkeypatch):
@@ -133,7 +135,7 @@ def test_an_upgrade_that_is_stopped_loses_nothing(monkeypatch):
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(migrate, "_work", stop)
-        with record.opened(OUT):
+        with opened(OUT):
             pass
     assert upload(110, **IDS)[0] == UPLOADED
 

@@ -23,7 +23,9 @@ from record.term import (
     upload,
 )
 
-from normlab.classroom import jobs, migrate, record, rubric
+from normlab.classroom import jobs
+from normlab.record import migrate, rubric
+from normlab.record.store import opened
 
 IDS = {"quillada": 41, "reedbo": 42, "stonecy": 43, "valedee": 44}
 UPLOADED = {"quillada": 91, "reedbo": 67, "stonecy": 87}
@@ -45,22 +47,22 @@ def test_it_opens_with_every_attempt_rubric_and_mark_and_no_regrading(monkeypatc
     assert upload(100, **IDS)[0] == UPLOADED
     for old, new in zip(before, table(OUT / "grades.csv"), strict=True):
         assert old.items() <= new.items()
-    with record.opened(OUT) as opened:
-        assert [item.points for item in rubric.items(opened, QUESTION)] == [7, 4]
-        first, second = opened.attempts("quillada_41")
-        assert "ddof=1" in opened.code(first.id).sources["layers.py"]
-        assert opened.result("quillada_41", first.id).score == 12 and second.score == 84
-        assert opened.picture(opened.answer("reedbo_42", QUESTION).blocks[-1].text)
+    with opened(OUT) as record:
+        assert [item.points for item in rubric.items(record, QUESTION)] == [7, 4]
+        first, second = record.attempts("quillada_41")
+        assert "ddof=1" in record.code(first.id).sources["layers.py"]
+        assert record.result("quillada_41", first.id).score == 12 and second.score == 84
+        assert record.picture(record.answer("reedbo_42", QUESTION).blocks[-1].text)
     normlab("drop", OUT, "valedee_44", "--undo")
     assert column("score")["valedee_44"] == "84"
 
 
 def test_it_has_the_tables_of_a_new_record_and_is_out_of_wal_mode():
     def layout(out):
-        with record.opened(out, create=True) as opened:
-            names = opened.db.execute("SELECT name FROM sqlite_master ORDER BY name").fetchall()
-            columns = [opened.db.execute(f"PRAGMA table_info({n})").fetchall() for (n,) in names]
-            return names, columns, opened.db.execute("PRAGMA journal_mode").fetchone()
+        with opened(out, create=True) as record:
+            names = record.db.execute("SELECT name FROM sqlite_master ORDER BY name").fetchall()
+            columns = [record.db.execute(f"PRAGMA table_info({n})").fetchall() for (n,) in names]
+            return names, columns, record.db.execute("PRAGMA journal_mode").fetchone()
 
     assert layout(OUT) == layout(Path("new"))
     assert layout(OUT)[2] == ("delete",)

@@ -28,16 +28,18 @@ from record.term import (
     work,
 )
 
-from normlab.classroom import identical, jobs, manual, marks, publish, record, rubric, totals
-from normlab.classroom.marks import Conflict, Value
+from normlab.classroom import jobs, publish
 from normlab.errors import UserError
 from normlab.marking.access import Keys
 from normlab.marking.app import create_app
+from normlab.record import identical, manual, marks, rubric, totals
+from normlab.record.marks import Conflict, Value
+from normlab.record.store import opened
 
 
 def give(student, field, value, who="tam"):
-    with record.opened(OUT) as opened:
-        marks.give(opened, student, field, value, who, marks.slots(opened, student)[field].version)
+    with opened(OUT) as record:
+        marks.give(record, student, field, value, who, marks.slots(record, student)[field].version)
 
 
 @pytest.fixture
@@ -54,8 +56,8 @@ def marked():
 
 
 @pytest.fixture
-def opened(marked):
-    with record.opened(OUT) as connection:
+def record(marked):
+    with opened(OUT) as connection:
         yield connection
 
 
@@ -258,15 +260,15 @@ def test_a_mark_typed_before_its_question_changed_in_worth_is_held():
 def test_an_answer_outlasts_a_resubmission_of_the_code_alone():
     code = {name: text for name, text in work().items() if name.endswith(".py")}
     grade(canvas("first", ("ada_41", 7000, work(50)), ("bo_42", 7010, code)))
-    with record.opened(OUT) as opened:
-        blanks = identical.group(opened, QUESTION, "")
-        identical.give_group(opened, QUESTION, "", Value(0), "tam", blanks.version)
+    with opened(OUT) as record:
+        blanks = identical.group(record, QUESTION, "")
+        identical.give_group(record, QUESTION, "", Value(0), "tam", blanks.version)
     for first in 8000, 9000:
         grade(canvas("again", ("ada_41", first, code)))
         grade("again", "--seed", first)  # which reads the same files again
         assert upload(110, ada=41, bo=42)[0] == {"bo": 100}
-        with record.opened(OUT) as opened:
-            notice, answer = opened.answer("ada_41", QUESTION).blocks
+        with opened(OUT) as record:
+            notice, answer = record.answer("ada_41", QUESTION).blocks
         assert "from an earlier one" in notice.text and answer.text == "The mean takes it away."
     type_in("ada_41", hidden_bias="9")
     assert upload(110, ada=41)[0] == {"ada": 109}
@@ -315,11 +317,11 @@ def test_every_report_shows_the_final_grade(command):
     assert column("total") == {"ada": "97.5"}
 
 
-def test_of_markers_who_saw_the_same_mark_only_one_changes_it(opened):
-    seen = marks.slots(opened, "bo")[QUESTION].version
+def test_of_markers_who_saw_the_same_mark_only_one_changes_it(record):
+    seen = marks.slots(record, "bo")[QUESTION].version
 
     def mark(points):
-        with record.opened(OUT) as own:
+        with opened(OUT) as own:
             try:
                 marks.give(own, "bo", QUESTION, Value(points), f"marker {points}", seen)
             except Conflict as conflict:
@@ -329,14 +331,14 @@ def test_of_markers_who_saw_the_same_mark_only_one_changes_it(opened):
         outcomes = list(threads.map(mark, range(6)))
     winner = outcomes.index(None)
     assert outcomes.count(f"marker {winner} has changed this meanwhile.") == 5
-    assert totals.final_grade(opened, "bo").total == 70 + winner
+    assert totals.final_grade(record, "bo").total == 70 + winner
 
 
-def test_a_mark_for_an_answer_that_was_replaced_on_screen_is_refused(opened):
-    seen = marks.slots(opened, "bo")[QUESTION].version
+def test_a_mark_for_an_answer_that_was_replaced_on_screen_is_refused(record):
+    seen = marks.slots(record, "bo")[QUESTION].version
     grade(folder(bo=work(70, "Second thoughts.")))
     with pytest.raises(Conflict, match="A new submission"):
-        marks.give(opened, "bo", QUESTION, Value(5), "tam", seen)
+        marks.give(record, "bo", QUESTION, Value(5), "tam", seen)
 
 
 def test_marks_can_be_given_and_typed_while_grading_runs(marked, monkeypatch):
@@ -367,34 +369,34 @@ def test_marks_can_be_given_and_typed_while_grading_runs(marked, monkeypatch):
         ("bonus", Value(1)),
     ],
 )
-def test_a_value_that_a_field_cannot_hold_is_refused(opened, field, value):
+def test_a_value_that_a_field_cannot_hold_is_refused(record, field, value):
     with pytest.raises(UserError) as refusal:
-        marks.give(opened, "bo", field, value, "tam", "no version")
+        marks.give(record, "bo", field, value, "tam", "no version")
     assert "new submission" not in str(refusal.value)
 
 
-def test_a_changed_rubric_item_reaches_everyone_who_has_it(opened):
+def test_a_changed_rubric_item_reaches_everyone_who_has_it(record):
     def listed():
-        return [row.total for row in totals.listing(opened)]
+        return [row.total for row in totals.listing(record)]
 
-    rubric.seed(opened, QUESTION, [(6, "Names the mean"), (4, "Names beta")])
-    rubric.seed(opened, QUESTION, [(1, "Too late")])
-    mean, beta = rubric.items(opened, QUESTION)
-    slip = rubric.add(opened, QUESTION, -8, "Says that it vanishes", "tam")
+    rubric.seed(record, QUESTION, [(6, "Names the mean"), (4, "Names beta")])
+    rubric.seed(record, QUESTION, [(1, "Too late")])
+    mean, beta = rubric.items(record, QUESTION)
+    slip = rubric.add(record, QUESTION, -8, "Says that it vanishes", "tam")
     give("ada", QUESTION, Value(items=(mean.id,)))
     give("bo", QUESTION, Value(items=(mean.id, slip.id)))
     assert listed() == [96, 70]
-    assert totals.final_grade(opened, "ada").questions[0].missed == ((4, "Names beta"),)
+    assert totals.final_grade(record, "ada").questions[0].missed == ((4, "Names beta"),)
 
-    rubric.change(opened, mean.id, 9, "Names the mean", "uma", mean.version)
+    rubric.change(record, mean.id, 9, "Names the mean", "uma", mean.version)
     assert listed() == [99, 71]
     with pytest.raises(Conflict, match="uma has changed"):
-        rubric.change(opened, mean.id, 1, "Names the mean", "tam", mean.version)
+        rubric.change(record, mean.id, 1, "Names the mean", "tam", mean.version)
     assert publish.refresh(OUT) == []
     assert column(QUESTION, MANUAL) == column(QUESTION) == {"ada": "9", "bo": "1"}
 
-    rubric.remove(opened, mean.id, "tam", rubric.items(opened, QUESTION)[0].version)
-    assert [row.unmarked for row in totals.listing(opened)] == [[QUESTION], []]
+    rubric.remove(record, mean.id, "tam", rubric.items(record, QUESTION)[0].version)
+    assert [row.unmarked for row in totals.listing(record)] == [[QUESTION], []]
     give("ada", QUESTION, Value(items=(beta.id,)))
     Path("course.toml").write_text(COURSE.replace("bias = 10", "bias = 20"))
     grade()
@@ -403,14 +405,14 @@ def test_a_changed_rubric_item_reaches_everyone_who_has_it(opened):
 
 def test_identical_answers_are_marked_once():
     grade(folder(ada=work(), bo=work(70), cy=work(answer=""), dee=CORRUPT))
-    with record.opened(OUT) as opened:
-        groups = {tuple(group.students): group for group in identical.groups(opened, QUESTION)}
+    with opened(OUT) as record:
+        groups = {tuple(group.students): group for group in identical.groups(record, QUESTION)}
         assert set(groups) == {("ada", "bo"), ("cy",), ("dee",)}
         pair = groups["ada", "bo"]
-        identical.give_group(opened, QUESTION, pair.digest, Value(8), "tam", pair.version)
+        identical.give_group(record, QUESTION, pair.digest, Value(8), "tam", pair.version)
         with pytest.raises(Conflict, match="tam has changed this meanwhile"):
-            identical.give_group(opened, QUESTION, pair.digest, Value(1), "uma", pair.version)
-        assert [g.students for g in identical.groups(opened, QUESTION) if g.marked] == [
+            identical.give_group(record, QUESTION, pair.digest, Value(1), "uma", pair.version)
+        assert [g.students for g in identical.groups(record, QUESTION) if g.marked] == [
             pair.students
         ]
     grade(folder(eve=work(50), fay=work(50)))

@@ -11,8 +11,8 @@ from gradebook.worksheets import HEADER, ON_TIME, SUBMITTED, row, worksheet
 from intake.samples import write_zip, zipped
 from record.term import CODE_ONLY, OUT, column, folder, grade, normlab, table, type_in, work
 
-from normlab.classroom import record
 from normlab.errors import UserError
+from normlab.record.store import opened
 
 ADA, BO = "Ada Quill_52", "Bö OReed-Vale_51"
 POLICY = "[late]\ndue = 2026-03-06 23:59:00\nzone = 'Europe/Berlin'\npercent_per_day = 10\n"
@@ -182,8 +182,8 @@ def test_new_files_never_get_the_time_of_an_old_worksheet():
 
 
 def times_shown():
-    with record.opened(OUT) as opened:
-        return [each.identity.time_of(each.digest) for each in opened.attempts(BO)]
+    with opened(OUT) as record:
+        return [each.identity.time_of(each.digest) for each in record.attempts(BO)]
 
 
 def test_old_files_never_get_the_time_of_a_new_worksheet():

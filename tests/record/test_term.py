@@ -22,7 +22,9 @@ from record.term import (
     work,
 )
 
-from normlab.classroom import database, marks, publish, record
+from normlab.classroom import publish
+from normlab.record import marks
+from normlab.record.store import database, opened
 
 IDS = {"ada": 41, "bo": 42, "cy": 43}
 FIELDS = [QUESTION, QUESTION, "override", "adjustment", "late_days"]
@@ -150,7 +152,7 @@ class Term:
         """Two markers open the same field, and the second to save is refused."""
         id, (name, points) = id or self.anyone(), self.new_mark()
         first, second = self.draw.sample(["tam", "uma"], 2)
-        with record.opened(OUT) as one, record.opened(OUT) as other:
+        with opened(OUT) as one, opened(OUT) as other:
             seen = marks.slots(other, id)[name].version
             marks.give(one, id, name, marks.Value(points), first, seen)
             with pytest.raises(marks.Conflict, match=first):

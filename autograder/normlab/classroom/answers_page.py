@@ -6,8 +6,8 @@ from dataclasses import dataclass, field, replace
 
 from ..intake.answer import UNREAD, Answer
 from ..questions import Question, questions
+from ..record.store import Record
 from ..reports import pages
-from .record import Record
 
 MAX_PICTURE_BYTES = 32 << 20
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from .. import course, kit, sandbox
 from ..errors import UserError
+from ..record.store import opened
 from ..reports import text
-from . import record
 from .grade import Options, grade
 
 MARK = ".demo"
@@ -30,9 +30,9 @@ def run(out: Path, jobs: int) -> bool:
         course_file, jobs=jobs, html=True, sandbox=sandbox.choose(), same_assignment=True
     )
     faultless = grade(examples, graded, options)
-    with record.opened(graded) as opened:
-        instructive = max(opened.results(), key=lambda r: len({c.mistake for c in r.checks}))
-        report = opened.folder(instructive.student) / "report.html"
+    with opened(graded) as record:
+        instructive = max(record.results(), key=lambda r: len({c.mistake for c in r.checks}))
+        report = record.folder(instructive.student) / "report.html"
     print(f"\nMark the class in a browser:\n  {text.command(['normlab', 'mark', str(graded)])}")
     print(f"\nOr open this student's report:\n  {report.resolve()}")
     return faultless

@@ -7,11 +7,11 @@ from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
 
+from ..record import migrate
+from ..record.store import Attempt, Record
+from ..record.work import Work
 from ..systems.entry import Entry
 from ..systems.identity import Identity
-from . import migrate
-from .record import Attempt, Record
-from .work import Work
 
 SETTLE = "Grade the newest download or, if this one is the newest, grade it with --newest."
 REPLACED = f"These seem to be the files of an attempt that a later one replaced. {SETTLE}"

@@ -11,13 +11,14 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from typing import IO
 
+from ..record import identical, manual, migrate
+from ..record.store import Record, Student
+from ..record.store.database import pack
+from ..record.work import Work
 from ..result import Result
 from ..systems.roster import Entry
-from . import doubts, identical, manual, migrate
-from .database import pack
+from . import doubts
 from .doubts import Age
-from .record import Record, Student
-from .work import Work
 
 
 @dataclass

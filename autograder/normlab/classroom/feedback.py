@@ -7,12 +7,13 @@ from pathlib import Path
 
 from ..errors import UserError
 from ..files import write_atomic
+from ..record import totals
+from ..record.store.database import STUDENTS
 from ..reports.student import Reports
 from ..reports.text import counted
 from ..systems.book import Remarks
 from ..systems.registry import read_export, system_of
-from . import publish, totals
-from .database import STUDENTS
+from . import publish
 from .gradebook import ATTENTION, UNTIMED, keep_clear, lacks_time, summary, take_in
 
 ELSEWHERE = "Left out, for they did not come from the course system's download"

@@ -7,14 +7,16 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import UserError
+from ..record.digest import digest
+from ..record.setup import Setup, choose_course, place, relative
+from ..record.store import database
 from ..sandbox import Sandbox
 from ..systems.roster import scan
-from . import database, publish, summary
+from . import publish, summary
 from .doubts import Age, newest_file
 from .download import receiving
 from .jobs import Processes, Service, required_sandbox
 from .run import Run
-from .setup import Setup, choose_course, place, relative
 from .trial import try_parts
 from .versions import files_digest, grader_digest
 
@@ -61,7 +63,7 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
             return try_parts(out, entries, service, options.jobs)
         record = record or stack.enter_context(publish.exclusive(out, create=True))
         setup = Setup(course.dumps(out), service.secret, box.name, grader_digest(course))
-        version = database.digest(setup.grader, files_digest(course))
+        version = digest(setup.grader, files_digest(course))
         chosen: dict[str, object] = {
             "course": setup.course,
             "course_file": relative(file, out),

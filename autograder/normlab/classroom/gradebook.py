@@ -7,15 +7,16 @@ from pathlib import Path
 from .. import sheets
 from ..errors import UserError
 from ..final import FinalGrade
+from ..record import manual_sheet, marks, totals
+from ..record.store import Record, Student, opened
+from ..record.store.database import STATE
 from ..reports.text import printable
 from ..result import points
 from ..systems.book import Book, Grade, Person, Remarks
 from ..systems.canvas import UNMASK
 from ..systems.hand_ins import is_untimed
 from ..systems.registry import read_export, system_of
-from . import manual_sheet, marks, publish, totals
-from .database import STATE
-from .record import Record, Student, opened
+from . import publish
 
 ATTENTION = "Left out, for they need attention"
 UNMARKED = "Left out, for a written question has no points in manual.csv"

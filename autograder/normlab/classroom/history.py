@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from datetime import datetime
 
+from ..record import marks, rubric, setup, totals
+from ..record.store import Attempt, Record
 from ..reports import text
 from ..submission import Submission
-from . import marks, rubric, setup, totals
-from .record import Attempt, Record
 from .replay import Replay
 
 

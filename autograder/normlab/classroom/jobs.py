@@ -13,11 +13,11 @@ from typing import TYPE_CHECKING
 from ..course import Course
 from ..errors import UserError
 from ..pool import Pool
+from ..record.work import Work
 from ..result import Result
 from ..sandbox import Sandbox, choose
 from ..submission import Submission
 from ..systems.roster import Entry
-from .work import Work
 
 if TYPE_CHECKING:
     from ..judge import Judge

@@ -14,14 +14,14 @@ from ..errors import UserError
 from ..intake.answer import UNREAD
 from ..intake.copies import Copy, definitions
 from ..intake.wanted import Wanted
+from ..record import migrate
+from ..record.setup import ELSEWHERE
+from ..record.store import Record, Student
+from ..record.work import Work
 from ..reports.text import counted
 from ..submission import Submission
 from ..systems.entry import Entry
 from ..systems.identity import Identity
-from . import migrate
-from .record import Record, Student
-from .setup import ELSEWHERE
-from .work import Work
 
 # As in hw3.zip or assignment3/. A number after a hyphen is Canvas's, for a repeated name.
 NUMBERED = re.compile(r"(?i)(?<![a-z0-9])(?:assignment|homework|hw|pset|lab)[ _]?0*(\d\d?)(?!\d)")

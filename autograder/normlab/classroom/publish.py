@@ -12,13 +12,14 @@ from .. import sheets
 from ..errors import UserError
 from ..files import PARTIAL, write_atomic
 from ..final import FinalGrade
+from ..record import dropping, manual, similar, totals
+from ..record.digest import digest
+from ..record.manual import Manual
+from ..record.setup import require_same_course
+from ..record.store import RESULT, Record, Student, database, folder_name, opened
+from ..record.store.database import STUDENTS
 from ..reports.student import Reports
 from ..result import Result
-from . import database, dropping, manual, similar, totals
-from .database import STUDENTS, digest
-from .manual import Manual
-from .record import RESULT, Record, Student, folder_name, opened
-from .setup import require_same_course
 from .student_reports import write_class_pages
 from .summary import edit_lines
 

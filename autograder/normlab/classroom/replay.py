@@ -4,12 +4,12 @@ from dataclasses import dataclass, replace
 
 from ..course import Course
 from ..errors import UserError
+from ..record import setup
+from ..record.store import Record
+from ..record.store.database import STATE
 from ..result import Result
 from ..sandbox import Sandbox
-from . import setup
-from .database import STATE
 from .jobs import required_sandbox
-from .record import Record
 from .versions import grader_digest
 
 

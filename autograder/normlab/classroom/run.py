@@ -7,18 +7,19 @@ from functools import cached_property
 from itertools import chain, islice
 
 from ..kit import builtin
+from ..record import dropping, similar, totals
+from ..record.digest import digest
+from ..record.manual import Manual
+from ..record.setup import Setup
+from ..record.store import Record
 from ..result import Result
 from ..systems.roster import Entry
-from . import download, dropping, publish, similar, summary, totals
-from .database import digest
+from . import download, publish, summary
 from .doubts import Age
 from .download import Download
 from .jobs import Grading, Processes
-from .manual import Manual
 from .other_assignment import Evidence
 from .publish import Publisher
-from .record import Record
-from .setup import Setup
 from .summary import Tally, progress
 
 

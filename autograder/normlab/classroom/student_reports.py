@@ -4,10 +4,10 @@ from collections.abc import Mapping
 
 from ..files import write_atomic
 from ..final import FinalGrade
+from ..record.store import Record
 from ..reports import class_notebook, ipynb, text
 from ..reports.class_report import ClassReport, Student, folder_link
 from ..reports.class_summary import Summary
-from .record import Record
 
 
 def write_class_pages(record: Record, grades: Mapping[str, FinalGrade], html: bool) -> None:

@@ -8,13 +8,13 @@ from typing import NamedTuple, TypeVar
 
 from ..course import Course
 from ..final import FinalGrade
+from ..record import setup, totals
+from ..record.manual import Edits
+from ..record.marks import LATE_DAYS
+from ..record.store import Record, Student
+from ..record.store.database import STUDENTS
 from ..reports.text import counted, paragraphs, printable
 from ..sandbox import Sandbox
-from . import setup, totals
-from .database import STUDENTS
-from .manual import Edits
-from .marks import LATE_DAYS
-from .record import Record, Student
 
 LISTED = 20
 

@@ -4,11 +4,11 @@ from pathlib import Path
 
 from .. import sheets
 from ..course import Course
+from ..record.digest import digest
+from ..record.store import part_scores
 from ..result import Result
 from ..systems.roster import Entry
-from .database import digest
 from .jobs import Grading, Processes, Service
-from .record import part_scores
 from .summary import progress
 
 FILE_NAME = "trial.csv"

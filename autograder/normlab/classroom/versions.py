@@ -7,7 +7,7 @@ from pathlib import Path
 
 from .. import edition
 from ..course import Course
-from .database import digest
+from ..record.digest import digest
 
 # The engine's files that only show, export or release results. Any other can change a result.
 # builtin/ is a kit, and counts as one. systems/ finds whose files are whose, which any edit redoes.
@@ -18,9 +18,15 @@ NOT_FOR_RESULTS = (
     *(
         f"classroom/{name}.py"
         for name in (
-            *("answers_page", "demo", "feedback", "gradebook", "history", "manual"),
-            *("manual_sheet", "marks", "publish", "replay", "rubric"),
-            *("doubts", "dropping", "similar", "student_reports", "summary", "totals"),
+            *("answers_page", "demo", "doubts", "feedback", "gradebook", "history", "publish"),
+            *("replay", "student_reports", "summary"),
+        )
+    ),
+    *(
+        f"record/{name}.py"
+        for name in (
+            *("dropping", "manual", "manual_sheet", "marks", "question_grade", "rubric"),
+            *("similar", "totals"),
         )
     ),
 )

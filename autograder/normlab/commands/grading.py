@@ -7,7 +7,7 @@ from ..errors import UserError
 from .arguments import AddCommand, Args, count
 
 if TYPE_CHECKING:
-    from ..classroom.record import Record
+    from ..record.store import Record
 
 GRADED = "the folder that grade wrote"
 NO_SANDBOX = "run student code with all your own rights"
@@ -61,8 +61,10 @@ def grade(args: Args) -> bool:
 
 def drop(args: Args) -> bool:
     """Leave a student out of the grades, reports and uploads."""
-    from ..classroom import database, dropping, publish
-    from ..classroom.manual import Manual
+    from ..classroom import publish
+    from ..record import dropping
+    from ..record.manual import Manual
+    from ..record.store import database
     from ..reports.text import command, printable
 
     if args.undo and args.erase:
@@ -87,42 +89,45 @@ def drop(args: Args) -> bool:
 
 def history(args: Args) -> bool:
     """List a student's results, marks and uploads."""
-    from ..classroom import database, history, manual, publish, record
+    from ..classroom import history, publish
+    from ..record import manual
+    from ..record.store import database, opened
 
     if is_writable := database.is_writable(args.graded):
         for paragraph in publish.refresh(args.graded):
             print(paragraph, end="\n\n")
-    with record.opened(args.graded, only_to_read=True) as opened:
+    with opened(args.graded, only_to_read=True) as record:
         if not is_writable:  # What manual.csv adds goes only into a copy of the record.
-            manual.Manual(opened).take_in()
+            manual.Manual(record).take_in()
         if args.student:
-            students = [_student(opened, args.student)]
+            students = [_student(record, args.student)]
         else:
-            students = [student.id for student in opened.roll(dropped_too=True)]
-        print("\n\n".join(history.story(opened, student) for student in students))
+            students = [student.id for student in record.roll(dropped_too=True)]
+        print("\n\n".join(history.story(record, student) for student in students))
     return True
 
 
 def replay(args: Args) -> bool:
     """Run a student's recorded code on the same inputs again, for an appeal."""
     from .. import sandbox
-    from ..classroom import history, record, replay
+    from ..classroom import history, replay
+    from ..record.store import opened
 
-    with record.opened(args.graded, only_to_read=True) as opened:
-        student = _student(opened, args.student)
-        attempts = opened.attempts(student)
+    with opened(args.graded, only_to_read=True) as record:
+        student = _student(record, args.student)
+        attempts = record.attempts(student)
         if (number := args.attempt or len(attempts)) > len(attempts):
             raise UserError(f"{student} has no attempt {number}. The last is {len(attempts)}.")
         attempt = attempts[number - 1]
-        done = replay.replay(opened, student, attempt.id, sandbox.NONE if args.no_sandbox else None)
+        done = replay.replay(record, student, attempt.id, sandbox.NONE if args.no_sandbox else None)
         if args.code:
-            print(history.listed_code(opened.code(attempt.id)), end="\n\n")
+            print(history.listed_code(record.code(attempt.id)), end="\n\n")
         print(history.replayed(student, attempt, done))
     return done.same
 
 
 def _student(record: "Record", name: str) -> str:
-    from ..classroom.manual_sheet import unknown
+    from ..record.manual_sheet import unknown
 
     students = [student.id for student in record.roll(dropped_too=True)]
     if name not in students:

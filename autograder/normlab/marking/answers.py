@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from flask import Blueprint, abort, current_app, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
-from ..classroom import identical, marks, rubric
-from ..classroom.identical import Group
 from ..intake.answer import UNREAD, Answer
 from ..questions import Question, questions
+from ..record import identical, marks, rubric
+from ..record.identical import Group
 from . import kit_notes, web
 
 NO_ANSWER = "none"  # In an address, for the empty digest.

@@ -9,10 +9,10 @@ from flask import Blueprint, Flask, abort, g, jsonify, redirect, request, send_f
 from flask.typing import ResponseReturnValue
 from werkzeug.exceptions import HTTPException
 
-from ..classroom import rubric
 from ..classroom.answers_page import picture_type
-from ..classroom.record import opened
 from ..errors import UserError
+from ..record import rubric
+from ..record.store import opened
 from ..reports.pages import TEMPLATES
 from . import access, answers, kit_notes, overview, rubrics, students, web
 

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from flask import Blueprint, abort, current_app, request
 from flask.typing import ResponseReturnValue
 
-from ..classroom.marks import possible
-from ..classroom.record import Record
-from ..classroom.totals import Row, listing, waiting
 from ..course import Course
 from ..errors import UserError
+from ..record.marks import possible
+from ..record.store import Record
+from ..record.totals import Row, listing, waiting
 from ..reports.class_summary import Summary
 from ..submission import Submission
 from . import answers, web

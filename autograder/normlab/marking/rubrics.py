@@ -5,9 +5,9 @@ from collections import Counter
 from flask import Blueprint, request
 from flask.typing import ResponseReturnValue
 
-from ..classroom import identical, marks, rubric
-from ..classroom.identical import Group
 from ..errors import UserError
+from ..record import identical, marks, rubric
+from ..record.identical import Group
 from . import answers, web
 
 views = Blueprint("rubrics", __name__, url_prefix="/questions/<name>")

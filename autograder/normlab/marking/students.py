@@ -6,11 +6,12 @@ from collections import defaultdict
 from flask import Blueprint, abort, redirect, request
 from flask.typing import ResponseReturnValue
 
-from ..classroom import dropping, marks, replay, rubric
+from ..classroom import replay
 from ..classroom.publish import reported
-from ..classroom.record import Attempt
-from ..classroom.totals import final_grade
 from ..questions import questions
+from ..record import dropping, marks, rubric
+from ..record.store import Attempt
+from ..record.totals import final_grade
 from ..reports.account import Account
 from ..reports.losses import Loss
 from ..reports.student import Reports

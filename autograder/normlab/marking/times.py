@@ -2,8 +2,8 @@
 
 from datetime import datetime
 
-from ..classroom.record import Attempt
 from ..late import Policy
+from ..record.store import Attempt
 from ..systems.hand_ins import known_as
 from ..systems.identity import Identity
 

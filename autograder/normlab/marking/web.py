@@ -10,10 +10,10 @@ from urllib.parse import quote, urlencode
 from flask import current_app, g, request, url_for
 from jinja2 import Environment
 
-from ..classroom import marks
-from ..classroom.marks import Slot, Value
-from ..classroom.record import Record
 from ..errors import UserError
+from ..record import marks
+from ..record.marks import Slot, Value
+from ..record.store import Record
 from ..reports import pages
 
 PER_PAGE = 100

@@ -7,7 +7,16 @@ from ..course import Course
 from ..files import read_folder
 
 # What only an instructor's machine runs. A handout has all the rest.
-INSTRUCTOR_ONLY = ("classroom", "marking", "similarity", "release", "sheets.py", "stubs", "systems")
+INSTRUCTOR_ONLY = (
+    "classroom",
+    "marking",
+    "record",
+    "release",
+    "sheets.py",
+    "similarity",
+    "stubs",
+    "systems",
+)
 
 
 def files(name: str, course: Course) -> dict[str, bytes]:

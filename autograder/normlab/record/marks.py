@@ -12,10 +12,10 @@ from functools import lru_cache
 from ..course import Course
 from ..errors import UserError
 from ..result import points as rounded
-from . import database, rubric
-from .database import pack, unpack
-from .record import CARRIED, Record, Student
+from . import rubric
 from .rubric import MAX_TEXT, Conflict, Item
+from .store import CARRIED, Record, Student, database
+from .store.database import pack, unpack
 
 OVERRIDE, ADJUSTMENT, LATE_DAYS = "override", "adjustment", "late_days"
 COMMENT, GRADEBOOK_IDS = "comment", "gradebook_ids"

@@ -11,8 +11,9 @@ from typing import Any
 
 from ..course import Course, default_file, load
 from ..errors import UserError
-from .database import digest, pack, unpack
-from .record import Record
+from .digest import digest
+from .store import Record
+from .store.database import pack, unpack
 
 # The parts of a course that no result depends on.
 NOT_FOR_CODE = (

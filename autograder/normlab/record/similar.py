@@ -4,8 +4,8 @@ The search needs numpy, which is slow to import, so it is loaded only when somet
 """
 
 from ..course import Course
-from .database import digest
-from .record import Record
+from .digest import digest
+from .store import Record
 
 READABLE = """
 SELECT s.student, s.attempt FROM students s JOIN attempts a ON a.id = s.attempt

@@ -17,10 +17,11 @@ from ..errors import UserError
 from ..files import write_atomic
 from ..result import points
 from . import manual_sheet, marks, rubric
-from .database import digest, pack, unpack, user
+from .digest import digest
 from .manual_sheet import FILE_NAME, VERSION, ManualSheet
 from .marks import ADJUSTMENT, LATE_DAYS, TEXTS, Decision, Slot, Value
-from .record import Record, Student
+from .store import Record, Student
+from .store.database import pack, unpack, user
 
 HELD = re.compile(r"\s*\(held\)$", re.IGNORECASE)
 OTHER_WORK = "comes from another folder's manual.csv, and may have been given for other work."

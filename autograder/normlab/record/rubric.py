@@ -9,9 +9,8 @@ from dataclasses import dataclass, replace
 
 from ..errors import UserError
 from ..result import points as rounded
-from . import database
-from .database import pack, unpack
-from .record import Record
+from .store import Record, database
+from .store.database import pack, unpack
 
 MAX_TEXT = 10_000
 

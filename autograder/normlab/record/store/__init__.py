@@ -9,20 +9,20 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from .. import late
-from ..course import Course
-from ..errors import UserError
-from ..intake.answer import UNREAD, Answer, Block
-from ..reports.text import waiting
-from ..result import Result, points
-from ..submission import Submission
-from ..systems.identity import Identity
+from ... import late
+from ...course import Course
+from ...errors import UserError
+from ...intake.answer import UNREAD, Answer, Block
+from ...reports.text import waiting
+from ...result import Result, points
+from ...submission import Submission
+from ...systems.identity import Identity
+from ..work import Work
 from . import database
 from .database import STUDENTS, pack, unpack
-from .work import Work
 
 if TYPE_CHECKING:
-    from ..similarity import Pair
+    from ...similarity import Pair
 
 RESULT = "result.json"
 # How the digest starts of an answer that only an earlier attempt had.
@@ -237,7 +237,7 @@ class Record:
 
     def similar(self) -> list["Pair"]:
         """The pairs whose code is worth a look, most alike first."""
-        from ..similarity import Pair
+        from ...similarity import Pair
 
         return [Pair.from_json(pair) for pair in self.similar_json()]
 
@@ -405,7 +405,7 @@ def opened(out: Path, create: bool = False, only_to_read: bool = False) -> Itera
             state = stack.enter_context(database.scratch_copy(out))
         db = stack.enter_context(database.connected(out, state))
         if database.version(db) < database.FORMAT:
-            from .migrate import upgrade
+            from ..migrate import upgrade
 
             upgrade(Record(out, db))
         yield Record(out, db)

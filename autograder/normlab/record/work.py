@@ -6,7 +6,7 @@ from functools import cached_property
 from ..intake.answer import UNREAD, Answer
 from ..submission import Submission
 from ..systems.identity import Identity
-from .database import digest
+from .digest import digest
 
 
 @dataclass(frozen=True)

@@ -4,8 +4,8 @@ import os
 from collections.abc import Collection
 
 from ..errors import UserError
-from .database import STATE, STUDENTS
-from .record import RESULT, Record, folder_name
+from .store import RESULT, Record, folder_name
+from .store.database import STATE, STUDENTS
 
 
 def drop(record: Record, student: str, who: str) -> None:

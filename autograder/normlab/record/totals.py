@@ -13,7 +13,7 @@ from ..systems import hand_ins
 from . import marks, rubric
 from .marks import ADJUSTMENT, BLANK, COMMENT, GRADEBOOK_IDS, LATE_DAYS, OVERRIDE
 from .question_grade import question_grade
-from .record import Record, Student
+from .store import Record, Student
 
 
 class Row(NamedTuple):

@@ -17,9 +17,9 @@ from ..intake.blocks import PICTURE
 from ..result import Result
 from ..submission import Submission
 from ..systems.identity import Identity
-from . import database, marks
-from .database import pack, unpack
-from .record import Attempt, Record
+from . import marks
+from .store import Attempt, Record, database
+from .store.database import pack, unpack
 from .work import Work
 
 # In place of the digest of a setup, which format 1 did not keep.

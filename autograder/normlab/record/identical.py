@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 from . import marks, rubric
 from .marks import Decision, Mark, Slot, Value
-from .record import Record
 from .rubric import Conflict
+from .store import Record
 
 ANSWERS = """
 SELECT s.student, coalesce(w.digest, a.blank), m.id, m.who, m.at, m.mark

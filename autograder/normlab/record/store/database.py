@@ -7,7 +7,6 @@ The file keeps SQLite's rollback journal, and never WAL. Up to SQLite 3.51.2, tw
 write and checkpoint at once can corrupt a WAL database, and `mark` has several that write.
 """
 
-import hashlib
 import json
 import os
 import sqlite3
@@ -18,7 +17,7 @@ from datetime import datetime, timezone
 from pathlib import Path
 from typing import Any
 
-from ..errors import UserError
+from ...errors import UserError
 
 FORMAT = 3
 STATE = "state.db"
@@ -78,10 +77,6 @@ def unpack(data: bytes) -> Any:
         return json.loads(zlib.decompress(data).decode())
     except (zlib.error, TypeError, ValueError):
         raise sqlite3.DatabaseError("a checksum is wrong") from None
-
-
-def digest(*things: object) -> str:
-    return hashlib.sha256(repr(things).encode()).hexdigest()[:32]
 
 
 def now() -> str:
