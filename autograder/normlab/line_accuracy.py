@@ -140,6 +140,8 @@ def slips_in_parts(
     """Each slip in the own code of some parts, with its definition and the parts that run it."""
     graph = CallGraph(files)
     subjects = {name for part in kit.parts.values() for name in part.definitions}
+    used = (each for part in kit.parts.values() for s in part.subjects for each in s.uses)
+    subjects |= {each.name for each in used if each.file not in kit.files}  # given code
     runs = {
         name: graph.reach(*part.definitions, without=subjects)
         for name, part in kit.parts.items()
