@@ -66,6 +66,23 @@ def test_the_worker_imports_nothing_else_of_the_engine():
     assert not [name for path in SOURCES if path.startswith("worker/") for name in imported(path)]
 
 
+def test_only_the_store_and_the_migrations_use_the_database():
+    sql = re.compile(
+        r"\b(SELECT .*\bFROM|(INSERT|REPLACE)[A-Z ]* INTO|UPDATE \S+ SET|DELETE FROM"
+        r"|(CREATE|ALTER|DROP) (TABLE|INDEX)|PRAGMA|(import|from) sqlite3|database\.connected)\b"
+    )
+    found = {
+        path
+        for path, text in SOURCES.items()
+        if sql.search(text)
+        or any(
+            isinstance(node, ast.Attribute) and node.attr == "db"
+            for node in ast.walk(ast.parse(text))
+        )
+    }
+    assert {path for path in found if not path.startswith("record/store/")} == {"record/migrate.py"}
+
+
 def test_only_a_course_systems_own_module_spells_its_name():
     """The stored form of an identity, and the edition that runs on Gradescope, are no branches."""
     names = "blackboard", "brightspace", "canvas", "moodle"

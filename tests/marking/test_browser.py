@@ -7,7 +7,6 @@ from marking.tabs import go, open_answer, settled, shows, sign_in
 from playwright.sync_api import expect
 
 from normlab.classroom import publish
-from normlab.record import marks
 from normlab.record.store import opened
 from normlab.record.totals import final_grades
 
@@ -64,7 +63,7 @@ def test_two_markers_by_keyboard_and_a_killed_server_lose_no_mark(browser, serve
         points = {row["student"]: row["hidden_bias"] for row in csv.DictReader(file)}
     assert points == {"ada": "5", "bo": "5", "cy": "5", "di": "0.5", "ed": "0", "flo #1": "5"}
     with opened(folder) as record:
-        assert [mark.who for mark in marks.history(record, "ada")] == ["Kim", "Kim", "Lee"]
+        assert [mark.who for mark in record.marks("ada")] == ["Kim", "Kim", "Lee"]
         assert final_grades(record)["ada"].questions[0].comment == "Nice."
 
 

@@ -9,7 +9,7 @@ from marking.markers import item_ids, total
 from marking.tabs import go, is_in, open_answer, settled, shows, sign_in, slow_down, visit
 from playwright.sync_api import expect
 
-from normlab.record import marks, rubric
+from normlab.record import rubric
 from normlab.record.store import opened
 from normlab.record.totals import final_grade
 
@@ -36,7 +36,7 @@ def add_item(folder, points, comment):
 
 def history(folder, student="ada"):
     with opened(folder) as record:
-        return marks.history(record, student)
+        return record.marks(student)
 
 
 def test_two_markers_who_press_the_same_keys_end_with_what_both_meant(kim, lee, folder):
@@ -172,7 +172,7 @@ def test_a_tab_keeps_its_name(kim, folder):
     visit(kim, "students/bo")
     kim.get_by_role("button", name="Drop this student").click()
     expect(kim.get_by_role("button", name="Bring them back")).to_be_visible()
-    assert kim.locator("[name=marker]").input_value() == "Kim"
+    expect(kim.locator("[name=marker]")).to_have_value("Kim")
 
 
 def test_the_pages_say_while_a_bad_cell_keeps_the_files_out_of_date(kim, folder):

@@ -10,6 +10,7 @@ from playwright.sync_api import expect
 
 from normlab.record import marks, rubric
 from normlab.record.store import opened
+from normlab.record.store.marks import Value
 
 STUDENTS = ("ada", "bo")  # bo's answer is marked together with cy's.
 STEPS = 80
@@ -41,7 +42,7 @@ class Typist:
 
     def history(self):
         with opened(self.folder) as record:
-            return [mark.value for mark in marks.history(record, self.student)]
+            return [mark.value for mark in record.marks(self.student)]
 
     def step(self):
         keys, rng = self.page.keyboard, self.rng
@@ -85,7 +86,7 @@ class Typist:
 
 def value_of(shown):
     points = float(shown["points"].replace(",", ".")) if shown["points"] else None
-    return marks.Value(points, tuple(shown["items"]), shown["text"])
+    return Value(points, tuple(shown["items"]), shown["text"])
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -10,10 +10,9 @@ from normlab import kit
 from normlab.classroom import publish
 from normlab.course import Course
 from normlab.errors import UserError
-from normlab.marking import kit_notes
+from normlab.marking import kit_notes, overview
 from normlab.marking.access import COOKIE
 from normlab.questions import questions
-from normlab.record import marks
 from normlab.record.store import database, opened
 from normlab.record.totals import final_grade
 from normlab.similarity.alignment import align
@@ -74,7 +73,7 @@ def test_other_origins_and_hosts_are_refused(kim, folder, headers):
     response = kim.post(form["action"], headers, **form, points="100")
     assert response.status_code == 403
     with opened(folder) as record:
-        assert marks.history(record, "ada") == []
+        assert record.marks("ada") == []
 
 
 def test_an_answer_is_shown_with_its_formula_plot_and_model_answer(kim):
@@ -128,7 +127,7 @@ def test_a_mark_that_is_sent_twice_is_saved_once(kim, folder):
     for page in kim.answer_of("ada"), kim.answer_of("bo"):
         assert kim.save(page, points="2").json == kim.save(page, points="2").json
     with opened(folder) as record:
-        assert [len(marks.history(record, student)) for student in ("ada", "bo")] == [1, 1]
+        assert [len(record.marks(student)) for student in ("ada", "bo")] == [1, 1]
 
 
 def test_marking_resumes_at_what_is_left_and_ends_at_the_queue(kim):
@@ -316,3 +315,17 @@ def test_similar_lines_share_a_row_whatever_their_names():
     rows = align(left, right)
     assert [(row.left, row.right) for row in rows if row.matches] == [(0, 0), (3, 1), (4, 3)]
     assert [row.left for row in rows] == [0, 1, 2, 3, None, 4]
+
+
+def test_others_can_write_while_the_results_are_summed_up(folder, monkeypatch):
+    def interrupted(results, max_score):
+        first = next(results)
+        with opened(folder) as other:
+            other.db.execute("PRAGMA busy_timeout = 0")
+            other.set_dropped("bo", True)
+            other.erase("bo")
+        return [result.student for result in (first, *results)]
+
+    monkeypatch.setattr(overview, "Summary", interrupted)
+    with opened(folder) as record:
+        assert overview.Cache(record).summary == ["ada", "cy", "di", "ed", "flo #1"]

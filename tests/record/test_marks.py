@@ -33,8 +33,9 @@ from normlab.errors import UserError
 from normlab.marking.access import Keys
 from normlab.marking.app import create_app
 from normlab.record import identical, manual, marks, rubric, totals
-from normlab.record.marks import Conflict, Value
+from normlab.record.marks import Conflict
 from normlab.record.store import opened
+from normlab.record.store.marks import Value
 
 
 def give(student, field, value, who="tam"):

@@ -31,7 +31,9 @@ def run(out: Path, jobs: int) -> bool:
     )
     faultless = grade(examples, graded, options)
     with opened(graded) as record:
-        instructive = max(record.results(), key=lambda r: len({c.mistake for c in r.checks}))
+        instructive = max(
+            record.results(record.roll()), key=lambda r: len({c.mistake for c in r.checks})
+        )
         report = record.folder(instructive.student) / "report.html"
     print(f"\nMark the class in a browser:\n  {text.command(['normlab', 'mark', str(graded)])}")
     print(f"\nOr open this student's report:\n  {report.resolve()}")

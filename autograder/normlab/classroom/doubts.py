@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..record import migrate
-from ..record.store import Attempt, Record
+from ..record.store import Record
+from ..record.store.attempts import Attempt
 from ..record.work import Work
 from ..systems.entry import Entry
 from ..systems.identity import Identity

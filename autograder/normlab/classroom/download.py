@@ -12,8 +12,8 @@ from dataclasses import dataclass, field, replace
 from typing import IO
 
 from ..record import identical, manual, migrate
-from ..record.store import Record, Student
-from ..record.store.database import pack
+from ..record.store import Record
+from ..record.store.students import Student
 from ..record.work import Work
 from ..result import Result
 from ..systems.roster import Entry
@@ -99,27 +99,13 @@ def update(record: Record, student: Student, work: Work, age: Age) -> None:
         record.set_doubt(
             student, *doubts.about(record, record.attempts(student.id)[:-1], work, age)
         )
-    record.db.execute(
-        "UPDATE attempts SET attention = ?, about = ?, origins = ? WHERE id = ?",
-        [
-            work.attention,
-            pack(work.identity.to_json()),
-            pack(work.submission.origins),
-            student.attempt,
-        ],
-    )
-    record.store_files(student.attempt, work)
-    record.touch(student.id)
+    record.update_attempt(student, work)
 
 
 def note_lookalikes(record: Record, entries: Mapping[str, Entry]) -> None:
     """Remember who may be the same person. Two who are in one download are not."""
-    before = set(record.db.execute("SELECT student, other FROM lookalikes"))
-    pairs = {pair for pair in before if not all(id in entries for id in pair)}
+    pairs = {pair for pair in record.lookalikes() if not all(id in entries for id in pair)}
     for id, entry in entries.items():
         for other in entry.lookalikes:
             pairs |= {(id, other), (other, id)}
-    if pairs != before:
-        record.db.execute("DELETE FROM lookalikes")
-        record.db.executemany("INSERT INTO lookalikes VALUES (?, ?)", pairs)
-        record.touch()
+    record.set_lookalikes(pairs)

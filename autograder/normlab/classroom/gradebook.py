@@ -8,8 +8,9 @@ from .. import sheets
 from ..errors import UserError
 from ..final import FinalGrade
 from ..record import manual_sheet, marks, totals
-from ..record.store import Record, Student, opened
+from ..record.store import Record, opened
 from ..record.store.database import STATE
+from ..record.store.students import Student
 from ..reports.text import printable
 from ..result import points
 from ..systems.book import Book, Grade, Person, Remarks
@@ -140,7 +141,7 @@ def _grades(record: Record, book: Book, claims: Claims, remarks: Remarks) -> dic
 
 
 def _replaced_comments(record: Record, grade: FinalGrade) -> tuple[str, ...]:
-    history = marks.history(record, grade.student)
+    history = record.marks(grade.student)
     comments = (mark.value.text for mark in history if mark.field == marks.COMMENT)
     return tuple(text for text in comments if text and text != grade.comment)
 

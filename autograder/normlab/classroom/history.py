@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from datetime import datetime
 
 from ..record import marks, rubric, setup, totals
-from ..record.store import Attempt, Record
+from ..record.store import Record
+from ..record.store.attempts import Attempt
 from ..reports import text
 from ..submission import Submission
 from .replay import Replay
@@ -13,7 +14,7 @@ from .replay import Replay
 def story(record: Record, student: str) -> str:
     """A student's results, marks and uploads in order of time, and then their grade."""
     events = [event for attempt in record.attempts(student) for event in _results(record, attempt)]
-    for mark in marks.history(record, student):
+    for mark in record.marks(student):
         given = f"{mark.field} = {marks.describe(mark.value)}, by {mark.who} ({mark.source})"
         if mark.decision.dispute:
             given += f"\n{'':22}held: {mark.decision.dispute}"

@@ -16,7 +16,8 @@ from ..intake.copies import Copy, definitions
 from ..intake.wanted import Wanted
 from ..record import migrate
 from ..record.setup import ELSEWHERE
-from ..record.store import Record, Student
+from ..record.store import Record
+from ..record.store.students import Student
 from ..record.work import Work
 from ..reports.text import counted
 from ..submission import Submission

@@ -16,8 +16,9 @@ from ..record import dropping, manual, similar, totals
 from ..record.digest import digest
 from ..record.manual import Manual
 from ..record.setup import require_same_course
-from ..record.store import RESULT, Record, Student, database, folder_name, opened
-from ..record.store.database import STUDENTS
+from ..record.store import Record, database, opened
+from ..record.store.database import RESULT, STUDENTS
+from ..record.store.students import Student, folder_name
 from ..reports.student import Reports
 from ..result import Result
 from .student_reports import write_class_pages
@@ -38,7 +39,7 @@ def exclusive(out: Path, create: bool = False) -> Iterator[Record]:
         for name, wait in ("command", 0.2), ("files", 300):
             if not stack.enter_context(database.lock(out, name, wait)):
                 raise UserError(f"another normlab command is using {out}. Let it finish.")
-        database.check(record.db)
+        record.check()
         yield record
 
 
@@ -64,7 +65,7 @@ def refresh(out: Path) -> list[str]:
     It does nothing while a command is using the folder, since that command will do the same.
     """
     with opened(out) as record, database.lock(out, "files", wait=0) as ours:
-        state = [_latest_changes(record), manual.file_digest(record)]
+        state = [record.latest_changes(), manual.file_digest(record)]
         if not ours or not record.setting("finished") or record.setting("published") == state:
             return []
         return Publisher(record).everything(Manual(record))
@@ -95,19 +96,19 @@ class Publisher:
     def everything(self, sheet: Manual) -> list[str]:
         """Take in manual.csv, and write the whole folder. Return what there is to say of that."""
         record = self.record
-        changes = _latest_changes(record)
+        changes = record.latest_changes()
         lines = exchange(sheet)
         roll, self.grades = record.roll(), totals.final_grades(record)
-        published = dict(record.db.execute("SELECT student, published FROM students"))
+        published = record.outputs("published")
         for student in roll:
             grade = self.grades[student.id]
-            if self.written.get(student.id, published[student.id]) != self._found(student, grade):
+            if self.written.get(student.id, published.get(student.id, "")) != self._found(
+                student, grade
+            ):
                 self.student(student, grade)
         for id in record.left_out():
             self._withdraw(id)
-        with record.writing():
-            query = "UPDATE students SET published = ? WHERE student = ?"
-            record.db.executemany(query, [(text, id) for id, text in self.written.items()])
+        record.set_outputs("published", self.written)
         published |= self.written
         self._class_pages(digest([(published[student.id], student.stamp) for student in roll]))
         rows = [_row(record, student, self.grades[student.id]) for student in roll]
@@ -170,11 +171,6 @@ def sweep(record: Record) -> None:
     for folder in [""] if record.setting("finished") else ["", f"{STUDENTS}/*/"]:
         for draft in record.out.glob(f"{folder}.*{PARTIAL}"):
             draft.unlink()
-
-
-def _latest_changes(record: Record) -> list[int]:
-    tables = "marks", "rubric", "events"
-    return [record.db.execute(f"SELECT max(id) FROM {table}").fetchone()[0] for table in tables]
 
 
 def _row(record: Record, student: Student, grade: FinalGrade) -> Mapping[str, sheets.Cell]:

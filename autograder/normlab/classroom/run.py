@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from itertools import chain, islice
 
@@ -142,9 +142,9 @@ class Run:
             if record.setting("course") != self.setup.course:
                 record.touch()
             if record.setting("grader") != self.version:
-                record.db.execute("UPDATE code SET fingerprint = NULL")
+                record.forget_fingerprints()
             record.remember(**settings)
-            self.setup.save(record)
+            record.add_setup(self.setup.digest, asdict(self.setup))
             download.note_lookalikes(record, self.entries)
             if changes:
                 record.remember(finished=False)
@@ -181,8 +181,7 @@ class Run:
                     record.add_result(student.attempt, result, setup, cohort)
             if work:
                 # What could not be read may become readable with no change to its stamp.
-                stamp = "" if work.attention else self._stamp(id)
-                record.db.execute("UPDATE students SET stamp = ? WHERE student = ?", [stamp, id])
+                record.set_stamp(id, "" if work.attention else self._stamp(id))
 
     def _says(self, student: str, attention: str) -> bool:
         """Whether the student's result is already this reason for attention."""

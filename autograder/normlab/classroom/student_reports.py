@@ -18,7 +18,7 @@ def write_class_pages(record: Record, grades: Mapping[str, FinalGrade], html: bo
     course = record.course
     report = ClassReport(
         course,
-        Summary(record.results(), course.max_score),
+        Summary(record.results(record.roll()), course.max_score),
         [_row(grade) for grade in grades.values()],
         [(pair.student, pair.other, pair.score) for pair in record.similar()],
     )

@@ -11,8 +11,9 @@ from ..final import FinalGrade
 from ..record import setup, totals
 from ..record.manual import Edits
 from ..record.marks import LATE_DAYS
-from ..record.store import Record, Student
+from ..record.store import Record
 from ..record.store.database import STUDENTS
+from ..record.store.students import Student
 from ..reports.text import counted, paragraphs, printable
 from ..sandbox import Sandbox
 
@@ -82,8 +83,8 @@ def edit_lines(edits: Edits) -> list[str]:
 def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> None:
     """Print the summary, and remember what it said."""
     roll, out = record.roll(), record.out
-    query = "SELECT student, announced FROM students WHERE announced IS NOT NULL"
-    before = {id: Announced(*json.loads(text)) for id, text in record.db.execute(query)}
+    announced = record.outputs("announced")
+    before = {id: Announced(*json.loads(text)) for id, text in announced.items() if text}
     now = {s.id: Announced(s.attempt, s.setup, s.score, grades[s.id].late.penalty) for s in roll}
     changes, hidden = [], []
     for id in now:
@@ -116,11 +117,8 @@ def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> 
         _places(record),
     ]
     print(paragraphs(texts), flush=True)
-    with record.writing():
-        record.db.executemany(
-            "UPDATE students SET announced = ? WHERE student = ?",
-            [(json.dumps(state), id) for id, state in now.items() if before.get(id) != state],
-        )
+    changed = {id: json.dumps(state) for id, state in now.items() if before.get(id) != state}
+    record.set_outputs("announced", changed)
 
 
 def _head(roll: list[Student], course: Course, graded: int) -> str:

@@ -5,7 +5,7 @@ from pathlib import Path
 from .. import sheets
 from ..course import Course
 from ..record.digest import digest
-from ..record.store import part_scores
+from ..record.store.results import part_scores
 from ..result import Result
 from ..systems.roster import Entry
 from .jobs import Grading, Processes, Service

@@ -26,7 +26,7 @@ NOT_FOR_RESULTS = (
         f"record/{name}.py"
         for name in (
             *("dropping", "manual", "manual_sheet", "marks", "question_grade", "rubric"),
-            *("similar", "totals"),
+            *("similar", "totals", "store/events", "store/marks", "store/outputs", "store/rubric"),
         )
     ),
 )

@@ -76,7 +76,7 @@ def drop(args: Args) -> bool:
         for paragraph in publish.Publisher(record).everything(Manual(record)):
             print(paragraph, end="\n\n")
         if args.erase:
-            dropping.erase(record, student)
+            record.erase(student)
             outcome = "is dropped, and their code, answers and results are erased."
         elif args.undo:
             outcome = "is in the class."

@@ -1,7 +1,6 @@
 """The Flask application: its views, the marker's name, and what becomes of an error."""
 
 import secrets
-import sqlite3
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -12,7 +11,7 @@ from werkzeug.exceptions import HTTPException
 from ..classroom.answers_page import picture_type
 from ..errors import UserError
 from ..record import rubric
-from ..record.store import opened
+from ..record.store import database, opened
 from ..reports.pages import TEMPLATES
 from . import access, answers, kit_notes, overview, rubrics, students, web
 
@@ -96,7 +95,7 @@ def not_saved(error: UserError) -> ResponseReturnValue:
 
 
 @views.app_errorhandler(OSError)
-@views.app_errorhandler(sqlite3.DatabaseError)
+@views.app_errorhandler(database.Error)
 def out_of_reach(error: Exception) -> ResponseReturnValue:
     """Such as when the disk is full. The browser keeps a mark, and tries again."""
     return _error(f"The class record is out of reach ({error}). Is the disk full?", 503)

@@ -39,11 +39,13 @@ class Cache:
         self.update(record)
 
     def update(self, record: Record) -> "Cache":
-        with self._lock, record.reading():
+        """Not in one transaction, since no mark could be saved until that ended."""
+        with self._lock:
+            roll = record.roll()
             earlier = {pair.other for pair in record.similar() if pair.earlier}
-            basis = earlier, [(student.result, student.attention) for student in record.roll()]
+            basis = earlier, [(student.result, student.attention) for student in roll]
             if basis != self._basis:
-                self.summary = Summary(record.results(), record.course.max_score)
+                self.summary = Summary(record.results(roll), record.course.max_score)
                 self.earlier_work = _earlier_work(record.course) if earlier else {}
                 self._basis = basis
         return self

@@ -10,7 +10,7 @@ from ..classroom import replay
 from ..classroom.publish import reported
 from ..questions import questions
 from ..record import dropping, marks, rubric
-from ..record.store import Attempt
+from ..record.store.attempts import Attempt
 from ..record.totals import final_grade
 from ..reports.account import Account
 from ..reports.losses import Loss
@@ -53,7 +53,7 @@ def show(id: str) -> ResponseReturnValue:
         student = record.student(id)
         account, shown = _account(id), _account(id, attempt.id)
         code = record.code(attempt.id)
-        slots, history = marks.slots(record, id), marks.history(record, id)
+        slots, history = marks.slots(record, id), record.marks(id)
         items = {item.id: item for q in record.course.questions for item in rubric.items(record, q)}
         similar = [pair for pair in record.similar() if id in (pair.student, pair.other)]
     faults = _faults(code, shown.losses)

@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from ..late import Policy
-from ..record.store import Attempt
+from ..record.store.attempts import Attempt
 from ..systems.hand_ins import known_as
 from ..systems.identity import Identity
 

@@ -12,8 +12,9 @@ from jinja2 import Environment
 
 from ..errors import UserError
 from ..record import marks
-from ..record.marks import Slot, Value
+from ..record.marks import Slot
 from ..record.store import Record
+from ..record.store.marks import Value
 from ..reports import pages
 
 PER_PAGE = 100

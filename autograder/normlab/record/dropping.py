@@ -4,8 +4,9 @@ import os
 from collections.abc import Collection
 
 from ..errors import UserError
-from .store import RESULT, Record, folder_name
-from .store.database import STATE, STUDENTS
+from .store import Record
+from .store.database import RESULT, STATE, STUDENTS
+from .store.students import folder_name
 
 
 def drop(record: Record, student: str, who: str) -> None:
@@ -24,24 +25,10 @@ def restore(record: Record, student: str, who: str) -> None:
             record.log([(student, "brought back")], who)
 
 
-def erase(record: Record, student: str) -> None:
-    """Remove a dropped student's code, answers and results for good. Their marks stay."""
-    db, theirs = record.db, "attempt IN (SELECT id FROM attempts WHERE student = ?)"
-    with record.writing():
-        record.remember(similar=record.similar_json())
-        for table in "code", "answers", "picture_uses", "results":
-            db.execute(f"DELETE FROM {table} WHERE {theirs}", [student])
-        db.execute("DELETE FROM attempts WHERE student = ?", [student])
-        db.execute("DELETE FROM students WHERE student = ?", [student])
-        db.execute("DELETE FROM lookalikes WHERE ? IN (student, other)", [student])
-        db.execute("DELETE FROM pictures WHERE name NOT IN (SELECT name FROM picture_uses)")
-
-
 def require_nobody_lost(record: Record, expected: Collection[str] = ()) -> None:
     """Raise UserError if a student has a result on disk, but is neither recorded nor expected."""
     top = record.out / STUDENTS
-    known = [student for (student,) in record.db.execute("SELECT student FROM students")]
-    folders = set(map(folder_name, [*known, *expected]))
+    folders = set(map(folder_name, [*record.ids(), *expected]))
     for name in sorted(os.listdir(top)) if top.is_dir() else ():
         if name not in folders and (top / name / RESULT).exists():
             raise UserError(

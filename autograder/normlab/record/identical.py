@@ -4,19 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from . import marks, rubric
-from .marks import Decision, Mark, Slot, Value
+from .marks import Slot
 from .rubric import Conflict
 from .store import Record
-
-ANSWERS = """
-SELECT s.student, coalesce(w.digest, a.blank), m.id, m.who, m.at, m.mark
-FROM students s JOIN attempts a ON a.id = s.attempt
-LEFT JOIN answers w ON w.attempt = s.attempt AND w.question = :question
-LEFT JOIN marks m
-    ON m.id = (SELECT max(id) FROM marks WHERE student = s.student AND field = :question)
-WHERE NOT s.dropped AND (:answer IS NULL OR :answer = coalesce(w.digest, a.blank))
-ORDER BY s.student
-"""
+from .store.marks import Decision, Value
 
 
 @dataclass(slots=True)
@@ -77,34 +68,21 @@ def give_group(
         if them.version != seen:
             raise marks.conflict(them.latest, them.latest.version)
         decision = Decision(value, answer, record.course.questions[question])
-        _share(record, them.students, question, decision, who)
+        record.share_mark(them.students, question, decision, who)
 
 
 def inherit(record: Record, student: str) -> None:
     """Give a latecomer's answers the marks that the same answers were given as a group."""
     for question, slot in marks.slots(record, student).items():
-        if question in record.course.questions and slot.mark is None:
-            shared = record.db.execute(
-                "SELECT who, m.mark FROM shared_marks s JOIN marks m ON m.id = s.mark "
-                "WHERE question = ? AND answer = ?",
-                [question, slot.basis],
-            ).fetchone()
-            if shared:
-                _share(record, [student], question, marks.decision_from(shared[1]), shared[0])
-
-
-def _share(record: Record, students: list[str], question: str, mark: Decision, who: str) -> None:
-    marks.append(record, students, question, mark, who)
-    query = "INSERT INTO shared_marks SELECT ?, ?, max(id) FROM marks"
-    record.db.execute(query, [question, mark.basis])
+        is_unmarked = question in record.course.questions and slot.mark is None
+        if is_unmarked and (shared := record.shared_mark(question, slot.basis)):
+            record.share_mark([student], question, *shared)
 
 
 def _groups(record: Record, question: str, answer: str | None) -> list[Group]:
     worth, items = record.course.questions.get(question), rubric.items(record, question)
-    rows = record.db.execute(ANSWERS, {"question": question, "answer": answer})
     by_answer: dict[str, dict[str, Slot]] = defaultdict(dict)
-    for student, basis, id, who, at, packed in rows:
-        mark = Mark(id, question, who, at, marks.decision_from(packed)) if id else None
+    for student, basis, mark in record.answer_marks(question, answer):
         by_answer[basis][student] = Slot(question, basis, worth, mark)
     return [
         Group(digest, slots, [id for id, slot in slots.items() if not _counts(slot, items)])

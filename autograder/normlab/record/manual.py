@@ -19,9 +19,11 @@ from ..result import points
 from . import manual_sheet, marks, rubric
 from .digest import digest
 from .manual_sheet import FILE_NAME, VERSION, ManualSheet
-from .marks import ADJUSTMENT, LATE_DAYS, TEXTS, Decision, Slot, Value
-from .store import Record, Student
-from .store.database import pack, unpack, user
+from .marks import ADJUSTMENT, LATE_DAYS, TEXTS, Slot
+from .store import Record
+from .store.database import user
+from .store.marks import Decision, Value
+from .store.students import Student
 
 HELD = re.compile(r"\s*\(held\)$", re.IGNORECASE)
 OTHER_WORK = "comes from another folder's manual.csv, and may have been given for other work."
@@ -96,8 +98,7 @@ class Manual:
         self.content = file_digest(record)
         self.items = {name: rubric.items(record, name) for name in record.course.questions}
         # Whoever was erased may keep their row.
-        query = "SELECT student FROM students UNION SELECT student FROM sheet_rows"
-        known = {student for (student,) in record.db.execute(query)}
+        known = record.ids() | record.sheet_students()
         self.table: ManualSheet = manual_sheet.read(
             self.path, known | {*newcomers}, record.course, self._is_foreign
         )
@@ -115,7 +116,7 @@ class Manual:
         with self.record.writing():
             edits = self._edits()
             for student, name, decision in edits.decisions:
-                marks.append(self.record, [student], name, decision, user())
+                self.record.add_mark([student], name, decision, user())
             if edits.decisions:  # From now on, the file as we last wrote it would be a change.
                 self.record.remember(sheet=None)
         return edits
@@ -163,7 +164,7 @@ class Manual:
         """Decide what is meant by a cell that differs from the record."""
         id, name, current = student.id, slot.field, self._cell(slot)
         shown = row.shown.get(name, Shown(Cell(), 0, slot.basis, slot.out_of))
-        history = [mark for mark in marks.history(self.record, id) if mark.field == name]
+        history = [mark for mark in self.record.marks(id) if mark.field == name]
         since = [mark for mark in history if mark.id > shown.mark]
         same = [m for m in history if self._cell(replace(slot, mark=m)).content == typed.content]
         is_same = typed.content == current.content
@@ -215,17 +216,15 @@ class Manual:
             edits.changed.append(f"{id}: {name} {_spelt(current)} -> {_spelt(typed)}")
 
     def _is_foreign(self, version: str) -> bool:
-        query = "SELECT 1 FROM sheet_rows WHERE version = ?"
-        return bool(version) and not self.record.db.execute(query, [version]).fetchone()
+        return bool(version) and not self.record.has_sheet_row(version)
 
     def _row(self, student: str) -> Row:
-        query = "SELECT version, cells FROM sheet_rows WHERE student = ? ORDER BY rowid"
-        written = dict(self.record.db.execute(query, [student]))
+        written = self.record.sheet_versions(student)
         latest = next(reversed(written), "")
         version = self.table.cells(student).get(VERSION, "")
         if version and version not in written:
             return Row(version, {}, is_foreign=True)
-        stored = unpack(written[version or latest]) if written else {}
+        stored = self.record.sheet_row(student, version or latest)
         shown = {name: Shown(Cell(*cell), *rest) for name, (cell, *rest) in stored.items()}
         return Row(version or self.content, shown, is_latest=version in ("", latest))
 
@@ -236,10 +235,7 @@ class Manual:
             for name, cell in cells.items()
         }
         version = work_tag(self.record, student) + digest(student.id, shown)[:8]
-        query = "SELECT version, max(rowid) FROM sheet_rows WHERE student = ?"
-        if self.record.db.execute(query, [student.id]).fetchone()[0] != version:
-            row = student.id, version, pack(shown)
-            self.record.db.execute("REPLACE INTO sheet_rows VALUES (?, ?, ?)", row)
+        self.record.add_sheet_row(student.id, version, shown)
         return version
 
     def _typed(self, student: str) -> dict[str, Cell]:

@@ -5,17 +5,18 @@ the digest of what it was given for, and is held once that is no longer what cou
 """
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from functools import lru_cache
 
 from ..course import Course
 from ..errors import UserError
 from ..result import points as rounded
 from . import rubric
 from .rubric import MAX_TEXT, Conflict, Item
-from .store import CARRIED, Record, Student, database
-from .store.database import pack, unpack
+from .store import Record
+from .store.attempts import CARRIED
+from .store.marks import Decision, Mark, Value
+from .store.students import Student
 
 OVERRIDE, ADJUSTMENT, LATE_DAYS = "override", "adjustment", "late_days"
 COMMENT, GRADEBOOK_IDS = "comment", "gradebook_ids"
@@ -24,59 +25,7 @@ MAX_LATE_DAYS = 365
 RESUBMITTED = "A new submission has been graded meanwhile. Look at it first."
 
 
-@dataclass(frozen=True)
-class Value:
-    """What a mark says. With nothing in it, it clears the field.
-
-    Attributes:
-        points: as typed. For a question, they take the place of the sum of its `items`.
-        items: the ids of rubric items.
-    """
-
-    points: float | None = None
-    items: tuple[int, ...] = ()
-    text: str = ""
-
-
 BLANK = Value()
-
-
-@dataclass(frozen=True)
-class Decision:
-    """A value, with what it was meant for. Many students' marks can share one.
-
-    Attributes:
-        out_of: the full marks at the time, for a question or an override.
-        source: "browser", "manual.csv" or "upgrade".
-        sheet: the version of the row of manual.csv that it was typed into.
-        dispute: why it needs confirming from the start.
-    """
-
-    value: Value
-    basis: str
-    out_of: float | None = None
-    source: str = "browser"
-    sheet: str = ""
-    dispute: str = ""
-
-
-@dataclass(slots=True)
-class Mark:
-    """A decision for one student. `at` is in ISO form."""
-
-    id: int
-    field: str
-    who: str
-    at: str
-    decision: Decision
-
-    @property
-    def value(self) -> Value:
-        return self.decision.value
-
-    @property
-    def source(self) -> str:
-        return self.decision.source
 
 
 @dataclass(slots=True)
@@ -145,9 +94,8 @@ def slots(record: Record, student: str | Student) -> dict[str, Slot]:
     course = record.course
     with record.reading():
         them = record.student(student) if isinstance(student, str) else student
-        query = "SELECT question, digest FROM answers WHERE attempt = ?"
-        answers = dict(record.db.execute(query, [them.attempt]))
-        latest = {mark.field: mark for mark in history(record, them.id)}
+        answers = record.answer_digests(them.attempt)
+        latest = {mark.field: mark for mark in record.marks(them.id)}
     bases: dict[str, tuple[str, float | None]] = {
         question: (answers.get(question, them.blank), worth)
         for question, worth in course.questions.items()
@@ -167,20 +115,6 @@ def late_basis(record: Record, attempt: int | str) -> str:
     return f"{attempt} {record.policy.due.timestamp() if record.policy else None}"
 
 
-def history(record: Record, student: str) -> list[Mark]:
-    """Every mark that a student was ever given, oldest first."""
-    query = "SELECT id, field, who, at, mark FROM marks WHERE student = ? ORDER BY id"
-    rows = record.db.execute(query, [student])
-    return [Mark(id, field, who, at, decision_from(mark)) for id, field, who, at, mark in rows]
-
-
-@lru_cache(2**16)
-def decision_from(packed: bytes) -> Decision:
-    stored = unpack(packed)
-    points, items, text = stored.pop("value")
-    return Decision(Value(points, tuple(items), text), **stored)
-
-
 def give(record: Record, student: str, field: str, value: Value, who: str, seen: str) -> None:
     """Save a mark. Raises Conflict unless `seen` is the version of its slot."""
     with record.writing():
@@ -188,7 +122,7 @@ def give(record: Record, student: str, field: str, value: Value, who: str, seen:
         slot = slots(record, student)[field]
         if slot.version != seen:
             raise conflict(slot, seen)
-        append(record, [student], field, Decision(value, slot.basis, slot.out_of), who)
+        record.add_mark([student], field, Decision(value, slot.basis, slot.out_of), who)
 
 
 def conflict(slot: Slot, seen: str) -> Conflict:
@@ -197,25 +131,11 @@ def conflict(slot: Slot, seen: str) -> Conflict:
     return Conflict(RESUBMITTED)
 
 
-def append(
-    record: Record, students: Sequence[str], field: str, decision: Decision, who: str
-) -> None:
-    """Add a mark, unchecked, within the caller's transaction."""
-    value = decision.value
-    row = field, who, database.now(), pack(vars(decision) | {"value": list(vars(value).values())})
-    query = "INSERT INTO marks VALUES (NULL, ?, ?, ?, ?, ?)"
-    record.db.executemany(query, [(student, *row) for student in students])
-    record.touch(*students)
-    # Equal answers may no longer have equal marks, so there is none to pass on to latecomers.
-    query = "DELETE FROM shared_marks WHERE question = ? AND answer = ?"
-    record.db.execute(query, [field, decision.basis])
-
-
 def carry(record: Record, student: str, slot: Slot, source: str) -> None:
     """Give a slot's mark again, for what now counts."""
     assert slot.mark
     decision = replace(slot.mark.decision, basis=slot.basis, source=source, dispute="")
-    append(record, [student], slot.field, decision, slot.mark.who)
+    record.add_mark([student], slot.field, decision, slot.mark.who)
 
 
 def limits(course: Course, field: str) -> tuple[float, float]:

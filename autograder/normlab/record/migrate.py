@@ -18,7 +18,8 @@ from ..result import Result
 from ..submission import Submission
 from ..systems.identity import Identity
 from . import marks
-from .store import Attempt, Record, database
+from .store import Record, database
+from .store.attempts import Attempt
 from .store.database import pack, unpack
 from .work import Work
 
@@ -31,7 +32,7 @@ def upgrade(record: Record) -> None:
     """One transaction, so a kill leaves the old format whole."""
     db = record.db
     db.execute("PRAGMA journal_mode = DELETE")
-    database.check(db)
+    record.check()
     with record.writing():
         if database.version(db) == 0:
             database.create_tables(db)

@@ -9,8 +9,7 @@ from dataclasses import dataclass, replace
 
 from ..errors import UserError
 from ..result import points as rounded
-from .store import Record, database
-from .store.database import pack, unpack
+from .store import Record
 
 MAX_TEXT = 10_000
 
@@ -36,12 +35,11 @@ def items(record: Record, question: str, removed: bool = False) -> list[Item]:
 
     With `removed`, give the items that were removed instead, as they last were.
     """
-    query = "SELECT item, id, at, content FROM rubric WHERE question = ? ORDER BY item, id"
     worth = record.course.questions.get(question, 0)
     found: dict[int, Item] = {}
     is_removed = {}
-    for item, version, at, content in record.db.execute(query, [question]):
-        if stored := unpack(content):
+    for item, version, at, stored in record.item_versions(question):
+        if stored:
             share, comment = stored
             added = found[item].added if item in found else at
             found[item] = Item(item, question, rounded(share * worth), comment, "", added)
@@ -52,15 +50,14 @@ def items(record: Record, question: str, removed: bool = False) -> list[Item]:
 
 def add(record: Record, question: str, points: float, comment: str, who: str) -> Item:
     with record.writing():
-        (id,) = record.db.execute("SELECT coalesce(max(item), 0) + 1 FROM rubric").fetchone()
-        _append(record, id, question, who, _content(record, question, points, comment))
+        record.put_item(None, question, _content(record, question, points, comment), who)
         return items(record, question)[-1]
 
 
 def seed(record: Record, question: str, starting: Iterable[tuple[float, str]]) -> None:
     """Give a question its first items, unless it ever had any."""
     with record.writing():
-        if not record.db.execute("SELECT 1 FROM rubric WHERE question = ?", [question]).fetchone():
+        if not record.item_versions(question):
             for points, comment in starting:
                 add(record, question, points, comment, "normlab")
 
@@ -69,26 +66,23 @@ def change(record: Record, item: int, points: float, comment: str, who: str, see
     """Raises Conflict unless `seen` is the item's version. A removed item is brought back."""
     with record.writing():
         question = _question(record, item, seen)
-        _append(record, item, question, who, _content(record, question, points, comment))
-        _touch_holders(record, question)
+        record.put_item(item, question, _content(record, question, points, comment), who)
 
 
 def remove(record: Record, item: int, who: str, seen: str) -> None:
     """An answer that had no other item, and no typed points, is unmarked again."""
     with record.writing():
         question = _question(record, item, seen)
-        _append(record, item, question, who, None)
-        _touch_holders(record, question)
+        record.put_item(item, question, None, who)
 
 
 def _question(record: Record, item: int, seen: str) -> str:
-    query = "SELECT max(id), question, who FROM rubric WHERE item = ?"
-    version, question, who = record.db.execute(query, [item]).fetchone()
-    if version is None:
+    if not (change := record.last_item_change(item)):
         raise UserError("There is no such rubric item.")
+    version, question, who = change
     if str(version) != seen:
         raise Conflict(f"{who} has changed this rubric item meanwhile.")
-    return str(question)
+    return question
 
 
 def _content(record: Record, question: str, points: float, comment: str) -> tuple[float, str]:
@@ -100,18 +94,3 @@ def _content(record: Record, question: str, points: float, comment: str) -> tupl
     if not 0 < len(comment.strip()) <= MAX_TEXT:
         raise UserError(f"An item needs a comment, of at most {MAX_TEXT:,} characters.")
     return points / worth if worth else 0, comment.strip()
-
-
-def _append(
-    record: Record, item: int, question: str, who: str, content: tuple[float, str] | None
-) -> None:
-    row = item, question, who, database.now(), pack(content)
-    record.db.execute("INSERT INTO rubric VALUES (NULL, ?, ?, ?, ?, ?)", row)
-
-
-def _touch_holders(record: Record, question: str) -> None:
-    record.db.execute(
-        "UPDATE students SET listing = NULL "
-        "WHERE EXISTS (SELECT 1 FROM marks WHERE student = students.student AND field = ?)",
-        [question],
-    )

@@ -4,7 +4,7 @@ import json
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -13,7 +13,6 @@ from ..course import Course, default_file, load
 from ..errors import UserError
 from .digest import digest
 from .store import Record
-from .store.database import pack, unpack
 
 # The parts of a course that no result depends on.
 NOT_FOR_CODE = (
@@ -42,14 +41,10 @@ class Setup:
         course = {k: v for k, v in json.loads(self.course).items() if k not in NOT_FOR_CODE}
         return digest(course, self.secret, self.sandbox, self.grader)
 
-    def save(self, record: Record) -> None:
-        row = self.digest, pack(asdict(self))
-        record.db.execute("INSERT OR IGNORE INTO setups VALUES (?, ?)", row)
-
 
 def recorded(record: Record, digest: str) -> Setup | None:
-    row = record.db.execute("SELECT setup FROM setups WHERE digest = ?", [digest]).fetchone()
-    return Setup(**unpack(row[0])) if row else None
+    stored = record.setup(digest)
+    return Setup(**stored) if stored else None
 
 
 def difference(record: Record, old: str, new: str) -> str:

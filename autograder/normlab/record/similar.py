@@ -7,11 +7,6 @@ from ..course import Course
 from .digest import digest
 from .store import Record
 
-READABLE = """
-SELECT s.student, s.attempt FROM students s JOIN attempts a ON a.id = s.attempt
-WHERE a.attention IS NULL AND NOT s.dropped
-"""
-
 
 def check(record: Record) -> None:
     """Raise UserError if the course compares with a folder that cannot be read."""
@@ -30,12 +25,11 @@ def search(record: Record) -> None:
         return
     from .. import similarity
 
-    attempts = dict(record.db.execute(READABLE))
+    attempts = record.readable()
 
     def fingerprint(student: str) -> bytes:
-        query = "SELECT fingerprint FROM code WHERE attempt = ?"
-        (stored,) = record.db.execute(query, [attempts[student]]).fetchone()
-        return stored or similarity.fingerprint(record.code(attempts[student]))
+        attempt = attempts[student]
+        return record.fingerprint(attempt) or similarity.fingerprint(record.code(attempt))
 
     pairs = [pair.to_json() for pair in similarity.pairs(attempts, fingerprint, record.course)]
     with record.writing():

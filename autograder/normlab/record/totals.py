@@ -13,7 +13,8 @@ from ..systems import hand_ins
 from . import marks, rubric
 from .marks import ADJUSTMENT, BLANK, COMMENT, GRADEBOOK_IDS, LATE_DAYS, OVERRIDE
 from .question_grade import question_grade
-from .store import Record, Student
+from .store import Record
+from .store.students import Student
 
 
 class Row(NamedTuple):
@@ -41,18 +42,16 @@ def final_grades(record: Record) -> dict[str, FinalGrade]:
 
 def listing(record: Record) -> list[Row]:
     """Everyone in order of id. A row is kept until something changes that it depends on."""
-    query = "SELECT student, listing FROM students WHERE NOT dropped ORDER BY student"
-    rows = dict(record.db.execute(query))
-    if None in rows.values():
+    rows = record.outputs("listing")
+    if not all(rows.values()):
         with record.writing():
-            rows = dict(record.db.execute(query))
+            rows = record.outputs("listing")
             new = {}
             for grade in _final_grades(record, record.touched()):
                 row = grade.name, grade.code, grade.total, grade.decisions, grade.unmarked
                 overridden = grade.override is not None
                 new[grade.student] = json.dumps([grade.student, *row, grade.waiting, overridden])
-            update = "UPDATE students SET listing = ? WHERE student = ?"
-            record.db.executemany(update, [(text, student) for student, text in new.items()])
+            record.set_outputs("listing", new)
             rows |= new
     return [Row(*row) for row in json.loads(f"[{','.join(rows.values())}]")]
 

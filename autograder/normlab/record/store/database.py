@@ -22,6 +22,9 @@ from ...errors import UserError
 FORMAT = 3
 STATE = "state.db"
 STUDENTS = "students"
+RESULT = "result.json"
+
+Error = sqlite3.DatabaseError
 
 NEW_IN_FORMAT_3 = """
 CREATE TABLE events (id INTEGER PRIMARY KEY, student TEXT, who TEXT, at TEXT, what TEXT);
@@ -150,12 +153,6 @@ def create_tables(db: sqlite3.Connection, schema: str = SCHEMA) -> None:
     for statement in schema.split(";"):
         db.execute(statement)
     db.execute(f"PRAGMA user_version = {FORMAT}")
-
-
-def check(db: sqlite3.Connection) -> None:
-    """Read the whole file, so that damage stops a command before its first write."""
-    if db.execute("PRAGMA quick_check(1)").fetchone() != ("ok",):
-        raise sqlite3.DatabaseError("SQLite's own check fails")
 
 
 @contextmanager

@@ -1,0 +1,35 @@
+"""What was done to a grade, other than by a mark or a result: drops and uploads."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+from . import database
+from .settings import Settings
+
+
+class Event(NamedTuple):
+    """Something that was done to a student's grade, other than a mark. `at` is in ISO form."""
+
+    at: str
+    who: str
+    what: str
+
+
+class Events(Settings):
+    def log(self, events: Iterable[tuple[str, str]], who: str) -> None:
+        """Add to the history what was done to each student."""
+        rows = [(student, who, database.now(), what) for student, what in events]
+        with self.writing():
+            self.db.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", rows)
+
+    def log_upload(self, file: Path, totals: Iterable[tuple[str, float]]) -> None:
+        """Note the total that each student has in a file that was written for a course system."""
+        events = (
+            (id, f"{total} written to {file.name} for upload") for id, total in dict(totals).items()
+        )
+        self.log(events, database.user())
+
+    def events(self, student: str) -> list[Event]:
+        query = "SELECT at, who, what FROM events WHERE student = ? ORDER BY id"
+        return [Event(*row) for row in self.db.execute(query, [student])]

@@ -1,0 +1,61 @@
+"""What the grader made of each attempt."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+
+from ...reports.text import waiting
+from ...result import Result, points
+from . import database
+from .database import pack, unpack
+from .students import Student, Students
+
+RESULTS = "SELECT about, result FROM attempts a JOIN results r ON r.attempt = a.id"
+
+
+class Results(Students):
+    def gradings(self, attempt: int) -> list[tuple[str, str, float | None, str | None]]:
+        """The time, setup, score and reason for attention of each result, oldest first."""
+        query = "SELECT graded, setup, summary FROM results WHERE attempt = ? ORDER BY id"
+        rows = [
+            (at, setup, unpack(brief)) for at, setup, brief in self.db.execute(query, [attempt])
+        ]
+        return [(at, setup, brief[0], brief[2]) for at, setup, brief in rows]
+
+    def result(self, student: str, attempt: int | None = None) -> Result:
+        """The result that counts or, given an attempt's id, what the grader last made of that."""
+        current = self.student(student, dropped_too=True)
+        query = f"{RESULTS} WHERE a.id = ? AND student = ? ORDER BY r.id DESC LIMIT 1"
+        result = _result(*self.db.execute(query, [attempt or current.attempt, student]).fetchone())
+        return result if attempt else replace(result, attention=current.attention)
+
+    def results(self, roll: Iterable[Student]) -> Iterator[Result]:
+        """Those that counted when the roll was read, but for students erased since.
+
+        A stored result never changes, so each has its own short read, and no writer has to wait.
+        """
+        for student in roll:
+            if row := self.db.execute(f"{RESULTS} WHERE r.id = ?", [student.result]).fetchone():
+                yield replace(_result(*row), attention=student.attention)
+
+    def add_result(self, attempt: int, result: Result, setup: str, cohort: str) -> None:
+        """Make this the student's current attempt and result."""
+        brief = [result.score, part_scores(result), result.attention, result.remarks]
+        summary = pack([*brief, *waiting(result)])
+        id = self.db.execute(
+            "INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?)",
+            [attempt, database.now(), setup, cohort, summary, pack(result.to_json())],
+        ).lastrowid
+        self.db.execute("INSERT OR IGNORE INTO students (student) VALUES (?)", [result.student])
+        self.db.execute(
+            "UPDATE students SET attempt = ?, result = ?, listing = NULL WHERE student = ?",
+            [attempt, id, result.student],
+        )
+
+
+def part_scores(result: Result) -> dict[str, float]:
+    by_part = result.by_part().items()
+    return {part: points(sum(check.score for check in checks)) for part, checks in by_part}
+
+
+def _result(identity: bytes, stored: bytes) -> Result:
+    return replace(Result.from_json(unpack(stored)), about=unpack(identity))

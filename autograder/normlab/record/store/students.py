@@ -1,0 +1,176 @@
+"""Who is in the class, who was dropped, and who may be the same person."""
+
+import os
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from ...systems.identity import Identity
+from .database import STUDENTS, unpack
+from .settings import Settings
+
+if TYPE_CHECKING:
+    from ...similarity import Pair
+
+ROLL = """
+SELECT s.student, s.attempt, s.result, s.stamp, a.code, a.digest, a.blank, a.doubt, a.about,
+    a.attention, r.setup, r.summary,
+    (SELECT min(other) FROM lookalikes l JOIN students o ON o.student = l.other
+     WHERE l.student = s.student AND NOT o.dropped)
+FROM students s JOIN attempts a ON a.id = s.attempt JOIN results r ON r.id = s.result
+"""
+
+
+@dataclass(slots=True)
+class Student:
+    """A student's current attempt and result, in brief.
+
+    Attributes:
+        attempt, result: their ids in the record.
+        stamp: of the outside of their files, when last read. Blank to have them read again.
+        code, digest, blank: as in `Work`.
+        setup: the digest of the setup that gave the result. Blank if the judge gave no score,
+            so that the next run tries again.
+        doubt: why a score, even if there is one, may not be the one that counts.
+        score: None if there is a doubt, or another reason for `attention`.
+        parts: the points for each part.
+        waiting: the points that wait on each crash, and its place.
+    """
+
+    id: str
+    attempt: int
+    result: int
+    stamp: str
+    code: str
+    digest: str
+    blank: str
+    identity: Identity
+    setup: str
+    doubt: str
+    score: float | None
+    parts: dict[str, float]
+    attention: str | None
+    remarks: list[str]
+    waiting: tuple[tuple[float, str], ...]
+
+
+class Students(Settings):
+    def folder(self, student: str) -> Path:
+        return self.out / STUDENTS / folder_name(student)
+
+    def touch(self, *students: str) -> None:
+        """Note that the final grade of these students, or else of anyone, may have changed."""
+        if students:
+            query = "UPDATE students SET listing = NULL WHERE student = ?"
+            self.db.executemany(query, [[student] for student in students])
+        else:
+            self.db.execute("UPDATE students SET listing = NULL")
+
+    def roll(self, dropped_too: bool = False) -> list[Student]:
+        """Everyone, in order of id."""
+        query = f"{ROLL} WHERE ? OR NOT s.dropped ORDER BY s.student"
+        return [_student(*row) for row in self.db.execute(query, [dropped_too])]
+
+    def touched(self) -> Iterator[Student]:
+        """Those whose final grade may have changed since the class was last listed."""
+        query = f"{ROLL} WHERE s.listing IS NULL AND NOT s.dropped"
+        return (_student(*row) for row in self.db.execute(query))
+
+    def student(self, id: str, dropped_too: bool = False) -> Student:
+        """Raises KeyError for one who is not in the class."""
+        query = f"{ROLL} WHERE s.student = ? AND (? OR NOT s.dropped)"
+        row = self.db.execute(query, [id, dropped_too]).fetchone()
+        if row is None:
+            raise KeyError(id)
+        return _student(*row)
+
+    def ids(self) -> set[str]:
+        """Of everyone, dropped or not."""
+        return {id for (id,) in self.db.execute("SELECT student FROM students")}
+
+    def set_stamp(self, student: str, stamp: str) -> None:
+        self.db.execute("UPDATE students SET stamp = ? WHERE student = ?", [stamp, student])
+
+    def left_out(self) -> set[str]:
+        """The students who have been dropped."""
+        return {id for (id,) in self.db.execute("SELECT student FROM students WHERE dropped")}
+
+    def set_dropped(self, student: str, dropped: bool) -> bool:
+        """Return whether that changed anything."""
+        query = "UPDATE students SET dropped = ? WHERE student = ? AND dropped != ?"
+        if changed := self.db.execute(query, [dropped, student, dropped]).rowcount:
+            self.touch()
+        return bool(changed)
+
+    def erase(self, student: str) -> None:
+        """Remove a dropped student's code, answers and results for good. Their marks stay."""
+        db, theirs = self.db, "attempt IN (SELECT id FROM attempts WHERE student = ?)"
+        with self.writing():
+            self.remember(similar=self.similar_json())
+            for table in "code", "answers", "picture_uses", "results":
+                db.execute(f"DELETE FROM {table} WHERE {theirs}", [student])
+            db.execute("DELETE FROM attempts WHERE student = ?", [student])
+            db.execute("DELETE FROM students WHERE student = ?", [student])
+            db.execute("DELETE FROM lookalikes WHERE ? IN (student, other)", [student])
+            db.execute("DELETE FROM pictures WHERE name NOT IN (SELECT name FROM picture_uses)")
+
+    def lookalikes(self) -> set[tuple[str, str]]:
+        return set(self.db.execute("SELECT student, other FROM lookalikes"))
+
+    def set_lookalikes(self, pairs: set[tuple[str, str]]) -> None:
+        if pairs != self.lookalikes():
+            self.db.execute("DELETE FROM lookalikes")
+            self.db.executemany("INSERT INTO lookalikes VALUES (?, ?)", pairs)
+            self.touch()
+
+    def similar(self) -> list["Pair"]:
+        """The pairs whose code is worth a look, most alike first."""
+        from ...similarity import Pair
+
+        return [Pair.from_json(pair) for pair in self.similar_json()]
+
+    def similar_json(self) -> list[dict[str, Any]]:
+        """The same, without the time that it takes to import the search."""
+        hidden = self.left_out()
+        pairs = self.setting("similar", [])
+        return [pair for pair in pairs if hidden.isdisjoint([pair["student"], pair["other"]])]
+
+
+def folder_name(student: str) -> str:
+    """A student's folder is named in UTF-8, whatever the locale."""
+    return os.fsdecode(student.encode())
+
+
+def _student(
+    id: str,
+    attempt: int,
+    result: int,
+    stamp: str,
+    code: str,
+    digest: str,
+    blank: str,
+    doubt: str,
+    identity: bytes,
+    unreadable: str | None,
+    setup: str,
+    summary: bytes,
+    lookalike: str | None,
+) -> Student:
+    score, parts, attention, remarks, *crashes = unpack(summary)
+    if attention and not unreadable:
+        setup = ""
+    known = Identity.from_json(unpack(identity))
+    doubt = doubt or known.doubt
+    if lookalike:
+        doubt = (
+            f"This may be the same person or group as {lookalike}. "
+            "If so, drop the one that should not count, with `normlab drop`."
+        )
+    if doubt and not attention:
+        attention = f"{doubt} As it stands, the code earns {score}: an override accepts that."
+        score = None
+    work = stamp, code, digest, blank, known, setup, doubt
+    return Student(
+        id, attempt, result, *work, score, parts, attention, remarks, tuple(map(tuple, crashes))
+    )
