@@ -61,6 +61,9 @@ def run(result: Result, course: Course, folder: Path) -> None:
     part = course.kit.parts[failed.part]
     check = next(check for check in part.checks if part.check_id(check) == failed.id)
     print(f"This check of {part.name} fails: {check.title}.", flush=True)
+    if failed.error == "SyntaxError":
+        print(f"Python cannot read this code, so mend that first.\n\n{text.explanation(failed)}")
+        return
     submission = intake.load(folder, course)
     with _inside(folder):
         try:
@@ -196,13 +199,14 @@ def _in_words(request: Request, runner: Runner, numbers: Mapping[int, int]) -> s
 
 
 def _parameters(request: Call | Method, runner: Runner) -> list[str]:
-    """The student's own names for the positional arguments."""
+    """The student's own names for the positional arguments. Those in `*args` get their place."""
     function: Any = (
         runner.find(request.file, request.name)
         if isinstance(request, Call)
         else runner.perform(Get(request.target.at(f".{request.name}")))
     )
-    names = list(inspect.signature(function).parameters)
+    parameters = inspect.signature(function).parameters.values()
+    names = [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
     return names + [f"argument {i + 1}" for i in range(len(names), len(request.args))]
 
 

@@ -43,6 +43,20 @@ def test_an_error_is_shown_with_its_line(edit, shown):
     assert "dvar = dstd / sdt" in printed and "NameError" in printed and "normlab" not in printed
 
 
+def test_a_syntax_error_is_shown_without_a_call(edit, shown):
+    edit("layers.py", "def batchnorm_forward(", "def batchnorm_forward((")
+    printed = shown(lesson.debug, "batchnorm_forward")
+    assert "SyntaxError" in printed and "Call 1" not in printed
+
+
+def test_a_table_sets_the_students_names_as_code(edit, monkeypatch):
+    tables = []
+    monkeypatch.setattr(lesson, "_display", lambda plain, html="": tables.append(html))
+    edit("layers.py", "dvar = dstd / (2 * std)", "dvar = dstd / std")
+    lesson.check("batchnorm_backward")
+    assert "<code>dvar</code>" in tables[0] and "`" not in tables[0]
+
+
 def test_a_check_that_has_no_expected_numbers_can_be_followed_too(edit, shown):
     edit("layers.py", "    centred = x - mean\n", "    x -= mean\n    centred = x\n")
     printed = shown(lesson.debug, "batchnorm_forward")

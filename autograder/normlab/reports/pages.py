@@ -2,16 +2,14 @@
 
 import base64
 import hashlib
-import re
 from functools import cache
-from html import escape
 from pathlib import Path
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
 from ..result import points
-from . import text
+from . import tables, text
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -65,8 +63,7 @@ def _comment(words: str) -> Markup:
 
 
 def _with_code(words: str) -> Markup:
-    """Set the names between backticks as code."""
-    return Markup(re.sub("`([^`]+)`", r"<code>\1</code>", escape(text.printable(words))))
+    return Markup(tables.with_code(words))
 
 
 @cache

@@ -116,7 +116,7 @@ def _table(lines: Iterable[Line]) -> str:
         label = escape(line.label)
         if line.anchor:
             label = f'<a href="#{escape(line.anchor)}">{label}</a>'
-        detail = tables.verbatim(_detail(line)) + tables.comment(line.comment)
+        detail = tables.sentence(_detail(line)) + tables.comment(line.comment)
         rows.append([f"<b>{line.amount}</b>", label + detail])
     return tables.table(rows)
 

@@ -3,6 +3,7 @@
 Whatever a student wrote goes escaped inside <pre> or <code>, where no viewer looks for formulas.
 """
 
+import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
@@ -40,8 +41,8 @@ def parts(result: Result, command: str = "") -> dict[str, str]:
 def _explain(run: Run) -> str:
     html = [verbatim(text.same_cause(run.repeats))] if run.repeats else []
     if run.loss:
-        html += [_excerpt(run.loss.located), verbatim(run.loss.located.finding)]
-    html += [f'<p style="{DIAGNOSIS}"><b>{escape(words)}</b></p>' for words in run.diagnoses]
+        html += [_excerpt(run.loss.located), sentence(run.loss.located.finding)]
+    html += [f'<p style="{DIAGNOSIS}"><b>{with_code(words)}</b></p>' for words in run.diagnoses]
     html += [verbatim(paragraph) for paragraph in run.evidence]
     return "".join([*html, *(verbatim(f"Note: {note}") for note in run.notes)])
 
@@ -62,6 +63,16 @@ def _badge(check: CheckResult) -> str:
 
 def verbatim(words: str) -> str:
     return f'<pre style="{PRE}">{escape(text.printable(words))}</pre>' if words else ""
+
+
+def sentence(words: str) -> str:
+    """The grader's own words, which may name the student's variables."""
+    return f'<pre style="{PRE}">{with_code(words)}</pre>' if words else ""
+
+
+def with_code(words: str) -> str:
+    """Escape some words, and set the names between backticks as code."""
+    return re.sub("`([^`]+)`", r"<code>\1</code>", escape(text.printable(words)))
 
 
 def comment(words: str) -> str:
