@@ -213,9 +213,8 @@ class FollowThrough:
             file = self._runner.submission.own_name(outcome.crash.path)
             text = WAITS_FOR_CRASH.format(file, outcome.crash.line, payer.part.title)
             return Blocked(text, payer.subject.name, outcome.verdict)
-        if outcome.crash and outcome.error and "unpack" in outcome.error.text:
-            if owner := self._guessed.get(group):
-                return Blocked(WAITS_FOR_RETURN.format(owner.subject.name), owner.subject.name)
+        if (owner := self._guessed.get(group)) and outcome.error and "unpack" in outcome.error.text:
+            return Blocked(WAITS_FOR_RETURN.format(owner.subject.name), owner.subject.name)
         return None
 
     def _supplied_in_grading(self, group: Group, id: str, version: Version) -> list[str]:
