@@ -2,11 +2,37 @@
 
 import io
 import os
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from .errors import UserError
 
+if TYPE_CHECKING:
+    from zipfile import ZipFile
+
 PARTIAL = ".partial"
+
+
+def require_own(path: Path, what: str, is_own: Callable[[], bool]) -> None:
+    """Raise UserError if writing `what` would replace a file that is not an earlier one."""
+    if path.is_file() and path.stat().st_size and not is_own():
+        raise UserError(
+            f"that would overwrite {path}, which does not look like {what} from normlab. "
+            "Choose another name, or remove it."
+        )
+
+
+def require_own_zip(path: Path, what: str, is_own: Callable[["ZipFile"], bool]) -> None:
+    import zipfile
+
+    def is_own_zip() -> bool:
+        with suppress(zipfile.BadZipFile), zipfile.ZipFile(path) as archive:
+            return is_own(archive)
+        return False
+
+    require_own(path, what, is_own_zip)
 
 
 def write_atomic(path: Path, data: bytes) -> None:

@@ -5,22 +5,27 @@ import re
 from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
+from zipfile import ZipFile
 
 from . import selfcheck
 from .course import Course
 from .errors import UserError
-from .files import read_folder, write_zip
+from .files import read_folder, require_own_zip, write_zip
 from .intake import cells
 from .intake.blocks import FORMATS, PICTURE
 from .intake.cells import Cell
 from .intake.written import PLACEHOLDER
 from .reports.text import printable
 
+DEFAULT_NAME = "submission.zip"
+
 
 def pack(root: Path, target: Path, course: Course, command: str) -> bool:
     """Zip the work, then check the zip itself. False if the code or a notebook cannot be read."""
     if not (root / "assignment").is_dir():
         raise UserError(f"{root.resolve()} has no assignment/ in it. Run this where that is.")
+    if target.name != DEFAULT_NAME:
+        require_own_zip(target, "packed work", _is_packed)
     code = read_folder(root / "assignment", "assignment", "**/*.py")
     code.pop("assignment/normlab.py", None)  # It only lets the commands run from that folder.
     notebooks = read_folder(root / "notebooks", "notebooks", "*.ipynb")
@@ -53,6 +58,11 @@ def pack(root: Path, target: Path, course: Course, command: str) -> bool:
     if is_whole := not result.attention and not faults:
         print(f"\nHand in {target.resolve()}\nIt holds your code and notebooks as last saved.")
     return is_whole
+
+
+def _is_packed(archive: ZipFile) -> bool:
+    code = [name for name in archive.namelist() if name.endswith(".py")]
+    return bool(code) and all(name.startswith("assignment/") for name in code)
 
 
 def _cells(path: str, data: bytes) -> list[Cell]:

@@ -62,7 +62,7 @@ def pack(args: Args) -> bool:
     """Check your work, and put it in a zip to hand in."""
     from .. import packing
 
-    target = args.out or _home() / "submission.zip"
+    target = args.out or _home() / packing.DEFAULT_NAME
     return packing.pack(args.path or _home(), target, _course(args), _check_command(args))
 
 

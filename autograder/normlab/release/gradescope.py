@@ -6,7 +6,7 @@ from importlib.metadata import requires
 from pathlib import Path
 
 from ..course import Course
-from ..files import write_zip
+from ..files import require_own_zip, write_zip
 from . import engine, handout
 from .hosted import SECRET
 
@@ -16,6 +16,7 @@ OWN_MEMORY_MB = 256  # for the judge, and for Python and numpy in the worker
 
 def write(target: Path, course: Course, seed: int | None) -> str:
     """Write the zip, and return some lines for the user."""
+    require_own_zip(target, "an autograder", lambda archive: SECRET in archive.namelist())
     files = handout.kit_files(course) | engine.kit_folder(course.kit.solutions, "**/*")
     files |= engine.files("gradescope", course)
     secret = secrets.randbits(128) if seed is None else seed
