@@ -1,15 +1,15 @@
 """`normlab grade`: read a download, check it, grade whoever is due, and write the folder."""
 
 import secrets
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import UserError
 from ..record.digest import digest
 from ..record.setup import Setup, choose_course, place, relative
-from ..record.store import database
+from ..record.store import Record, database
 from ..sandbox import Sandbox
 from ..systems.roster import scan
 from . import publish, summary
@@ -20,7 +20,7 @@ from .run import Run
 from .trial import try_parts
 from .versions import files_digest, grader_digest
 
-REMEMBERED = ("course", "course_file", "only", "secret", "html", "source", "place")
+REMEMBERED = ("course", "course_file", "only", "secret", "html", "source", "place", "homes")
 
 
 @dataclass(frozen=True)
@@ -51,6 +51,9 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         insist = options.same_assignment
         course, file = choose_course(out, settings, options.course_file, submissions, insist)
         course = course.only(options.parts)
+        is_trial = record and known and options.parts and course.parts != record.course.parts
+        if record and not is_trial:
+            stack.enter_context(_under_way(record))
         identities = {id: student.identity for id, student in known.items()}
         entries = scan(submissions, course, identities, same_assignment=insist)
         private = [submissions, out / database.STATE, course.kit.solutions]
@@ -59,11 +62,14 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         service = Service(course, box, secrets.randbits(128) if secret is None else secret)
         print(summary.plan(course, file, box), flush=True)
 
-        if record and known and options.parts and course.parts != record.course.parts:
+        if is_trial:
             return try_parts(out, entries, service, options.jobs)
         record = record or stack.enter_context(publish.exclusive(out, create=True))
         setup = Setup(course.dumps(out), service.secret, box.name, grader_digest(course))
         version = digest(setup.grader, files_digest(course))
+        source = relative(submissions, out)
+        # Where each student's work was last read from. Older formats kept one place for all.
+        homes = settings.get("homes") or dict.fromkeys(known, settings.get("source"))
         chosen: dict[str, object] = {
             "course": setup.course,
             "course_file": relative(file, out),
@@ -72,19 +78,37 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
             "grader": version,
             "html": options.html or bool(settings.get("html")),
             "place": place(out),
-            "source": relative(submissions, out),
+            "source": source,
+            "homes": homes,
         }
         record.course = course
         processes = stack.enter_context(Processes(service, options.jobs))
         arrived = stack.enter_context(receiving(record, known))
         by_student = {entry.student: entry for entry in entries}
-        age = Age(newest_file(submissions, entries), options.newest)
+        own = [e.student for e in entries if not e.identity.system] if submissions.is_dir() else []
+        in_place = {id for id in own if homes.get(id) == source}
+        age = Age(newest_file(submissions, entries), options.newest, in_place)
         run = Run(record, setup, version, by_student, age, arrived, processes)
         evidence = run.read()
         if not insist:
             from_system = any(entry.identity.system for entry in entries)
-            is_own_folder = not from_system and settings.get("source") == chosen["source"]
+            is_own_folder = not from_system and settings.get("source") == source
             evidence.require_same(entries, is_own_folder)
         run.grade(chosen)
+        record.remember(homes=homes | dict.fromkeys(by_student, source))
         run.finish()
         return not run.faults
+
+
+@contextmanager
+def _under_way(record: Record) -> Iterator[None]:
+    """Leave a sign if the run is stopped, even before it has recorded any work."""
+    was_stopped = record.setting("under_way")
+    record.remember(under_way=True)
+    try:
+        yield
+    except UserError:
+        if not was_stopped:  # A run that is refused changes nothing.
+            record.forget("under_way")
+        raise
+    record.forget("under_way")

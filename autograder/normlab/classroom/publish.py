@@ -47,7 +47,7 @@ def exclusive(out: Path, create: bool = False) -> Iterator[Record]:
 def settled(out: Path) -> Iterator[Record]:
     """The record of a wholly graded class, with manual.csv taken in and every file up to date."""
     with exclusive(out) as record:
-        if not record.setting("finished"):
+        if not record.setting("finished") or record.setting("under_way"):
             raise UserError(f"grading into {out} did not finish. Run `normlab grade` again.")
         dropping.require_nobody_lost(record)
         require_same_course(record)

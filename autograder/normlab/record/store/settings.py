@@ -38,6 +38,9 @@ class Settings:
             if self.setting(name) != value:
                 self.db.execute("REPLACE INTO settings VALUES (?, ?)", [name, pack(value)])
 
+    def forget(self, name: str) -> None:
+        self.db.execute("DELETE FROM settings WHERE name = ?", [name])
+
     @cached_property
     def course(self) -> Course:
         if not (text := self.setting("course")):
