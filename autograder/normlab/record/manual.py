@@ -2,8 +2,8 @@
 
 Each row carries a version, and the record remembers what each version of a row showed. So a cell
 is an edit only if it differs from what its own row was given. Where a cell may be either an edit
-or a leftover, the mark is held. A row without a version is compared with the last one written, and
-confirms no held mark.
+or a leftover, the mark is held. A row without a version is compared with the last one written. It
+confirms no held mark, and its new marks are held if the work has changed.
 """
 
 import re
@@ -19,7 +19,7 @@ from ..result import points
 from . import manual_sheet, marks, rubric
 from .digest import digest
 from .manual_sheet import FILE_NAME, VERSION, ManualSheet
-from .marks import ADJUSTMENT, LATE_DAYS, TEXTS, Slot
+from .marks import LATE_DAYS, TEXTS, Slot
 from .store import Record
 from .store.database import user
 from .store.marks import Decision, Value
@@ -27,6 +27,7 @@ from .store.students import Student
 
 HELD = re.compile(r"\s*\(held\)$", re.IGNORECASE)
 OTHER_WORK = "comes from another folder's manual.csv, and may have been given for other work."
+EARLIER_WORK = f"was typed into a row without {VERSION}, and may have been given for earlier work."
 
 
 class Cell(NamedTuple):
@@ -207,13 +208,24 @@ class Manual:
                     f"{name} was typed into an old copy of {FILE_NAME}, "
                     f"after {since[-1].who} had made it {_spelt(current)}."
                 )
-            elif row.is_foreign and not typed.held and name not in (ADJUSTMENT, *TEXTS):
+            elif row.is_foreign and not typed.held:
                 is_for_this = row.version.startswith(work_tag(self.record, student))
                 dispute = "" if is_for_this else f"{name} {OTHER_WORK}"
+            elif row.version == self.content and typed.content is not None:
+                is_repeated = any(not mark.decision.dispute for mark in same)
+                if not is_repeated and self._has_changed(id, slot):
+                    dispute = f"{name} {EARLIER_WORK}"
             if is_own:
                 edits.corrections.append(len(edits.decisions))
             edits.decisions.append(decided(dispute))
             edits.changed.append(f"{id}: {name} {_spelt(current)} -> {_spelt(typed)}")
+
+    def _has_changed(self, student: str, slot: Slot) -> bool:
+        """Whether the file was ever written when a mark in this slot was for something else."""
+        versions = self.record.sheet_versions(student)
+        cells = (self.record.sheet_row(student, version).get(slot.field) for version in versions)
+        bases = {slot.basis, *(Shown(*cell).basis for cell in cells if cell)}
+        return len({basis.removesuffix(marks.IN_DOUBT) for basis in bases}) > 1
 
     def _is_foreign(self, version: str) -> bool:
         return bool(version) and not self.record.has_sheet_row(version)

@@ -5,6 +5,7 @@ the digest of what it was given for, and is held once that is no longer what cou
 """
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -22,6 +23,7 @@ OVERRIDE, ADJUSTMENT, LATE_DAYS = "override", "adjustment", "late_days"
 COMMENT, GRADEBOOK_IDS = "comment", "gradebook_ids"
 TEXTS = (COMMENT, GRADEBOOK_IDS)
 MAX_LATE_DAYS = 365
+IN_DOUBT = " in doubt"
 RESUBMITTED = "A new submission has been graded meanwhile. Look at it first."
 
 
@@ -100,7 +102,7 @@ def slots(record: Record, student: str | Student) -> dict[str, Slot]:
         question: (answers.get(question, them.blank), worth)
         for question, worth in course.questions.items()
     }
-    bases[OVERRIDE] = f"{them.code} in doubt" if them.doubt else them.code, course.max_score
+    bases[OVERRIDE] = them.code + IN_DOUBT if them.doubt else them.code, course.max_score
     bases[LATE_DAYS] = late_basis(record, them.attempt), None
     if not record.policy and LATE_DAYS in latest:  # It cannot count, so there is nothing to ask.
         bases[LATE_DAYS] = latest[LATE_DAYS].decision.basis, None
@@ -108,6 +110,11 @@ def slots(record: Record, student: str | Student) -> dict[str, Slot]:
         field: Slot(field, *bases.get(field, ("", None)), latest.get(field))
         for field in fields(course)
     }
+
+
+def gradebook_ids(slots: dict[str, Slot]) -> tuple[str, ...]:
+    """Held or not, so that a hold keeps the whole group out of uploads."""
+    return tuple(re.findall(r"[^\s,;]+", slots[GRADEBOOK_IDS].value.text))
 
 
 def late_basis(record: Record, attempt: int | str) -> str:

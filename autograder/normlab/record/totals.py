@@ -1,7 +1,6 @@
 """The final grade. grades.csv, the reports, the marking pages and uploads all get it from here."""
 
 import json
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from typing import NamedTuple
 
@@ -11,7 +10,7 @@ from ..reports.text import on_crashes
 from ..result import points
 from ..systems import hand_ins
 from . import marks, rubric
-from .marks import ADJUSTMENT, BLANK, COMMENT, GRADEBOOK_IDS, LATE_DAYS, OVERRIDE
+from .marks import ADJUSTMENT, BLANK, COMMENT, LATE_DAYS, OVERRIDE
 from .question_grade import question_grade
 from .store import Record
 from .store.students import Student
@@ -115,7 +114,7 @@ def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[Final
             tuple(held.items()),
             tuple(unmarked),
             needs_late_days=lateness if isinstance(lateness, str) and LATE_DAYS not in held else "",
-            gradebook_ids=tuple(re.findall(r"[^\s,;]+", slots[GRADEBOOK_IDS].value.text)),
+            gradebook_ids=marks.gradebook_ids(slots),
             name=student.identity.name,
             waiting=student.waiting if override is None and not student.attention else (),
         )
