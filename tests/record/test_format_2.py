@@ -86,6 +86,21 @@ def test_its_late_days_belong_to_its_due_time():
     assert "reedbo_42: The due time has moved" in grade()
 
 
+def test_a_student_whose_folder_was_deleted_is_named_until_the_next_upload():
+    for student in "quillada_41", "reedbo_42":
+        (OUT / "students" / student).mkdir(parents=True, exist_ok=True)
+    shutil.rmtree(OUT / "students/stonecy_43", ignore_errors=True)
+    normlab("history", OUT)
+    assert "normlab drop DIR STUDENT):\n  stonecy_43" in grade()
+    assert "normlab drop DIR STUDENT): 1\n  stonecy_43" in upload(100, **IDS)[1]
+    assert "normlab drop" not in upload(100, **IDS)[1]
+
+
+def test_an_upload_from_before_the_upgrade_can_be_written_again():
+    Path("upload.csv").write_text("Student,ID,SIS User ID,SIS Login ID,Section,HW (1)\n")
+    assert upload(100, **IDS)[0] == UPLOADED
+
+
 def test_an_upgrade_that_is_stopped_loses_nothing(monkeypatch):
     def stop(*arguments):
         raise KeyboardInterrupt

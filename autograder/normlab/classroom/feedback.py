@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 from ..errors import UserError
-from ..files import write_atomic
+from ..files import require_own_zip, write_atomic
 from ..record import totals
 from ..record.store.database import STUDENTS
 from ..reports.student import Reports
@@ -14,10 +14,17 @@ from ..reports.text import counted
 from ..systems.book import Remarks
 from ..systems.registry import read_export, system_of
 from . import publish
-from .gradebook import ATTENTION, UNTIMED, keep_clear, lacks_time, summary, take_in
+from .gradebook import ATTENTION, UNTIMED, keep_clear, lacks_time, note_changes, summary, take_in
 
 ELSEWHERE = "Left out, for they did not come from the course system's download"
 UNMARKED = "In the zip, but without a final grade, for a written question has no points"
+# The zip's comment. By its names alone, the zip could be a download.
+SIGNATURE = b"normlab feedback"
+
+
+def check_target(out: Path, target: Path, export: Path | None) -> None:
+    keep_clear(target, out, *filter(None, [export]))
+    require_own_zip(target, "a zip of reports", lambda archive: archive.comment == SIGNATURE)
 
 
 def write(out: Path, target: Path, export: Path | None = None, column: str | None = None) -> str:
@@ -26,7 +33,7 @@ def write(out: Path, target: Path, export: Path | None = None, column: str | Non
     Args:
         export: Moodle's worksheet, which has the times, and tells teams from people.
     """
-    keep_clear(target, out, *filter(None, [export]))
+    check_target(out, target, export)
     book = read_export(export, column) if export else None
     if book:
         take_in(out, book, defaultdict(list))
@@ -36,6 +43,8 @@ def write(out: Path, target: Path, export: Path | None = None, column: str | Non
         publish.settled(out) as record,
         zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive,
     ):
+        archive.comment = SIGNATURE
+        note_changes(record, remarks)
         roll, finals = {s.id: s for s in record.roll()}, totals.final_grades(record)
         systems = {id: system_of(student.identity) for id, student in roll.items()}
         if not (counts := Counter(each for each in systems.values() if each.reports_advice)):

@@ -1,13 +1,18 @@
 """Filling in a course system's gradebook."""
 
-from collections import defaultdict
+import csv
+from collections import Counter, defaultdict
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from .. import sheets
 from ..errors import UserError
+from ..files import require_own
 from ..final import FinalGrade
-from ..record import manual_sheet, marks, totals
+from ..record import dropping, manual_sheet, marks, totals
+from ..record.digest import digest
+from ..record.setup import lost_course_file
 from ..record.store import Record, opened
 from ..record.store.database import STATE
 from ..record.store.students import Student
@@ -31,6 +36,11 @@ UNTIMED = (
     "status, or else late_days, if only 0"
 )
 PENALISED = "A late penalty is already taken off. See that the course system takes off no more"
+LOST_COURSE = (
+    "The course file is gone or is now another assignment's, so the points and late policy are as "
+    "last graded (to use another, run `normlab grade` with --course)"
+)
+GROUP_DROPPED = "In the gradebook_ids of a dropped student, and so no longer given that grade"
 
 # The submissions of each person.
 Claims = dict[Person, list[str]]
@@ -41,9 +51,10 @@ def fill(out: Path, export: Path, target: Path, column: str | None) -> str:
     book = read_export(export, column)
     remarks: Remarks = defaultdict(list)
     paths = {end: target.with_stem(target.stem + end) for end in book.uploads({}, remarks)}
-    for path in paths.values():
-        keep_clear(path, out, export)
     with opened(out) as record:
+        for path in paths.values():
+            keep_clear(path, out, export)
+            require_own(path, "an upload", partial(_is_upload, record, book, path))
         possible = marks.possible(record.course)
     if book.maximum is not None and points(book.maximum) != possible:
         raise UserError(
@@ -60,6 +71,7 @@ def fill(out: Path, export: Path, target: Path, column: str | None) -> str:
         )
     with publish.settled(out) as record:
         grades = _grades(record, book, claims, remarks)
+        note_changes(record, remarks)
     if not grades:
         raise UserError(
             summary(f"nobody has a grade to upload, so {target} is not written.", remarks)
@@ -75,7 +87,34 @@ def fill(out: Path, export: Path, target: Path, column: str | None) -> str:
             lines.append(f"Wrote {paths[end]} too. Upload that one first, in the same way.")
     with opened(out) as record:
         record.log_upload(target, [(claims[who][0], grade.points) for who, grade in grades.items()])
+        written = {digest(path.read_bytes()) for path in paths.values() if path.exists()}
+        record.remember(uploads=sorted(written.union(record.setting("uploads", ()))))
+        record.forget("written_back")
     return summary("\n".join(lines), remarks)
+
+
+def _is_upload(record: Record, book: Book, path: Path) -> bool:
+    """Whether this folder wrote the file, or it has an upload's columns and not an export's."""
+    data, written = path.read_bytes(), record.setting("uploads", ())
+    if digest(data) in written:
+        return True
+    first_line = data[: csv.field_size_limit()].decode("utf-8-sig", "replace").splitlines()[:1]
+    found = next(csv.reader(line.replace("\0", "") for line in first_line), [])
+    if found == book.sheet.header:  # An older format kept no digests.
+        return not written and bool(record.setting("upgraded"))
+    header = book.uploads({}, defaultdict(list))[""][0]
+    if len(found) != len(header) or len(found) == len(book.sheet.header):
+        return False
+    # The upload for another assignment differs in that one's column.
+    return sum(ours != theirs for ours, theirs in zip(header, found, strict=True)) <= 1
+
+
+def note_changes(record: Record, remarks: Remarks) -> None:
+    """Say what the instructor may have meant to change, and the record does not follow."""
+    if file := lost_course_file(record):
+        remarks[LOST_COURSE].append(str(file))
+    if students := dropping.written_back(record):
+        remarks[dropping.WRITTEN_BACK] = students
 
 
 def take_in(out: Path, book: Book, remarks: Remarks) -> Claims:
@@ -116,8 +155,11 @@ def lacks_time(record: Record, student: Student) -> bool:
 
 def _grades(record: Record, book: Book, claims: Claims, remarks: Remarks) -> dict[Person, Grade]:
     finals, grades = totals.final_grades(record), {}
+    rows = Counter(student for students in claims.values() for student in students)
     for person in book.people:
         theirs = claims.get(person, [])
+        is_group = theirs and (rows[theirs[0]] > 1 or finals[theirs[0]].gradebook_ids)
+        member = f", for {person}" if is_group else ""
         if len(theirs) != 1:
             students = "".join(f", {student}" for student in theirs)
             remarks[CLASH if theirs else NO_SUBMISSION].append(f"{person}{students}")
@@ -125,13 +167,13 @@ def _grades(record: Record, book: Book, claims: Claims, remarks: Remarks) -> dic
             remarks[LOCKED].append(str(person))
         elif (total := (final := finals[theirs[0]]).total) is None:
             if final.decisions:
-                remarks[ATTENTION].append(f"{final.student}: {' '.join(final.decisions)}")
+                remarks[ATTENTION].append(f"{final.student}{member}: {' '.join(final.decisions)}")
             else:
-                remarks[UNMARKED].append(final.student)
+                remarks[UNMARKED].append(final.student + member)
         elif lacks_time(record, record.student(final.student)):
-            remarks[UNTIMED].append(final.student)
+            remarks[UNTIMED].append(final.student + member)
         else:
-            if book.above_maximum and total > final.max_total:
+            if final.above_full:
                 remarks[book.above_maximum].append(f"{person}: {total}")
                 total = final.max_total if book.lowers_bonus else total
             if final.late.penalty:
@@ -172,6 +214,11 @@ def _claims(record: Record, book: Book, roll: list[Student], remarks: Remarks) -
             remarks[ANONYMOUS if identity.anonymous_id else NO_ROW].append(student.id)
         elif len(found) < len(identity.members):
             remarks[NO_ROW].append(f"{student.id} (not every member)")
+    for id in sorted(record.left_out()):
+        slots = marks.slots(record, record.student(id, dropped_too=True))
+        for named in map(book.typed, marks.gradebook_ids(slots)):
+            if named and named not in typed:
+                remarks[GROUP_DROPPED].append(f"{named}, with {id}")
     return inferred | typed
 
 

@@ -46,9 +46,11 @@ class Run:
     def __post_init__(self) -> None:
         self.known = self.arrived.known
         dropping.require_nobody_lost(self.record, self.entries)
-        self.sheet = Manual(self.record, self.entries.keys() - self.known.keys())
+        newcomers = self.entries.keys() - self.known.keys()
+        self.sheet = Manual(self.record, newcomers)
         self.sheet.check()
         similar.check(self.record)
+        self.tally.erased = sorted(newcomers & self.record.sheet_students())
 
     @cached_property
     def publisher(self) -> Publisher:

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeVar
 
 from ..course import Course
 from ..final import FinalGrade
-from ..record import setup, totals
+from ..record import dropping, setup, totals
 from ..record.manual import Edits
 from ..record.marks import LATE_DAYS
 from ..record.store import Record
@@ -30,6 +30,7 @@ class Tally:
         edits: paragraphs about manual.csv.
         older, absent: students with an older attempt in the download, and with none.
         dropped, back: dropped students who are in the download, and those with a new attempt.
+        erased: erased students who are in the download.
     """
 
     graded: set[str] = field(default_factory=set)
@@ -38,6 +39,7 @@ class Tally:
     absent: list[str] = field(default_factory=list)
     dropped: list[str] = field(default_factory=list)
     back: list[str] = field(default_factory=list)
+    erased: list[str] = field(default_factory=list)
 
 
 class Announced(NamedTuple):
@@ -99,6 +101,7 @@ def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> 
     held = any(grade.held for grade in grades.values())
     kept = f"Kept from an earlier download (to drop one: normlab drop {out} STUDENT):"
     waiting = [f"{id}: {words}" for id, words in totals.waiting(grades.values()).items()]
+    above = [f"{id}: {g.total} out of {g.max_total}" for id, g in grades.items() if g.above_full]
     texts = [
         *dict.fromkeys(tally.edits),
         _head(roll, record.course, len(tally.graded & now.keys())),
@@ -108,12 +111,15 @@ def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> 
         f"Confirm or retype a held mark in manual.csv, or with: normlab mark {out}" if held else "",
         _some("Points wait on a crash, in code that may be right. These grades stand:", waiting),
         _unmarked(grades),
+        _some("These totals are above the maximum:", above),
         _some("Worth knowing, though it costs nothing:", _remarks(roll)),
         *_late_notes(record, roll),
         _some("These have a newer attempt than this download's, and that one counts:", tally.older),
         _some(kept, tally.absent),
         _some("In the download, but dropped:", tally.dropped),
         _all("These were dropped, and are back with a new attempt:", sorted(tally.back)),
+        _all("These were erased, and are back, since the download has them:", tally.erased),
+        _all(f"{dropping.WRITTEN_BACK}:", dropping.written_back(record)),
         _places(record),
     ]
     print(paragraphs(texts), flush=True)

@@ -62,7 +62,7 @@ def grade(args: Args) -> bool:
 def drop(args: Args) -> bool:
     """Leave a student out of the grades, reports and uploads."""
     from ..classroom import publish
-    from ..record import dropping
+    from ..record import dropping, marks
     from ..record.manual import Manual
     from ..record.store import database
     from ..reports.text import command, printable
@@ -75,6 +75,8 @@ def drop(args: Args) -> bool:
         change(record, student, database.user())
         for paragraph in publish.Publisher(record).everything(Manual(record)):
             print(paragraph, end="\n\n")
+        them = record.student(student, dropped_too=True)
+        members = marks.slots(record, them)[marks.GRADEBOOK_IDS].value.text
         if args.erase:
             record.erase(student)
             outcome = "is dropped, and their code, answers and results are erased."
@@ -84,6 +86,9 @@ def drop(args: Args) -> bool:
             undo = command(["normlab", "drop", str(args.graded), student, "--undo"])
             outcome = f"is dropped. Their work and marks are kept. To bring them back:\n  {undo}"
     print(printable(f"{student} {outcome}"))
+    if members and not args.undo:
+        after = "Each now gets the grade of their own submission, or none."
+        print(printable(f"Their grade also went to the gradebook_ids {members}. {after}"))
     return True
 
 

@@ -23,6 +23,8 @@ def gradebook(args: Args) -> bool:
         raise UserError("give EXPORT with --out FILE.csv, or --feedback FILE.zip, or both.")
     if args.out and args.feedback and args.out.resolve() == args.feedback.resolve():
         raise UserError("--out and --feedback need a file each.")
+    if args.feedback:  # before --out is written
+        feedback.check_target(args.graded, args.feedback, args.export)
     if args.out:
         print(gradebook.fill(args.graded, args.export, args.out, args.column))
     if args.feedback:

@@ -4,6 +4,7 @@ Format 1 kept each student's latest work in state.db, their result in result.jso
 manual.csv alone. The marks are taken in afterwards, like any others that are typed there.
 
 Format 2 was in WAL mode, had no events, and did not keep the due time that `late_days` was for.
+It dropped a student whose folder was deleted, but only at its next command.
 """
 
 import hashlib
@@ -60,6 +61,11 @@ def _from_format_2(record: Record) -> None:
         if shown := cells.get(marks.LATE_DAYS):
             shown[2] = marks.late_basis(record, str(shown[2]))
         db.execute("UPDATE sheet_rows SET cells = ? WHERE rowid = ?", [pack(cells), id])
+    roll = [student.id for student in record.roll()]
+    gone = [student for student in roll if not record.folder(student).is_dir()]
+    if gone and gone != roll:
+        record.remember(written_back=gone)
+    record.remember(upgraded=True)
     record.touch()
 
 
@@ -69,7 +75,7 @@ def _from_format_1(record: Record) -> None:
     db.execute("DROP TABLE settings")
     db.execute("ALTER TABLE students RENAME TO old_students")
     database.create_tables(db)
-    record.remember(**settings | {"finished": bool(settings.get("finished"))})
+    record.remember(**settings | {"finished": bool(settings.get("finished")), "upgraded": True})
     if "course" in settings:
         record.remember(only=list(record.course.parts))
     for student, written, work in db.execute("SELECT student, written, work FROM old_students"):

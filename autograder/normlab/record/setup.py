@@ -102,15 +102,23 @@ def choose_course(
     return course, file
 
 
-def require_same_course(record: Record) -> None:
-    """Raise UserError if the course file has been edited since the class was graded."""
-    name = record.setting("course_file")
-    if not name or not (file := (record.out / name).resolve()).exists():
-        return
+def lost_course_file(record: Record) -> Path | None:
+    """The folder's course file, if it is gone or has been put to use for another assignment."""
+    if not (name := record.setting("course_file")):
+        return None
+    if not (file := (record.out / name).resolve()).exists():
+        return file
     course = load(file)
     other_kit = course.kit.name != record.course.kit.name
-    if other_kit or _other_assignment(course, record.course, is_same_file=True):
-        return  # The file has been put to use for the next assignment.
+    is_reused = other_kit or _other_assignment(course, record.course, is_same_file=True)
+    return file if is_reused else None
+
+
+def require_same_course(record: Record) -> None:
+    """Raise UserError if the course file has been edited since the class was graded."""
+    if not (name := record.setting("course_file")) or lost_course_file(record):
+        return
+    course = load(file := (record.out / name).resolve())
     only = record.setting("only")
     _require_own_file(record.out, record.setting("place"), file, course, record.course, only)
     if replace(course.only(only or ()), assigned=record.course.assigned) != record.course:

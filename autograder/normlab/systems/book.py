@@ -54,7 +54,7 @@ class Book:
     Attributes:
         headings: how to tell its export, for a message.
         advice: how to upload it.
-        above_maximum: the remark on a grade above the maximum, if it needs one.
+        above_maximum: the remark on a grade above the maximum.
         lowers_bonus: such a grade has to be lowered to the maximum.
         public_ids: students know their `Person.id`, so a folder may be named after it.
         column: where the grades are.
@@ -62,7 +62,7 @@ class Book:
 
     headings: str
     advice: str
-    above_maximum = ""
+    above_maximum = "Above the maximum, and written as they are"
     lowers_bonus = False
     allows_bom = False
     public_ids = False
