@@ -20,7 +20,7 @@ def require_own(path: Path, what: str, is_own: Callable[[], bool]) -> None:
     if path.is_file() and path.stat().st_size and not is_own():
         raise UserError(
             f"that would overwrite {path}, which does not look like {what} from normlab. "
-            "Choose another name, or remove it."
+            "Choose another name."
         )
 
 

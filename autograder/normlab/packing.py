@@ -24,7 +24,7 @@ def pack(root: Path, target: Path, course: Course, command: str) -> bool:
     """Zip the work, then check the zip itself. False if the code or a notebook cannot be read."""
     if not (root / "assignment").is_dir():
         raise UserError(f"{root.resolve()} has no assignment/ in it. Run this where that is.")
-    if target.name != DEFAULT_NAME:
+    if target.name != DEFAULT_NAME and target.suffix.lower() == ".zip":  # Others are refused below.
         require_own_zip(target, "packed work", _is_packed)
     code = read_folder(root / "assignment", "assignment", "**/*.py")
     code.pop("assignment/normlab.py", None)  # It only lets the commands run from that folder.

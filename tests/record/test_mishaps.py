@@ -111,7 +111,7 @@ def test_no_output_replaces_a_file_that_is_not_its_own():
             ["gradebook", OUT, "export.csv", "--out"],
             ["pack", "handout", "--out"],
         ):
-            with pytest.raises(UserError, match="would overwrite"):
+            with pytest.raises(UserError, match="would overwrite|must end in .zip"):
                 normlab(*command, target)
         with pytest.raises(UserError, match="would overwrite"):
             gradescope.write(target, Course(), 1)
