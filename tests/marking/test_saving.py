@@ -219,3 +219,67 @@ def test_another_port_is_not_sent_the_token(kim, served):
 
     kim.goto(f"{site}students", wait_until="commit")  # An address typed by hand still works.
     kim.wait_for_url(f"{pages}students")
+
+
+def test_a_comment_does_not_confirm_held_points(kim, folder, resubmit):
+    open_answer(kim, "ada")
+    kim.keyboard.press("f")
+    is_in(kim, "saved")
+    for query in "", "?member=0":
+        resubmit("ada", f"Another answer{query}")
+        open_answer(kim, "ada")
+        kim.goto(kim.url + query)
+        kim.keyboard.type("cHm.\n")
+        is_in(kim, "saved")
+        assert total(folder, "ada") is None and history(folder)[-1].value.text.endswith("Hm.")
+        kim.keyboard.press("f" if query else "y")
+        is_in(kim, "saved")
+        assert total(folder, "ada") == 85
+
+
+def test_changes_to_different_parts_of_a_mark_merge(kim, lee, folder):
+    open_answer(kim, "ada")
+    open_answer(lee, "ada")
+    kim.keyboard.type("cGood")
+    lee.keyboard.type("p3\n")
+    is_in(lee, "saved")
+    kim.keyboard.press("Enter")
+    is_in(kim, "saved")
+    assert (total(folder, "ada"), history(folder)[-1].value.text) == (83, "Good")
+    lee.keyboard.press("f")
+    is_in(lee, "saved")
+    assert (total(folder, "ada"), history(folder)[-1].value.text) == (85, "Good")
+    kim.keyboard.type("c!\n")
+    is_in(kim, "conflict")  # Lee's ticks are shown first.
+    kim.keyboard.press("<")
+    is_in(kim, "saved")
+    assert (total(folder, "ada"), history(folder)[-1].value.text) == (85, "Good!")
+
+
+def test_a_comment_follows_a_resubmission(kim, folder, resubmit):
+    open_answer(kim, "ada")
+    kim.keyboard.type("fcTyped meanwhile")
+    settled(kim)
+    resubmit("ada", "A new answer.")
+    kim.keyboard.press("Enter")
+    is_in(kim, "conflict")
+    expect(kim.locator("#mark .question")).to_contain_text("A new submission has replaced")
+    go(kim, "<")
+    expect(kim.locator("#answer")).to_contain_text("A new answer.")
+    is_in(kim, "unsaved")
+    kim.keyboard.press("Enter")
+    is_in(kim, "saved")
+    assert (total(folder, "ada"), history(folder)[-1].value.text) == (None, "Typed meanwhile")
+
+
+def test_items_that_earn_nothing_ask_before_they_give_0(kim, folder):
+    add_item(folder, 0, "See the notes")
+    add_item(folder, -1, "Rambles")
+    for student, keys, choice, points in ("ada", "3", "<", 80), ("di", "4", ">", 84):
+        open_answer(kim, student)
+        kim.keyboard.type(keys)
+        expect(kim.locator("#mark .question")).to_contain_text("These items alone give 0")
+        assert total(folder, student) is None
+        kim.keyboard.press(choice)
+        is_in(kim, "saved")
+        assert total(folder, student) == points

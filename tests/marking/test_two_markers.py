@@ -25,7 +25,7 @@ ON_SCREEN = """form => ({
 
 
 class Typist:
-    """Keeps count of the words typed, which only this marker's own choice may discard."""
+    """Keeps count of the words typed, which only this marker's own choice may leave unsaved."""
 
     def __init__(self, page, folder, rng, words):
         self.page, self.folder, self.rng, self.words = page, folder, rng, words
@@ -60,7 +60,9 @@ class Typist:
                     self.typed = {word for word in self.typed if word in self.screen()["text"]}
             case "leave":
                 self.leave()
-        assert all(word in self.screen()["text"] for word in self.typed)
+        # A colleague may replace words that were saved.
+        texts = self.screen()["text"], *(value.text for value in self.history())
+        assert all(word in "".join(texts) for word in self.typed)
 
     def leave(self):
         """The page is left only if what it shows has been in the record. Otherwise it asks."""
@@ -70,7 +72,9 @@ class Typist:
         queue = page.get_by_role("heading", name="Queue")
         expect(held_back.or_(queue)).to_be_visible()
         if queue.is_visible():
-            assert value_of(shown) in [marks.BLANK, *self.history()]
+            ours, saved = value_of(shown), [marks.BLANK, *self.history()]
+            assert ours.text in [value.text for value in saved]
+            assert (ours.points, ours.items) in [(value.points, value.items) for value in saved]
             self.typed.clear()
             self.open(self.rng.choice(STUDENTS))
         else:

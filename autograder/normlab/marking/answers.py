@@ -150,8 +150,10 @@ def give(name: str, key: str) -> ResponseReturnValue:
     with record.writing():
         value = web.typed_value(name)
         group = identical.group(record, name, digest)
-        if not group or not all(web.already_given(slot, value) for slot in group.slots.values()):
+        if group and web.keeps_hold(group.latest):
+            web.comment_on_held(group.slots, value.text, request.form["seen"] == group.version)
+        elif not group or not all(web.already_given(slot, value) for slot in group.slots.values()):
             identical.give_group(record, name, digest, value, web.marker(), request.form["seen"])
-            group = identical.group(record, name, digest)
+        group = identical.group(record, name, digest)
     assert group is not None
     return {"seen": group.version}

@@ -1,7 +1,7 @@
 """What every view needs: the record, the marker, forms and templates."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Generic, TypeVar
@@ -14,7 +14,7 @@ from ..errors import UserError
 from ..record import marks
 from ..record.marks import Slot
 from ..record.store import Record
-from ..record.store.marks import Value
+from ..record.store.marks import Decision, Value
 from ..reports import pages
 
 PER_PAGE = 100
@@ -101,11 +101,32 @@ def already_given(slot: Slot, value: Value) -> bool:
     return slot.value == value and not slot.held
 
 
+def keeps_hold(slot: Slot) -> bool:
+    """Whether the form changes only the comment of held points, which does not confirm them."""
+    is_scored = slot.value.points is not None or slot.value.items
+    return bool(slot.held and is_scored) and request.form.get("text_only") == "true"
+
+
+def comment_on_held(slots: Mapping[str, Slot], text: str, is_seen: bool) -> None:
+    """Give these students' marks another comment. Each stays a mark for what it was given for."""
+    for student, slot in slots.items():
+        if slot.value.text == text:
+            continue
+        if not is_seen:
+            raise marks.conflict(slot, slot.version)
+        decision = slot.mark.decision if slot.mark else Decision(slot.value, slot.basis)
+        decision = replace(decision, value=replace(slot.value, text=text), source="browser")
+        record().add_mark([student], slot.field, decision, marker())
+
+
 def give(student: str, field: str) -> dict[str, str]:
     """Save the form's mark for one student, and reply with the version that it now has."""
     with record().writing():
         value, seen = typed_value(field), request.form["seen"]
         slot = marks.slots(record(), student)[field]
-        if not (already_given(slot, value) and seen.endswith(f"-{slot.basis}")):
+        is_same_work = seen.endswith(f"-{slot.basis}")
+        if keeps_hold(slot) and is_same_work:
+            comment_on_held({student: slot}, value.text, seen == slot.version)
+        elif not (already_given(slot, value) and is_same_work):
             marks.give(record(), student, field, value, marker(), seen)
         return {"seen": marks.slots(record(), student)[field].version}

@@ -1,14 +1,18 @@
 // One form's mark, and its state: saved, unsaved, refused or in conflict.
-// Nothing but the marker's own choice changes what the form holds, or moves the focus.
+// Only the marker's own choice discards what they typed, ticks an item, or moves the focus.
 
 const LABELS = { saved: "Saved", unsaved: "Unsaved", refused: "Refused", conflict: "In conflict" };
 const GONE = "It has been removed or replaced meanwhile, so this cannot be saved.";
+const REPLACED = "A new submission has replaced this answer meanwhile, or its student was dropped.";
 const ITEM_REMOVED = "One of these rubric items has been removed meanwhile.";
 const RESUBMITTED = "A new submission has been graded meanwhile. Look at it first.";
 
 export const boxes = (form) => [...form.querySelectorAll("[name=item]")];
 export const hundredths = (points) => Math.round(points * 100) / 100;
 const same = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+// A mark has two parts, which change separately: its score and its text.
+const sameScore = (one, other) => one.points === other.points && same(one.items, other.items);
+const basis = (form) => form.elements.seen.value.replace(/^\d+/, "");
 
 // What a form holds now or, with `asSent`, what the server put in it.
 function read(form, asSent = false) {
@@ -31,6 +35,7 @@ export class Field {
   sending = 0;
   refusal = "";
   conflict = null; // its reason, and the form as the server has it, if it still does
+  scoreGiven = false; // since the last save, even if it is the score that was there
   turn = 0; // A choice starts a new turn, and replies from earlier turns are out of date.
 
   constructor(form, save) {
@@ -38,6 +43,7 @@ export class Field {
     this.save = () => save(this);
     this.saved = read(form, true);
     this.countItems();
+    this.receive();
   }
 
   get value() {
@@ -46,6 +52,10 @@ export class Field {
 
   get changed() {
     return !same(this.value, this.saved);
+  }
+
+  get rescored() {
+    return this.scoreGiven || !sameScore(this.value, this.saved);
   }
 
   // Whether leaving the page would lose anything.
@@ -73,11 +83,20 @@ export class Field {
     this.counted = this.itemSum;
   }
 
-  // What the typed points become if the items given since then count on top. Null if the same.
+  // Whether the marker has just left the answer with items, but with nothing that gives points.
+  get earnsNothing() {
+    const { value, form, saved } = this;
+    if (value.points.trim() || !value.items.length || sameScore(value, saved)) return false;
+    return !boxes(form).some((box) => box.checked && box.dataset.points > 0);
+  }
+
+  // The points if new items count on top of the typed points, or of full marks. Null if the same.
   get otherReading() {
+    const worth = Number(this.form.dataset.worth);
+    if (this.earnsNothing) return Math.max(hundredths(worth + this.itemSum), 0) || null;
     const moved = hundredths(this.typedPoints + this.itemSum - this.counted);
     if (this.itemSum === this.counted || Number.isNaN(moved)) return null;
-    const points = Math.min(Math.max(moved, 0), Number(this.form.dataset.worth));
+    const points = Math.min(Math.max(moved, 0), worth);
     return points === this.typedPoints ? null : points;
   }
 
@@ -107,6 +126,7 @@ export class Field {
 
   accepted(value, seen) {
     this.saved = value;
+    this.scoreGiven &&= this.changed;
     this.refusal = "";
     this.conflict = null;
     if (seen) this.form.elements.seen.value = seen;
@@ -116,7 +136,7 @@ export class Field {
   compare(page, reason = "") {
     const theirs = page.getElementById(this.form.id);
     if (theirs?.getAttribute("action") !== this.form.getAttribute("action")) {
-      this.conflict = { reason: reason || GONE };
+      this.conflict = { reason: this.form.dataset.latest ? REPLACED : reason || GONE };
       return;
     }
     const [ours, now] = [this.form, theirs].map((form) => form.elements.seen.value);
@@ -133,25 +153,75 @@ export class Field {
     if (grown && this.otherReading === null) this.takeItems(theirs);
   }
 
+  // Saves the parts that the marker has changed over the server's mark. With no change, saves both.
+  keepMine(theirs) {
+    const { value, rescored } = this;
+    const retyped = value.text !== this.saved.text;
+    const { items, points } = retyped && !rescored ? read(theirs) : value;
+    const { text } = rescored && !retyped ? read(theirs) : value;
+    this.settle({ items, points, text }, theirs);
+    this.scoreGiven = rescored;
+    this.save();
+  }
+
+  // Merges unasked if each marker changed another part. A colleague's ticks need a look first,
+  // since the next key would take them back.
+  mergeIfApart() {
+    const { form, value, saved, rescored } = this;
+    const theirs = this.conflict?.theirs;
+    if (!theirs || basis(theirs) !== basis(form) || form.querySelector(".points:focus")) return;
+    const now = read(theirs);
+    const listed = boxes(theirs).map((box) => box.value);
+    const isApart = rescored
+      ? value.text === saved.text && now.text !== saved.text && sameScore(now, saved)
+      : value.text !== saved.text && now.text === saved.text && same(now.items, saved.items);
+    if (isApart && value.items.every((id) => listed.includes(id))) this.keepMine(theirs);
+  }
+
+  // Opens the student's latest answer. A new comment comes along, but points were for this one.
+  async follow() {
+    const reply = await fetch(this.form.dataset.latest).catch(() => null);
+    if (!reply?.ok) return;
+    const [was, text] = [this.saved.text, this.value.text];
+    if (text !== was) sessionStorage[reply.url] = JSON.stringify({ was, text });
+    this.settle(this.saved);
+    location.assign(reply.url);
+  }
+
+  // Puts in the comment that `follow` brought, unsaved.
+  receive() {
+    const [brought, box] = [sessionStorage[location.href], this.form.elements.text];
+    if (!brought || !this.form.dataset.latest) return;
+    const { was, text } = JSON.parse(brought);
+    delete sessionStorage[location.href];
+    box.value = box.value === was ? text : `${box.value}\n${text}`.trim();
+    box.focus();
+  }
+
   // What to tell the marker, and the label and action of each way to settle it.
   get question() {
     const discard = ["Discard mine", () => this.settle(this.saved)];
     const [other, theirs] = [this.otherReading, this.conflict?.theirs];
     if (other !== null) {
-      const typed = this.value.points;
+      const typed = this.earnsNothing ? "0" : this.value.points;
       const choose = (points) => () => (this.write({ ...this.value, points }), this.save());
       const choices = [[`Keep ${typed}`, choose(typed)], [`Make it ${other}`, choose(`${other}`)]];
-      return { words: `You typed ${typed}. Do these items change that?`, choices };
+      const words = this.earnsNothing
+        ? "These items alone give 0. Should they count from full marks?"
+        : `You typed ${typed}. Do these items change that?`;
+      return { words, choices };
     }
     if (theirs) {
-      const keep = () => (this.settle(this.value, theirs), this.save());
+      const keep = () => this.keepMine(theirs);
       const take = () => this.settle(read(theirs), theirs);
       const words = `${this.conflict.reason} It now stands as:\n${inWords(theirs)}`;
       return { words, choices: [["Keep mine", keep], ["Take theirs", take]] };
     }
     if (this.conflict || this.refusal) {
       const words = this.conflict?.reason ?? this.refusal;
-      return { words, choices: [null, this.unsettled ? discard : null] };
+      const label = `Open the new answer${this.value.text === this.saved.text ? "" : ", with my comment"}`;
+      const follow = words === REPLACED ? [label, () => this.follow()] : null;
+      return { words, choices: [follow, this.unsettled ? discard : null] };
     }
     const isDraft = this.form.dataset.save === "submit" && this.changed && !this.sending;
     return isDraft ? { words: "This item has not been added.", choices: [null, discard] } : null;
@@ -159,6 +229,7 @@ export class Field {
 
   settle(value, theirs) {
     this.turn += 1;
+    this.scoreGiven = false;
     if (theirs) this.takeItems(theirs);
     this.write(value);
     this.accepted(theirs ? read(theirs) : this.saved, theirs?.elements.seen.value);

@@ -8,7 +8,12 @@ const TYPED_IN = "textarea, input:not([type=checkbox])";
 function setMark(button, points, given) {
   const field = fieldOf(button);
   field.write({ ...field.value, points, items: given.map((box) => box.value) });
-  save(field);
+  confirmScore(button);
+}
+
+function confirmScore(button) {
+  fieldOf(button).scoreGiven = true;
+  save(fieldOf(button));
 }
 
 const actions = {
@@ -30,7 +35,7 @@ const actions = {
     setMark(button, "0", kept);
   },
   unmark: (button) => setMark(button, "", []),
-  confirm: (button) => save(fieldOf(button)),
+  confirm: confirmScore,
   async remove(button) {
     const [field, { form }] = [fieldOf(button), button];
     await refresh();

@@ -87,11 +87,11 @@ function entries({ items, points, text }, form) {
 // A form in conflict is still sent, with its old version, which passes once both markers agree.
 export function save(field) {
   if (field.otherReading !== null) return show();
-  const { form, value, turn } = field;
+  const { form, value, turn, rescored } = field;
   field.newest = value;
   enqueue(field, async () => {
     if (field.newest !== value || field.turn !== turn) return;
-    const reply = await send(form.action, entries(value, form));
+    const reply = await send(form.action, [...entries(value, form), ["text_only", !rescored]]);
     const page = reply.status === 409 && (await freshPage());
     if (field.turn !== turn) return;
     if (!reply.error) return field.accepted(value, reply.seen);
@@ -100,6 +100,7 @@ export function save(field) {
     if (page) {
       showLive(page);
       field.compare(page, reply.error);
+      field.mergeIfApart();
     }
   });
 }
@@ -149,6 +150,7 @@ export async function leave(go) {
 document.addEventListener("input", ({ target }) => {
   const field = fieldOf(target);
   if (!field) return;
+  if (target.name !== "text") field.scoreGiven = true;
   if (target.name === "points") field.countItems();
   if (target.name !== "item") return show();
   field.itemToggled();
