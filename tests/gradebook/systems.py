@@ -8,7 +8,7 @@ Student,ID,SIS User ID,SIS Login ID,Section,HW1 (310),HW2 (311),Current Score
 ,,,,,Manual Posting,,
     Points Possible,,,,,10.00,100.00,(read only)
 "Quill, Ada",41,09001,aquill,Lab A,9.50,,95.00
-"Reed, Bo",42,9002,br@example.edu,Lab A,8.00,12.00,80.00
+"Reed, Bo",42,9002,br@example.edu,Lab A,8.00,,80.00
 "Vale, Zoë",43,9003,zvale,Lab B,,,
 """
 MOODLE = worksheet(
@@ -20,7 +20,7 @@ BRIGHTSPACE = """\
 OrgDefinedId,Username,Last Name,First Name,Email,HW1 Points Grade <Numeric MaxPoints:10 Weight:5>,\
 HW2 Points Grade <Numeric MaxPoints:100 Weight:5>,End-of-Line Indicator
 #09001,#aquill,Quill,Ada,aq@example.edu,9.5,,#
-#9002,#breed,Reed,Bo,br@example.edu,8,12,#
+#9002,#breed,Reed,Bo,br@example.edu,8,,#
 #9003,#zvale,Vale,Zoë,zv@example.edu,,,#
 #9004,#breed2,Reed,Bo,br2@example.edu,,,#
 """

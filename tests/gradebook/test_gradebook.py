@@ -117,7 +117,7 @@ def test_a_canvas_groups_other_members_are_typed_in(graded, fill):
 
 
 def test_an_excused_student_stays_excused(graded, fill):
-    table, said = fill(graded(canvas("41", 5), canvas("42", 6)), CANVAS.replace("12.00", "EX"))
+    table, said = fill(graded(canvas("41", 5), canvas("42", 6)), CANVAS.replace("8.00,", "8.00,EX"))
     assert canvas_grades(table) == {"41": "5"}
     assert listed(said, gradebook.LOCKED) == ["Reed, Bo (42)"]
 
@@ -315,3 +315,23 @@ def test_brightspace_gets_what_its_import_needs(graded, fill):
 def test_who_is_found_in_brightspace(graded, fill, student, manual, ids):
     table, _ = fill(graded(student, brightspace("Zoë Vale", 1)), BRIGHTSPACE, manual)
     assert {row[0]: row[2] for row in table[1:]} == dict.fromkeys(ids, "9") | {"#9003": "1"}
+
+
+@pytest.mark.parametrize(
+    ("export", "before", "students"),
+    [
+        (CANVAS, "9.50,", [canvas("41", 80), canvas("43", 1)]),
+        (BRIGHTSPACE, "9.5,", [brightspace("Ada Quill", 80), brightspace("Zoë Vale", 1)]),
+        (MOODLE, '1-2",', [moodle("Ada Quill", "5521", 80), moodle("Zoë Vale", "5523", 1)]),
+    ],
+    ids=["canvas", "brightspace", "moodle"],
+)
+def test_only_a_grade_that_normlab_wrote_is_replaced(graded, fill, export, before, students):
+    out = graded(*students)
+    fill(out, export)
+    manual = f"student,adjustment\n{students[0].student},-5\n"
+    table, said = fill(out, export.replace(before, f"{before}80.00", 1), manual)
+    assert "75" in table[-2] and gradebook.BY_HAND not in said
+    table, said = fill(out, export.replace(before, f"{before}99.00", 1))
+    assert "75" not in table[-2]
+    assert listed(said, gradebook.BY_HAND)[0].endswith(": 99.00 there, 75 here")

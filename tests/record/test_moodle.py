@@ -1,12 +1,14 @@
 """What Moodle's worksheet says is heeded: times, extensions, drafts and feedback."""
 
 import html
+import os
 import re
 import zipfile
-from datetime import datetime
+from datetime import datetime, timezone
 from pathlib import Path
 
 import pytest
+from gradebook.systems import listed
 from gradebook.worksheets import HEADER, ON_TIME, SUBMITTED, row, worksheet
 from intake.samples import write_zip, zipped
 from record.term import CODE_ONLY, OUT, column, folder, grade, normlab, table, type_in, work
@@ -147,7 +149,6 @@ def test_an_override_of_the_due_date_in_moodle_counts():
         (LATE, ON_TIME, "The worksheet calls it late"),
         (f"{SUBMITTED} - 30 secs late", "Friday, 6 March 2026, 11:59 PM", "no seconds are given"),
         (SUBMITTED, "03/06/26 15:47", "cannot be read"),
-        ("No submission", "-", "cannot be read"),
         (LATE, "", "does not say by how much"),
     ],
 )
@@ -307,3 +308,72 @@ def test_a_time_in_a_download_that_cannot_be_read_is_not_on_time(time):
     type_in("Ada_41", late_days="0")
     grade()
     assert column("total") == {"Ada_41": "100", "Bo_42": "100"}
+
+
+def dated_download(*made, saved=None, more=()):
+    with zipfile.ZipFile("dated.zip", "w") as archive:
+        for who in ADA, BO:
+            for name, text in work().items():
+                archive.writestr(zipfile.ZipInfo(f"{who}_assignsubmission_file/{name}", made), text)
+    if saved:
+        os.utime("dated.zip", (saved.timestamp(),) * 2)
+    grade(Path("dated.zip"), *more)
+
+
+@pytest.mark.parametrize(("day", "more"), [(10, ()), (7, ("--newest",))])
+def test_a_hand_in_after_the_download_waits_for_a_new_one(day, more):
+    Path("course.toml").write_text(CODE_ONLY)
+    dated_download(2026, 3, 7, 12, 0, 0)
+    export(SUBMITTED, MONDAY)
+    grades, said = upload()
+    assert grades == {"52": "100"} and "Grade a new download" in said
+    dated_download(2026, 3, day, 12, 0, 0, more=more)
+    assert column("total")[BO] == "100"
+    assert upload()[0] == {"52": "100", "51": "100"}
+
+
+@pytest.mark.parametrize(("hour", "ids"), [(1, ["52"]), (2, ["52", "51"])])
+def test_a_server_whose_zone_is_ahead_hides_no_hand_in(hour, ids):
+    Path("course.toml").write_text(CODE_ONLY + POLICY)
+    dated_download(2026, 3, 8, 9, 0, 0, saved=datetime(2026, 3, 8, hour, tzinfo=timezone.utc))
+    export(LATE, SUNDAY)
+    assert list(upload()[0]) == ids
+
+
+def test_an_older_worksheet_undoes_nothing_and_changed_totals_are_named():
+    download()
+    export(f"{SUBMITTED} - Extension granted until: {MONDAY}", SUNDAY, graded=MONDAY)
+    upload()
+    export(LATE, SUNDAY)
+    grades, said = upload()
+    assert grades["51"] == "100" and listed(said, "This worksheet is older") == [BO]
+    export(LATE, SUNDAY, graded=MONDAY)
+    said = normlab("gradebook", OUT, "worksheet.csv", "--feedback", "feedback.zip")
+    assert f"{BO}: 100 -> 80" in said
+
+
+def test_a_comment_is_withdrawn_with_the_same_worksheet():
+    download(policy="")
+    export()
+    for comment in "Copied", "":
+        type_in(ADA, comment=comment)
+        upload()
+        assert table("upload.csv")[0]["Feedback comments"] == comment
+
+
+@pytest.mark.parametrize("status", ["No submission", "Keine Abgabe"])
+def test_work_that_the_worksheet_lacks_is_held(status):
+    download(policy="")
+    export(status, "-")
+    grades, said = upload()
+    assert grades == {"52": "100"} and f'as "{status}"' in said
+    type_in(BO, override="95")
+    assert upload()[0]["51"] == "95"
+
+
+def test_a_dropped_student_is_listed_as_dropped():
+    download(policy="")
+    normlab("drop", OUT, BO)
+    export()
+    said = upload()[1]
+    assert listed(said, "Dropped") == ["Bö O'Reed-Vale (51)"] and "no submission" not in said

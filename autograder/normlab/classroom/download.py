@@ -6,9 +6,12 @@ Everything is read before anything is recorded, since a download may turn out to
 import errno
 import pickle
 import tempfile
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
+from datetime import datetime
+from pathlib import Path
 from typing import IO
 
 from ..record import identical, manual, migrate
@@ -16,6 +19,7 @@ from ..record.store import Record
 from ..record.store.students import Student
 from ..record.work import Work
 from ..result import Result
+from ..systems.registry import system_of
 from ..systems.roster import Entry
 from . import doubts
 from .doubts import Age
@@ -100,6 +104,29 @@ def update(record: Record, student: Student, work: Work, age: Age) -> None:
             student, *doubts.about(record, record.attempts(student.id)[:-1], work, age)
         )
     record.update_attempt(student, work)
+
+
+def note_time(record: Record, path: Path, entries: Mapping[str, Entry], age: Age) -> None:
+    """Remember when each student's latest download was made, where only a worksheet has times.
+
+    A zip's times have no zone, and are taken to be in the worksheet's. The time when the file was
+    saved is exact, and bounds them in case the server's zone is ahead.
+    """
+    if not (ids := [id for id in entries if system_of(entries[id].identity).needs_export]):
+        return
+    saved = path.stat().st_mtime if path.is_file() and not age.is_newest else time.time()
+    zone = record.policy.due.tzinfo if record.policy else None
+    made = datetime.fromtimestamp(saved, zone).replace(tzinfo=None)
+    if age.dated and not age.is_newest:
+        made = min(made, datetime.fromtimestamp(age.dated))
+    with record.writing():
+        times = record.setting("downloaded", {})
+        times |= {id: max(times.get(id, ""), made.isoformat(timespec="seconds")) for id in ids}
+        record.remember(downloaded=times)
+        for student in record.roll(dropped_too=True):
+            said = student.identity.hand_in
+            if said and (now := said.beside(times.get(student.id))) != said:
+                record.set_identity(student, replace(student.identity, hand_in=now))
 
 
 def note_lookalikes(record: Record, entries: Mapping[str, Entry]) -> None:

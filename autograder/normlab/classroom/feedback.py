@@ -14,7 +14,17 @@ from ..reports.text import counted
 from ..systems.book import Remarks
 from ..systems.registry import read_export, system_of
 from . import publish
-from .gradebook import ATTENTION, UNTIMED, keep_clear, lacks_time, note_changes, summary, take_in
+from .gradebook import (
+    ATTENTION,
+    CHANGED,
+    OLDER,
+    UNTIMED,
+    keep_clear,
+    lacks_time,
+    note_changes,
+    summary,
+    take_in,
+)
 
 ELSEWHERE = "Left out, for they did not come from the course system's download"
 UNMARKED = "In the zip, but without a final grade, for a written question has no points"
@@ -35,9 +45,10 @@ def write(out: Path, target: Path, export: Path | None = None, column: str | Non
     """
     check_target(out, target, export)
     book = read_export(export, column) if export else None
-    if book:
-        take_in(out, book, defaultdict(list))
     remarks: Remarks = defaultdict(list)
+    if book:
+        take_in(out, book, found := defaultdict[str, list[str]](list))
+        remarks.update({title: found[title] for title in (OLDER, CHANGED) if title in found})
     data = io.BytesIO()
     with (
         publish.settled(out) as record,

@@ -14,7 +14,7 @@ from ..sandbox import Sandbox
 from ..systems.roster import scan
 from . import publish, summary
 from .doubts import Age, newest_file
-from .download import receiving
+from .download import note_time, receiving
 from .jobs import Processes, Service, required_sandbox
 from .run import Run
 from .trial import try_parts
@@ -96,6 +96,7 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
             evidence.require_same(entries, is_own_folder)
         run.grade(chosen)
         record.remember(homes=homes | dict.fromkeys(by_student, source))
+        note_time(record, submissions, by_student, age)
         run.finish()
         return not run.faults
 

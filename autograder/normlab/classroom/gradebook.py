@@ -21,6 +21,7 @@ from ..result import points
 from ..systems.book import Book, Grade, Person, Remarks
 from ..systems.canvas import UNMASK
 from ..systems.hand_ins import is_untimed
+from ..systems.identity import HandIn
 from ..systems.registry import read_export, system_of
 from . import publish
 
@@ -30,6 +31,13 @@ NO_ROW = "Graded, but not found in the gradebook (say who with gradebook_ids in 
 CLASH = "Left out, for more than one submission is theirs (choose with gradebook_ids in manual.csv)"
 LOCKED = "Left as they are, being excused or locked in the gradebook"
 NO_SUBMISSION = "In the gradebook, but with no submission (left as they are)"
+DROPPED = "Dropped from the class (left as they are)"
+BY_HAND = (
+    "Left as they are, for the gradebook has a grade that normlab did not write. To replace it, "
+    "clear its cell in the export"
+)
+OLDER = "This worksheet is older than one that was given before, which still counts for"
+CHANGED = "Totals that this worksheet changed"
 ANONYMOUS = "Left out, for the download did not say who they are"
 UNTIMED = (
     "Left out, for no worksheet has said when they handed in. Give one that has their time and "
@@ -127,20 +135,44 @@ def take_in(out: Path, book: Book, remarks: Remarks) -> Claims:
             if len(students) == 1:
                 rows[students[0]].append(person)
         with record.writing():
-            for student, people in rows.items():
-                _note_hand_in(record, roll[student], book, people)
+            said = {
+                id: hand_in
+                for id, people in rows.items()
+                if (hand_in := _hand_in(roll[id], book, people))
+            }
+            _note_hand_ins(record, roll, said, remarks)
     return claims
 
 
-def _note_hand_in(record: Record, student: Student, book: Book, people: list[Person]) -> None:
+def _hand_in(student: Student, book: Book, people: list[Person]) -> HandIn | None:
     identity, said = student.identity, book.hand_in(student.digest, people)
     # A folder of the instructor's may hold work that never went through the course system.
-    if not said or not (
-        system_of(identity).needs_export or (not identity.system and said.is_there)
-    ):
-        return
-    if (hand_in := said.after(identity.hand_in)) != identity.hand_in:
-        record.set_identity(student, replace(identity, hand_in=hand_in))
+    if system_of(identity).needs_export or (not identity.system and said and said.is_there):
+        return said
+    return None
+
+
+def _note_hand_ins(
+    record: Record, roll: dict[str, Student], said: dict[str, HandIn], remarks: Remarks
+) -> None:
+    """An export is older than the record if the last change in its rows is an earlier one."""
+    recorded = {id: known for id in said if (known := roll[id].identity.hand_in)}
+    timed = [id for id in recorded if said[id].last_change]
+    now, then = (
+        max((each[id].last_change for id in timed), default="") for each in (said, recorded)
+    )
+    downloaded = record.setting("downloaded", {})
+    for id, hand_in in said.items():
+        student, known = roll[id], recorded.get(id)
+        if known and now < then and hand_in.last_change <= known.last_change:
+            if hand_in != known:
+                remarks[OLDER].append(id)
+        elif (hand_in := hand_in.after(known).beside(downloaded.get(id))) != known:
+            before = totals.final_grade(record, id).total
+            record.set_identity(student, replace(student.identity, hand_in=hand_in))
+            if (after := totals.final_grade(record, id).total) != before:
+                change = " -> ".join("held" if t is None else str(t) for t in (before, after))
+                remarks[CHANGED].append(f"{id}: {change}")
 
 
 def lacks_time(record: Record, student: Student) -> bool:
@@ -155,12 +187,15 @@ def lacks_time(record: Record, student: Student) -> bool:
 
 def _grades(record: Record, book: Book, claims: Claims, remarks: Remarks) -> dict[Person, Grade]:
     finals, grades = totals.final_grades(record), {}
+    dropped = _dropped(record, book)
     rows = Counter(student for students in claims.values() for student in students)
     for person in book.people:
         theirs = claims.get(person, [])
         is_group = theirs and (rows[theirs[0]] > 1 or finals[theirs[0]].gradebook_ids)
         member = f", for {person}" if is_group else ""
-        if len(theirs) != 1:
+        if not theirs and person in dropped:
+            remarks[DROPPED].append(str(person))
+        elif len(theirs) != 1:
             students = "".join(f", {student}" for student in theirs)
             remarks[CLASH if theirs else NO_SUBMISSION].append(f"{person}{students}")
         elif book.is_locked(person):
@@ -173,19 +208,33 @@ def _grades(record: Record, book: Book, claims: Claims, remarks: Remarks) -> dic
         elif lacks_time(record, record.student(final.student)):
             remarks[UNTIMED].append(final.student + member)
         else:
+            uploads = record.uploads(final.student)
+            sent = min(total, final.max_total) if book.lowers_bonus else total
+            if other := book.other_grade(person, sent, *(written for _, written in uploads)):
+                remarks[BY_HAND].append(f"{person}: {other} there, {total} here")
+                continue
             if final.above_full:
                 remarks[book.above_maximum].append(f"{person}: {total}")
-                total = final.max_total if book.lowers_bonus else total
             if final.late.penalty:
                 remarks[PENALISED].append(f"{person}: {final.late.penalty}")
-            grades[person] = Grade(total, final.comment, _replaced_comments(record, final))
+            replaced = _replaced_comments(record, final)
+            revised = any(at <= uploads[-1][0] for at in replaced.values() if uploads)
+            grades[person] = Grade(sent, final.comment, tuple(replaced), revised)
     return grades
 
 
-def _replaced_comments(record: Record, grade: FinalGrade) -> tuple[str, ...]:
-    history = record.marks(grade.student)
-    comments = (mark.value.text for mark in history if mark.field == marks.COMMENT)
-    return tuple(text for text in comments if text and text != grade.comment)
+def _replaced_comments(record: Record, grade: FinalGrade) -> dict[str, str]:
+    """Each with the time when it was first given."""
+    return {
+        mark.value.text: mark.at
+        for mark in reversed(record.marks(grade.student))
+        if mark.field == marks.COMMENT and mark.value.text not in ("", grade.comment)
+    }
+
+
+def _dropped(record: Record, book: Book) -> set[Person]:
+    students = (record.student(id, dropped_too=True) for id in record.left_out())
+    return {p for s in students for p in system_of(s.identity).find(s.id, s.identity, book)}
 
 
 def _claims(record: Record, book: Book, roll: list[Student], remarks: Remarks) -> Claims:

@@ -41,11 +41,17 @@ class Person:
 
 @dataclass(frozen=True)
 class Grade:
-    """`replaced` are the earlier comments, which an earlier upload may have left in the book."""
+    """What to upload for a person.
+
+    Attributes:
+        replaced: the earlier comments, which an earlier upload may have left in the book.
+        revised: an upload has been written since one of those was given.
+    """
 
     points: float
     comment: str
     replaced: tuple[str, ...] = ()
+    revised: bool = False
 
 
 class Book:
@@ -84,6 +90,11 @@ class Book:
 
     def is_locked(self, person: Person) -> bool:
         raise NotImplementedError
+
+    def other_grade(self, person: Person, *ours: float) -> str:
+        """The grade that the export has for a person, unless it is one of these."""
+        there = cell(person.cells, self.column).strip()
+        return "" if there == "-" or sheets.number(there) in ours else there
 
     def uploads(self, grades: dict[Person, Grade], remarks: Remarks) -> dict[str, Table]:
         """The tables to upload, in order, by what each adds to the file's name. Some are empty."""

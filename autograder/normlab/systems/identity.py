@@ -17,6 +17,10 @@ ALWAYS_STORED = {
     "blackboard": ("assignment",),
     "gradescope": ("name", "submitted", "members"),
 }
+AFTER_DOWNLOAD = (
+    "The worksheet has a hand-in that is later than the graded download. Grade a new download or, "
+    "if none is newer, grade this one with --newest."
+)
 
 
 class Member(NamedTuple):
@@ -35,6 +39,8 @@ class HandIn:
         late: by the system's own deadline. None if it does not say.
         due: the student's own deadline there, in ISO form.
         draft: the system's words for work that is not submitted.
+        graded: when it was last graded there, in ISO form.
+        after_download: its time is later than every graded download that has the student.
     """
 
     work: str
@@ -42,6 +48,8 @@ class HandIn:
     late: bool | None = None
     due: str | None = None
     draft: str = ""
+    graded: str = ""
+    after_download: bool = False
 
     @property
     def is_there(self) -> bool:
@@ -51,6 +59,16 @@ class HandIn:
     @property
     def is_readable(self) -> bool:
         return bool(self.times) and all(map(TIME.fullmatch, self.times))
+
+    @property
+    def last_change(self) -> str:
+        """When the work was last handed in or graded, in ISO form. Empty if that is not known."""
+        return max(self.times[-1], self.graded) if self.is_readable else ""
+
+    def beside(self, downloaded: str | None) -> "HandIn":
+        """With `after_download` set by the time of the student's latest download, in ISO form."""
+        is_later = bool(downloaded and self.is_readable and self.times[-1] > downloaded)
+        return replace(self, after_download=is_later)
 
     def after(self, recorded: "HandIn | None") -> "HandIn":
         """What to record. Other files need a later time, or else the export is an old one."""
@@ -94,8 +112,10 @@ class Identity:
     @property
     def doubt(self) -> str:
         """Why the work may not count at all. Empty if the system has said nothing of the kind."""
-        draft = self.hand_in and self.hand_in.draft
-        return f'The worksheet has this work as "{draft}".' if draft else ""
+        said = self.hand_in
+        if said and said.draft:
+            return f'The worksheet has this work as "{said.draft}".'
+        return AFTER_DOWNLOAD if said and said.after_download else ""
 
     @property
     def time(self) -> datetime | None:

@@ -39,7 +39,7 @@ ALIASES = ("Email address", "E-Mail-Adresse", "ID number", "Username")
 NUMBER = re.compile(r"\d+$")
 TIME_OR_NONE = re.compile(r"^[' -]*$|\d[:.h]\d\d")
 # "Draft (not submitted)" has its brackets in other languages too, and no other state has any.
-NOT_SUBMITTED = re.compile(r"[(（]|^Reopened")
+NOT_SUBMITTED = re.compile(r"[(（]|^Reopened|^No submission")
 FORMULA_START = re.compile(r'(?:^|(?<=[;\t]))(?:[ "]*[=+\-@])+')
 
 HAS_FEEDBACK = (
@@ -147,12 +147,15 @@ class Worksheet(Book):
         times = {self._cell(person, "submitted") for person in people} - {""}
         if not states and not times:
             return None
+        unsent = states if times == {"-"} else filter(NOT_SUBMITTED.search, states)
+        graded = filter(None, (dates.read(self._cell(person, "graded")) for person in people))
         return HandIn(
             work,
             tuple(sorted(t.isoformat() if (t := dates.read(text)) else text for text in times)),
             not all(map(dates.looks_like_one, notes)) if states else None,
             due.isoformat() if due else None,
-            next(filter(NOT_SUBMITTED.search, states), ""),
+            next(iter(unsent), "No submission" if times == {"-"} else ""),
+            max((time.isoformat() for time in graded), default=""),
         )
 
     def uploads(self, grades: dict[Person, Grade], remarks: Remarks) -> dict[str, Table]:
@@ -168,10 +171,11 @@ class Worksheet(Book):
         for person, grade in grades.items():
             there, ours = self._cell(person, "feedback"), _spellings(grade.comment)
             there, earlier = "".join(there.split()), _spellings(*grade.replaced)
-            if there and there not in earlier - ours:
+            # A worksheet that is used again does not show what has been uploaded since.
+            if there and there not in (earlier | ours if grade.revised else earlier - ours):
                 if not there.endswith(tuple(ours)) and (ours or there.endswith(tuple(earlier))):
                     remarks[HAS_FEEDBACK].append(str(person))
-            elif there or grade.comment:
+            elif there or grade.comment or grade.revised:
                 rows[person][at] = _html(grade.comment)
                 commented[person] = rows[person]
         # A blank cell may stand for a picture or a recording, unless nobody has graded the row.

@@ -1,11 +1,14 @@
 """What was done to a grade, other than by a mark or a result: drops and uploads."""
 
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
 from . import database
 from .settings import Settings
+
+UPLOAD = re.compile(r"([\d.]+) written to .* for upload", re.DOTALL)
 
 
 class Event(NamedTuple):
@@ -29,6 +32,11 @@ class Events(Settings):
             (id, f"{total} written to {file.name} for upload") for id, total in dict(totals).items()
         )
         self.log(events, database.user())
+
+    def uploads(self, student: str) -> list[tuple[str, float]]:
+        """The time and the total of each upload that was written for a student, oldest first."""
+        found = ((event.at, UPLOAD.fullmatch(event.what)) for event in self.events(student))
+        return [(at, float(match[1])) for at, match in found if match]
 
     def events(self, student: str) -> list[Event]:
         query = "SELECT at, who, what FROM events WHERE student = ? ORDER BY id"
