@@ -19,7 +19,7 @@ import numpy as np
 from data.datasets import Splits
 
 from .charts import Chart
-from .student import Code, load, remedy
+from .student import Code, few_prints, load, remedy
 from .training import Arm
 
 Array = np.ndarray
@@ -110,8 +110,9 @@ def _attempt(run: Run, mine: Code, data: Splits, job: Job) -> Array | str:
 
 def _in_turn(run: Run, data: Splits, jobs: list[Job]) -> Iterator[tuple[Job, Array | str]]:
     mine = load()
-    for job in jobs:
-        yield job, _attempt(run, mine, data, job)
+    with few_prints():
+        for job in jobs:
+            yield job, _attempt(run, mine, data, job)
 
 
 def _in_parallel(run: Run, data: Splits, jobs: list[Job]) -> Iterator[tuple[Job, Array | str]]:

@@ -9,12 +9,14 @@ from contextlib import contextmanager
 from pathlib import Path
 from types import FrameType, ModuleType
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 
 Array = np.ndarray
 
 PACKAGE = "assignment"
+MAX_PRINTS = 20
 
 
 class Code:
@@ -46,9 +48,30 @@ def load() -> Code:
 def your_code(what: str = "this") -> Iterator[Code]:
     """Run a block on your latest code. If that is unwritten or raises, say so and go on."""
     try:
-        yield load()
+        with few_prints():
+            yield load()
     except (Exception, SystemExit) as error:
         print(f"To see {what}, first {remedy(error)}")
+
+
+@contextmanager
+def few_prints(limit: int = MAX_PRINTS) -> Iterator[list[str]]:
+    """Show only the first prints that your files make. The list gets the place of each print."""
+    show, folder = print, str(_folder())
+    places: list[str] = []
+
+    def limited(*args: Any, **options: Any) -> None:
+        frame = sys._getframe(1)
+        if frame.f_code.co_filename.startswith(folder):
+            places.append(f"{Path(frame.f_code.co_filename).name}, line {frame.f_lineno}")
+            if limit and len(places) == limit + 1:
+                show(f"The print in {places[-1]}, and all later ones, are hidden.")
+            if len(places) > limit:
+                return
+        show(*args, **options)
+
+    with patch("builtins.print", limited):
+        yield places
 
 
 def remedy(error: BaseException) -> str:

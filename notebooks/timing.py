@@ -7,7 +7,7 @@ import numpy as np
 
 from . import runner
 from .charts import Chart
-from .student import Code, your_code
+from .student import Code, few_prints, your_code
 
 PASSES = {"staged": "batchnorm_backward", "simplified": "batchnorm_backward_alt"}
 
@@ -38,4 +38,8 @@ def _microseconds(mine: Code, name: str, shape: tuple[int, int], seed: int) -> f
     gamma, beta = rng.normal(size=(2, shape[1]))
     _, cache = mine.layers.batchnorm_forward(x, gamma, beta, {"mode": "train"})
     call = partial(getattr(mine.layers, name), dout, cache)
+    with few_prints(0) as prints:
+        call()
+    if prints:
+        raise NotImplementedError(f"take out the print in {prints[0]}, which would be timed too")
     return min(timeit.repeat(call, number=20, repeat=5)) / 20 * 1e6

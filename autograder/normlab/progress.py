@@ -1,5 +1,6 @@
 """What a student should do next."""
 
+import re
 from pathlib import Path
 
 from .course import Course
@@ -8,6 +9,7 @@ from .questions import Cell, read_notebook, tags
 from .result import Result
 
 HAND_IN = "To hand in, save everything and run this in a terminal: python -m normlab pack"
+OWN_NAME = re.compile(r"""next_step\((?:after=)?["']([^"']+)""")  # in a lesson's last cell
 
 
 def advice(result: Result, course: Course, notebooks: Path, after: str) -> list[str]:
@@ -20,6 +22,8 @@ def advice(result: Result, course: Course, notebooks: Path, after: str) -> list[
     if result.attention:
         return []
     cells, damaged = _saved_cells(notebooks)
+    copies = {path for path, cell in cells if _names_another(path, cell)}
+    cells.sort(key=lambda each: each[0] in copies)
     lines = [f"{path} is damaged, so no answer in it can be read." for path in damaged]
     if unfinished := [check for check in result.checks if check.status != "passed"]:
         # A check that waits is mended by another, so it is no place to start.
@@ -28,16 +32,24 @@ def advice(result: Result, course: Course, notebooks: Path, after: str) -> list[
         return [*lines, f"Next: {course.kit.parts[part].title} ({part}){''.join(places[:1])}."]
 
     lines.append(f"All the graded code passes. {_unanswered(cells, course) or HAND_IN}")
-    if later := [path for path, _ in cells if after and Path(path).stem > after]:
+    lessons = [path for path, cell in cells if tags(cell) and path not in copies]
+    if later := [path for path in lessons if after and Path(path).stem > after]:
         lines.append(f"The notebook after this one is {later[0]}.")
     return lines
+
+
+def _names_another(path: str, cell: Cell) -> bool:
+    """Whether a cell ends a lesson of another name, and so its notebook is a copy."""
+    found = cell["cell_type"] == "code" and OWN_NAME.search(cell["source"])
+    return bool(found and found[1] != Path(path).stem)
 
 
 def _unanswered(cells: list[tuple[str, Cell]], course: Course) -> str:
     """Where the answers that carry points are still blank, if anywhere."""
     answers = [(path, cell) for path, cell in cells if tags(cell).get("answer") in course.questions]
     written = {tags(cell)["answer"] for _, cell in answers if "*write here*" not in cell["source"]}
-    blank = dict.fromkeys(path for path, cell in answers if tags(cell)["answer"] not in written)
+    first = {tags(cell)["answer"]: path for path, cell in reversed(answers)}
+    blank = sorted({path for question, path in first.items() if question not in written})
     if not blank:
         return ""
     return f'Next: the answers that carry points and still say "write here", in {", ".join(blank)}.'

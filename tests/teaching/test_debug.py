@@ -91,3 +91,13 @@ def test_the_next_step_is_a_blank_answer_and_then_handing_in(solved, shown, monk
     path.with_name("Untitled.ipynb").write_text("")
     printed = shown(lesson.next_step, "3_training")
     assert "python -m normlab pack" in printed and "notebooks/Untitled.ipynb is damaged" in printed
+
+
+def test_the_next_step_is_in_no_copy_or_scratch_notebook(solved, edit, shown):
+    path = solved.parent / "notebooks" / "1_batchnorm.ipynb"
+    for name in ("1_batchnorm-Copy1", "0 Copy of 1_batchnorm"):
+        path.with_stem(name).write_bytes(path.read_bytes())
+    path.with_stem("1_scratch").write_bytes(encoded(read_notebook(path) | {"cells": []}))
+    assert "after this one is notebooks/2_family.ipynb" in shown(lesson.next_step, "1_batchnorm")
+    edit("layers.py", "dvar = dstd / (2 * std)", "dvar = dstd / std")
+    assert "in notebooks/1_batchnorm.ipynb" in shown(lesson.next_step, "1_batchnorm")
