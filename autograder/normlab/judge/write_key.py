@@ -6,7 +6,6 @@ from pathlib import Path
 
 from ..kit.draw import PLAIN_SEED, PUBLIC_SEED
 from ..kit.probe import Probe
-from ..kit.trial import pairs
 from ..worker import wire
 from .live_key import LiveKey
 
@@ -36,8 +35,6 @@ def _entries(key: LiveKey, probe: Probe) -> Iterator[tuple[str, object]]:
             mistakes = []
     singles = [(), *earlier, *((v.name,) for v in (*conventions, *mistakes))]
     doubles = [(*first, v.name) for first in earlier for v in mistakes]
-    if probe.is_on_own_inputs:
-        doubles += [(first.name, second.name) for first, second in pairs(mistakes)]
     yield f"{probe.name}/changes", {"mistakes": mistakes, "conventions": conventions}
     for group, combinations in (("singles", singles), ("doubles", doubles)):
         known = {

@@ -1,7 +1,6 @@
 """What a check has to work with: the student's code, fresh inputs, and the key."""
 
-import itertools
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
 from .code import Code
@@ -13,14 +12,6 @@ from .subject import Subject
 from .verdicts import Failed, fail_on
 
 T = TypeVar("T")
-
-
-def pairs(mistakes: Iterable[Variant]) -> Iterable[tuple[Variant, ...]]:
-    """Each two mistakes, in the first form that each has."""
-    first_forms: dict[str, Variant] = {}
-    for variant in mistakes:
-        first_forms.setdefault(variant.id, variant)
-    return itertools.combinations(first_forms.values(), 2)
 
 
 class Trial:
@@ -95,32 +86,20 @@ class Trial:
         return same_fingerprint(yours, known.get(quantity))
 
     def diagnose(self, probe: Probe, quantity: str, after: Sequence[Variant] = ()) -> list[str]:
-        """The id of the one mistake that a quantity matches, or else the ids of the one pair."""
-        if ids := {variant.id for variant in self.suspects(probe, quantity, after)}:
-            return list(ids) if len(ids) == 1 else []
-        if after or not probe.is_on_own_inputs:
-            return []
-        best = self._best_fits(probe, quantity, [()], pairs(self.key.mistakes(probe)))
-        return [variant.id for variant in best[0]] if len(best) == 1 else []
+        """The id of the one mistake that a quantity matches, if there is just one."""
+        ids = {variant.id for variant in self.suspects(probe, quantity, after)}
+        return list(ids) if len(ids) == 1 else []
 
     def suspects(self, probe: Probe, quantity: str, after: Sequence[Variant] = ()) -> list[Variant]:
-        """The mistakes that give the student's numbers, alone or on top of one already known."""
-        bases = [(), *((variant,) for variant in after)]
-        singles = ((variant,) for variant in self.key.mistakes(probe))
-        return [variant for (variant,) in self._best_fits(probe, quantity, bases, singles)]
+        """The mistakes that give a quantity's numbers, alone or on top of one already known.
 
-    def _best_fits(
-        self,
-        probe: Probe,
-        quantity: str,
-        bases: Sequence[tuple[Variant, ...]],
-        candidates: Iterable[tuple[Variant, ...]],
-    ) -> list[tuple[Variant, ...]]:
-        """Of the candidates that give a quantity's numbers, those that give the most others' too.
+        Of several, those that give the most other quantities' numbers too. Two unknown mistakes
+        are never tried together, since some pair often gives the numbers of a third.
 
         This runs the probe again on the public inputs, for which the mistakes' numbers are worked
         out only once.
         """
+        bases = [(), *((variant,) for variant in after)]
         arrays = self.readings(probe, PUBLIC_SEED).arrays()
         yours = {name: fingerprint(group) for name, group in arrays.items()}
 
@@ -132,7 +111,7 @@ class Trial:
 
         if quantity not in yours or any(map(fit, bases)):
             return []
-        fits = {each: max(fit(base + each) for base in bases) for each in candidates}
+        fits = {v: max(fit((*base, v)) for base in bases) for v in self.key.mistakes(probe)}
         best = max(fits.values(), default=0)
         return [each for each in fits if fits[each] == best > 0]
 
