@@ -1,5 +1,7 @@
 """Checks on a layer's gradients."""
 
+import ast
+
 from normlab import (
     Backward,
     Blocked,
@@ -21,7 +23,7 @@ from normlab.kit.backward import (
     require_a_gradient,
     require_output,
 )
-from normlab.kit.inspection import repeats
+from normlab.kit.inspection import reach, repeats
 
 from .layers import Batches, Layer, with_options
 from .paths import misweighted
@@ -86,6 +88,10 @@ def gradients_eps(t: Trial, backward: Backward, layer: Layer) -> None:
         if fault := _fault(t, backward, given, name) or _fault(t, backward, default, name):
             hard_coded = not _fault(t, backward, default, name)
             of_eps = hard_coded or _right_without_eps(t, backward, layer, name)
+            if any(t.difference(layer.output(s), "out") for s in ("given eps", "default eps")):
+                if of_eps and not _roots_without_eps(t, backward):
+                    continue  # The forward pass has mishandled eps, and cached the result.
+                of_eps = False
             fault = Failed(fault, *(["eps-differs-in-backward"] if of_eps else []))
             fault.message = f"{name} is right for a large variance, but not a small one. {fault}"
             faults.append(fault)
@@ -139,6 +145,18 @@ def _right_without_eps(t: Trial, backward: Backward, layer: Layer, name: str) ->
         for each in (arguments, small)
     )
     return close(small_gradient * (factor if name == "dx" else 1), large_gradient)
+
+
+def _roots_without_eps(t: Trial, backward: Backward) -> bool:
+    """Whether a backward pass works out a std of its own, with no eps under the root."""
+    roots: list[ast.expr] = []
+    for node in (n for function in reach(t.code.submission, backward) for n in ast.walk(function)):
+        match node:
+            case ast.Call(ast.Attribute(attr="sqrt" | "std") | ast.Name("sqrt")):
+                roots.append(node)
+            case ast.BinOp(_, ast.Pow(), power) | ast.Call(ast.Attribute(attr="power"), [_, power]):
+                roots += [node] if any(s in ast.unparse(power) for s in (".5", "/")) else []
+    return any("eps" not in ast.unparse(root) for root in roots)
 
 
 def _refuse_shortcuts(t: Trial, backward: Backward, layer: Layer) -> None:

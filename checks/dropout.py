@@ -76,7 +76,7 @@ def margin(samples: float) -> float:
 
 def require_dropping(t: Trial, subject: Subject) -> None:
     if not 0 < np.count_nonzero(_trained(t, RATES[1])) < math.prod(TABLE):
-        message = f"This waits for {DROPOUT.name} to drop some entries and keep others."
+        message = f"This can be judged once {DROPOUT.name} drops some entries and keeps others."
         raise Blocked(message, on=DROPOUT.name)
 
 

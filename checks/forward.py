@@ -22,8 +22,10 @@ from normlab import (
 )
 from normlab.kit.function import expect_unchanged, outputs
 
-from .layers import Case, Layer
+from .layers import Case, Layer, with_options
 from .pooling import wrong_pooling
+
+DEFAULT_EPS = 1e-5
 
 
 def forward_checks(layer: Layer, vets_mode: bool = True) -> list[Check]:
@@ -57,7 +59,8 @@ def output_eps(t: Trial, layer: Layer) -> None:
     expect_eps(t, layer, "train")
     t.expect(constant_input(layer), "out")
     if evidence := t.difference(layer.output("zero eps"), "out"):
-        raise Failed(evidence, "zero-taken-for-missing")
+        as_default = _acts_as_default(t, layer, 0.0)
+        raise Failed(evidence, *(["zero-taken-for-missing"] if as_default else []))
 
 
 @check(weight=1)
@@ -103,7 +106,9 @@ def expect_eps(t: Trial, layer: Layer, mode: str) -> None:
     given, default = (layer.output(scale, mode) for scale in ("given eps", "default eps"))
     evidence = t.difference(default, "out")
     if evidence and not (
-        t.difference(given, "out") or t.difference(layer.output("wide", mode), "out")
+        t.difference(given, "out")
+        or t.difference(layer.output("wide", mode), "out")
+        or _acts_as_default(t, layer, DEFAULT_EPS, mode)
     ):
         raise Failed(evidence, "eps-wrong-default")
     faults = [t.fault(each, "out") for each in (given, default)]
@@ -124,6 +129,13 @@ def expect_value_error(t: Trial, layer: Layer, arguments: Arguments, *mistakes: 
         raise Failed("Expected a ValueError, but got None.", *mistakes) from None
     else:
         raise Failed("Expected a ValueError, but got a result.", *mistakes, tried=tried)
+
+
+def _acts_as_default(t: Trial, layer: Layer, eps: float, mode: str = "train") -> bool:
+    """Whether the output is the same with this eps as with none."""
+    arguments = layer.example(t.draw, "default eps", mode)
+    given = layer.run(t.code, with_options(arguments, eps=eps))
+    return close(given.out, layer.run(t.code, arguments).out)
 
 
 def _expect_one_example(t: Trial, layer: Layer) -> None:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from normlab import Arguments, Array, Blocked, Code, Draw, Function, Probe, Trial, Verdict, close
+from normlab import Arguments, Array, Code, Draw, Function, Probe, Trial, Verdict, close
 from normlab.kit.function import Pass, outputs
 
 from . import pooling
@@ -174,8 +174,7 @@ class Layer(Function):
 
     def require_nearly_right(self, t: Trial) -> None:
         if t.difference(self.output(), "out") and not pooling.normalises(t, self):
-            message = f"This waits for {self.name}, which does not normalise yet."
-            raise Blocked(message, on=self.name)
+            raise self.far_from_right()
 
     def diagnostic_probes(self) -> list[Probe]:
         return [pooling.influence(self)]

@@ -90,10 +90,10 @@ def _unmoved(after: object, before: object) -> bool:
 def _why_unmoved(code: Code, layer: Layer, name: str, stored: dict[str, object]) -> Verdict:
     message = f"Training does not move {name!r}. Afterwards, bn_param has {listed(stored)}."
     own_keys = [key for key in stored if key not in STATISTICS]
-    if any(name.removeprefix("running_") in key for key in own_keys):
+    if any("run" in key and name.removeprefix("running_") in key for key in own_keys):
         return Failed(message, "statistic-misnamed")
     if not any(map(_uses_momentum, reach(code.submission, layer))):
-        return code.unwritten(layer, f"Nothing in {layer.name} updates {name}")
+        return code.unwritten(layer, f"{layer.name} does not update {name}", whole=False)
     return Failed(message, "running-never-updated")
 
 

@@ -8,7 +8,8 @@ from functools import cache, cached_property, lru_cache, partial
 
 import numpy as np
 
-from normlab import Array, Code, Config, Draw, Failed, Instance, Model, Unwritten
+from normlab import Array, Code, Config, Draw, Failed, Instance, Model, Unwritten, Verdict, same
+from normlab.kit.draw import PUBLIC_SEED
 from normlab.kit.inspection import mentions, reach
 from normlab.kit.model import Built
 from normlab.worker.protocol import Value
@@ -44,17 +45,36 @@ class Net(Model):
         return f"{self.name} ({self.options})"
 
     def construct(self, code: Code, arguments: Mapping[str, Value]) -> "Network":
+        network = self._construct(code, arguments)
+        if self.normalization and self._lacks_normalisation(code, network, arguments):
+            raise code.unwritten(self, f"With {self.normalization}, params has no gamma or beta")
+        return network
+
+    def ignores_normalisation(self, code: Code) -> bool | None:
+        """Whether the loss is the plain network's, even with a gamma and a beta put in params.
+
+        None if the plain network gives no loss to compare with.
+        """
+        losses = []
+        for each in (net(), net(self.normalization)):
+            chosen = config(Draw(PUBLIC_SEED, "option"), each.normalization)
+            try:
+                network = each._construct(code, chosen.arguments)
+                network.match(chosen.shapes)
+                network.shapes |= dict.fromkeys(network.missing(chosen.params))
+                network.set(chosen.params)
+                losses.append(network.loss(chosen.x, chosen.y)[0])
+            except Verdict:
+                return False if losses else None
+        return same(*losses)
+
+    def _construct(self, code: Code, arguments: Mapping[str, Value]) -> "Network":
         """Options that are at their defaults are not passed."""
         named = dict(arguments)
         hidden_dims = named.pop("hidden_dims")
-        assert isinstance(hidden_dims, list)
         if self.normalization or self.keep != 1:
             named |= self._options_for(code)
-        network = Network(code, self, code.construct(self, hidden_dims, **named))
-        only_affine = len(network.shapes) <= 2 * (len(hidden_dims) + 1)
-        if self.normalization and only_affine and not self._tries_to_normalise(code):
-            raise code.unwritten(self, "The network has no normalisation at all")
-        return network
+        return Network(code, self, code.construct(self, hidden_dims, **named))
 
     def build(self, code: Code, config: Config) -> "Network":
         network = self.construct(code, config.arguments)
@@ -68,12 +88,21 @@ class Net(Model):
             raise Failed(message, "shared-bn-param")
         return network
 
-    def _tries_to_normalise(self, code: Code) -> bool:
-        """Whether the source has a gamma, or loss calls on a normalisation."""
-        return mentions(code.submission, self, "gamma") or any(
-            re.search(r"\wnorm\w*\(|NORMALIZATIONS\[", ast.unparse(function))
-            for function in reach(code.submission, self, "loss")
-        )
+    def _lacks_normalisation(
+        self, code: Code, network: "Network", arguments: Mapping[str, Value]
+    ) -> bool:
+        """Whether there is no sign of one: in params, in the loss, or as a failed attempt."""
+        hidden_dims = arguments["hidden_dims"]
+        assert isinstance(hidden_dims, list)
+        if len(network.shapes) > 2 * (len(hidden_dims) + 1):
+            return False
+        if (question := (self.label, "lacks normalisation")) not in code.habits:
+            attempted = mentions(code.submission, self, "gamma") or any(
+                re.search(r"\wnorm\w*\(|NORMALIZATIONS\[", ast.unparse(function))
+                for function in reach(code.submission, self, "loss")
+            )
+            code.habits[question] = not attempted and self.ignores_normalisation(code) is not False
+        return bool(code.habits[question])
 
     def _options_for(self, code: Code) -> dict[str, Value]:
         """In the words of this constructor. Older ones have `dropout` and `use_batchnorm`."""

@@ -82,6 +82,8 @@ def _naming_crashes(run: Callable[[Trial], None], model: Net, t: Trial) -> None:
     except Crashed as crash:
         if crash.mistakes or not crash.error.frames:
             raise
+        if "loss" in t.readings(training(model)).by_quantity:
+            raise  # It trains with these options too, so the crash has another cause.
         for other in (PLAIN, net("batchnorm")):
             if other is not model and not t.readings(training(other)).interruption:
                 named = Crashed(crash.error, crash, "configuration-crash")
@@ -143,7 +145,9 @@ def regularisation(t: Trial, model: Net) -> None:
         return
     faults = [t.fault(penalty(model), quantity) for quantity in ("penalty", "grads")]
     found = list(filter(None, faults))
-    if len(found) == 1 and not found[0].mistakes:  # the other of the two is right
+    added = t.readings(penalty(model)).arrays().values()
+    finite = all(np.isfinite(array).all() for group in added for array in group)
+    if len(found) == 1 and not found[0].mistakes and finite:  # the other of the two is right
         raise Failed(found[0], "l2-loss-gradient-disagree")
     fail_on(faults)
 

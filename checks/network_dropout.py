@@ -75,6 +75,11 @@ def _expect_dropping(t: Trial, normalization: str | None) -> None:
         message = f"Nothing is dropped between hidden layer {spared[0]} and the next affine step."
         if columns[spared[0] - 1].any() or len(spared) < len(rows) - 1:
             raise Failed(message, "layer-order", tried=tried)
+        x, y = batch(t.draw)
+        losses = [build(t.code, t.draw, net(normalization, p)).loss(x, y)[0] for p in (KEEP, 1)]
+        if not same(*losses):
+            message = "Dropout changes the loss, but no unit is missing from the gradients."
+            raise Failed(message, tried=tried)
         mistake = "dropout-skipped-with-batchnorm" if normalization else "option-ignored"
         raise Failed(message, mistake, tried=tried)
 

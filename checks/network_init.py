@@ -5,13 +5,12 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from normlab import Array, Code, Draw, Failed, Unusable, Verdict, same
-from normlab.kit.draw import PUBLIC_SEED
+from normlab import Array, Code, Failed, Unusable
 from normlab.kit.model import Shapes
 from normlab.kit.model_checks import SIGMAS
 from normlab.kit.values import listed
 
-from .net import AFFINE_KINDS, Net, Network, config, kind, shapes, sized
+from .net import AFFINE_KINDS, Net, Network, kind, shapes, sized
 
 SIZES = (50, 44, 48, 42)
 SCALE = 0.37
@@ -34,28 +33,16 @@ def faults(code: Code, net: Net) -> dict[str, Failed]:
         for topic, fault in _inspect(model, shapes(net.normalization, sizes), scale, dtype):
             fault.tried = [model.tried]
             found.setdefault(topic, fault)
-    if "norms" in found and found["norms"].mistakes == (MISSING,) and _ignores_option(code, net):
+    if (
+        "norms" in found
+        and found["norms"].mistakes == (MISSING,)
+        and net.ignores_normalisation(code)
+    ):
         found["norms"] = Unusable(found["norms"], "option-ignored")
     if net.normalization == "batchnorm" and chosen.states == 1:
         message = f"bn_params has one dict for {len(SIZES) - 2} hidden layers."
         found["states"] = Failed(message, "shared-bn-param")
     return found
-
-
-def _ignores_option(code: Code, net: Net) -> bool:
-    """Whether gamma and beta would go unused, even if the constructor made them."""
-    chosen = config(Draw(PUBLIC_SEED, "option"), net.normalization)
-    try:
-        losses = []
-        for gamma in (1, 2):
-            model = net.construct(code, chosen.arguments)
-            model.match(chosen.shapes)
-            params = chosen.params | {"gamma1": gamma * chosen.params["gamma1"]}
-            model.instance.update("params", values={model.own(k): v for k, v in params.items()})
-            losses.append(model.loss(chosen.x, chosen.y)[0])
-    except Verdict:
-        return False
-    return same(*losses)
 
 
 def _inspect(model: Network, wanted: Shapes, scale: float, dtype: str) -> Faults:

@@ -43,6 +43,8 @@ def _explain(dx: Array, right: Array, paths: list[Array]) -> tuple[str, ...]:
         ids = np.where(np.abs(weights) < 1e-4, [WRONG_PATH[0], *WITHOUT_A_PATH], WRONG_PATH)
         return tuple(ids[wrong].tolist())
     # A wrong power of the std gives a path another weight in each set of entries that share one.
+    if _distinct(dx - right) == 1:  # a stray constant, which fits any path that has few values
+        return ()
     sets = _distinct(paths[1])
     fitting = [
         id

@@ -143,4 +143,4 @@ def gradient_unchanged(t: Trial, update: Update, simple: Inputs) -> None:
         if 1 in t.code.call(update, list(arguments.values())).changed:
             expect_unchanged(["dw"], update.name)
     if t.difference(trajectory(update, simple), "step"):
-        raise Blocked(f"This waits for {update.name} to take the right steps.")
+        raise Blocked(f"This can be judged once {update.name} takes the right steps.")

@@ -165,7 +165,7 @@ MISTAKES = [
     ),
     Mistake(
         "gamma-broadcast",
-        "broadcasting has given the output another shape",
+        "the output has more axes or more entries than x",
         "Print the shapes of gamma and of the normalised array just before you multiply them.",
         returns(GROUPNORM, "gamma[None] * z + beta", ...),
     ),
@@ -256,7 +256,7 @@ MISTAKES = [
     ),
     Mistake(
         "edge-case-crash",
-        "it crashes only on a side of length one, or a setting at the end of its range",
+        "it runs on ordinary inputs, and crashes on an unusual shape or an extreme setting",
         "Look for a squeeze, an index or a loop that assumes there is more than one of something.",
         step(GROUPNORM, groups="OLD.squeeze()"),
     ),
@@ -285,7 +285,7 @@ MISTAKES = [
     ),
     Mistake(
         "forgets-to-return",
-        "the result is worked out, and never returned",
+        "the function ends without returning a result",
         "What does a Python function give back when it runs off its end?",
         instead(BATCHNORM, "return", "out = gamma * z + beta"),
         instead("batchnorm_backward", "return"),

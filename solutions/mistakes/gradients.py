@@ -194,7 +194,7 @@ MISTAKES = [
     ),
     Mistake(
         "cache-mismatch",
-        "the backward pass unpacks a cache that the forward pass did not make",
+        "a cache is unpacked into more or fewer names than it has items",
         "Put the line that packs the cache beside the line that unpacks it.",
         [instead(f, "z", "centred, std, z = cache") for f in (STAGED, SIMPLIFIED)],
         [instead(f, "z", "z, gamma, saved, eps = cache") for f in (LAYERNORM, INSTANCENORM)],
@@ -235,7 +235,7 @@ MISTAKES = [
     ),
     Mistake(
         "cached-array-overwritten",
-        "an array in the cache is overwritten before the backward pass reads it",
+        "something that the forward pass saved is overwritten afterwards",
         "A cache holds the array itself, and not a copy. What writes into that array afterwards?",
         instead("batchnorm_forward", "z", "z = centred", "z /= std"),
     ),

@@ -62,7 +62,7 @@ MISTAKES = [
     ),
     Mistake(
         "gamma-beta-missing",
-        "the constructor makes no gamma and beta for this normalisation",
+        "params has no gamma and beta for this normalisation",
         "Under which values of the option does your constructor add them to params?",
         after(
             INIT,

@@ -76,7 +76,7 @@ MISTAKES = [
     ),
     Mistake(
         "option-ignored",
-        "the network accepts an option and never uses it",
+        "an option that the network accepts has no effect",
         "Follow the option from the constructor to the forward pass. Where does it take effect?",
         scaled("0", "0"),
         before(INIT, "self.normalization", "normalization = None"),

@@ -57,7 +57,7 @@ MISTAKES = [
     ),
     Mistake(
         "running-never-updated",
-        "the running statistics in bn_param never move",
+        "a running statistic in bn_param does not move",
         "Giving a local name a new value does not change the dict. What does the caller see?",
         update("[{keep} * {old} + {rest} * {new}, {old}][1]"),
         [

@@ -136,7 +136,7 @@ def test_normalisation_outside_params_is_not_called_unwritten(grade):
         ),
         *("gamma", "scale"),
     )
-    assert "no normalisation" not in feedback(grade(files, "fc_net_batchnorm"))
+    assert "to write that" not in feedback(grade(files, "fc_net_batchnorm"))
 
 
 @pytest.mark.parametrize(

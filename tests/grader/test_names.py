@@ -1,7 +1,10 @@
 """A mistake is named only on evidence of that very mistake."""
 
 import pytest
-from grader.work import OTHER, edited, feedback, named, starting_with
+from grader.work import OTHER, REFERENCE, edited, feedback, lost, named
+
+from normlab import kit
+from normlab.stubs import graded_stubs
 
 DX = "dx = dcentred + dmean / n"
 UPDATES = (
@@ -19,10 +22,14 @@ UPDATES = (
         ("fc_net_layernorm", "if normalization and", "if normalization == 'batchnorm' and",
          {"gamma-beta-missing"}),
         ("fc_net", "{name: value.ast", "{(name[0], name[1]): value.ast", {"misnamed-params"}),
-        ("batchnorm_backward", DX, "dx = dout / std",
-         {"dx-statistics-constant", "dx-without-gamma"}),
-        ("batchnorm_forward", "gamma * z + beta", "gamma * (x / std + beta)",
-         {"mean-not-subtracted", "beta-before-gamma"}),
+        ("batchnorm_forward", "gamma * z + beta", "gamma * x + beta", set()),
+        ("batchnorm_forward", "(var + eps)", "(var + max(eps, 1e-7))", set()),
+        ("batchnorm_forward", "(var + eps)", "(np.maximum(var, 2e-5) + eps)", set()),
+        ("batchnorm_backward", DX, f"{DX}; a, b, c = cache[0].shape", set()),
+        ("batchnorm_backward", DX, f"{DX} + np.random.rand()", set()),
+        ("batchnorm_running", 'bn_param["running_var"] =', 'bn_param["var"] = var; new =',
+         {"running-never-updated"}),
+        ("fc_net", "+= self.reg * params", "+= np.nan * params", set()),
     ],
 )  # fmt: skip
 def test_the_name_fits_the_mistake(grade, self_check, part, old, new, names):
@@ -54,8 +61,81 @@ def test_running_statistics_that_were_never_written_are_to_do(grade):
 
 
 def test_an_unwritten_function_names_its_file(grade):
-    files = starting_with("raise NotImplementedError('write batchnorm_backward_alt')")
-    assert "Write it in layers.py, at line" in feedback(grade(files, "batchnorm_backward_alt"))
+    result = grade(graded_stubs(kit.builtin()), "batchnorm_backward_alt")
+    assert "is not written yet. Write it in layers.py, at line" in feedback(result)
+
+
+@pytest.mark.parametrize(
+    "old, new, words",
+    [
+        (DX, f"{DX}\n<<<<<<< HEAD\n\n=======\n\n>>>>>>> other", "merge-conflict marker"),
+        (DX, f"{DX}\n    raise NotImplementedError('write it')", "delete the line"),
+        (DX, f"{DX}\n    dx = dx.sort().astype(float)", "AttributeError"),
+        ("return dx, dgamma, dbeta", "return None, None, None", "returns None"),
+        ("def batchnorm_backward(", "def batch_norm_backward(", "check its name"),
+    ],
+)
+def test_written_code_is_not_called_unwritten(grade, old, new, words):
+    said = feedback(grade(edited(old, new), "batchnorm_backward"))
+    assert words in said and "not written" not in said.lower()
+
+
+def test_only_the_graders_own_call_gets_advice_about_the_stubs(grade):
+    own_call = edited(DX, f"{DX}; np.sum(dx, dims=0)")
+    graders_call = edited("def batchnorm_backward(", "def batchnorm_backward(x, ")
+    assert "stubs" not in feedback(grade(own_call, "batchnorm_backward"))
+    assert "stubs" in feedback(grade(graders_call, "batchnorm_backward"))
+
+
+def test_no_check_waits_for_its_own_function(grade):
+    said = feedback(grade(edited("gamma * z + beta", "z"), "batchnorm_forward"))
+    assert "closer to right" in said and "waits for" not in said and "not normalise" not in said
+
+
+def test_a_crash_that_needs_no_option_is_not_put_down_to_one(grade):
+    files = edited("X = X.astype(self.dtype)", "X = X.astype(self.dtype); len(y)")
+    assert not named(grade(files, "fc_net"))
+
+
+@pytest.mark.parametrize("scaling, is_written", [("h / h.std(0)", True), ("h", False)])
+def test_a_network_is_seen_to_normalise_by_its_loss(grade, scaling, is_written):
+    source = f"""
+from .blocks import *
+class FullyConnectedNet:
+    def __init__(self, hidden_dims, input_dim=3072, num_classes=10, normalization=None, **_):
+        dims, self.params, self.option = [input_dim, *hidden_dims, num_classes], {{}}, normalization
+        for i in range(1, len(dims)):
+            self.params |= {{f"W{{i}}": np.ones(dims[i - 1 : i + 1]), f"b{{i}}": np.zeros(dims[i])}}
+    def loss(self, X, y=None):
+        h = affine_forward(X, self.params["W1"], self.params["b1"])[0]
+        return softmax_loss({scaling} if self.option else h, y)[0], {{}}
+"""
+    result = grade(REFERENCE | {"fc_net.py": source}, "fc_net_batchnorm")
+    assert result.checks[0].status == ("failed" if is_written else "todo"), feedback(result)
+    assert "option-ignored" not in named(result)
+
+
+@pytest.mark.parametrize(
+    "std, z",
+    [
+        ("np.sqrt(var + eps)", "centred / np.sqrt(var) + eps"),
+        ("np.sqrt(var)", "centred / std + eps"),
+        ("np.sqrt(var)", "centred / (std + eps)"),
+    ],
+)
+def test_eps_in_the_wrong_place_costs_the_backward_passes_nothing(grade, std, z):
+    files = edited("std = np.sqrt(var + eps)", f"std = {std}", "z = centred / std", f"z = {z}")
+    result = grade(files, "batchnorm_forward", "batchnorm_backward", "batchnorm_backward_alt")
+    assert lost(result) == {"batchnorm_forward"}
+    assert "eps-differs-in-backward" not in named(result)
+
+
+def test_a_backward_pass_pays_for_its_own_eps_behind_a_wrong_one(grade):
+    own_std = "    std = np.sqrt((centred**2).mean(axis=0))\n"
+    unpacking = "    centred, std, z, gamma = cache\n"
+    files = edited("(var + eps)", "(var + 3 * eps)", unpacking, unpacking + own_std)
+    parts = {"batchnorm_forward", "batchnorm_backward"}
+    assert lost(grade(files, *parts)) == parts
 
 
 def test_dropouts_average_is_the_one_that_the_code_has(grade):

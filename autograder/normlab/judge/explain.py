@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 
+from ..kit.inspection import definition, progress
 from ..kit.verdicts import Crashed, Unwritten, Verdict
 from ..submission import Submission
 from ..worker.loader import FOREIGN
@@ -35,6 +36,10 @@ OUTSIDE_TEXT = re.compile(r"""'[^']*'|"[^"]*"|#.*|([^\t\f -~])""")
 PYTHON_2 = ("xrange", "unicode", "raw_input", "reduce", "long", "cmp")
 MAX_IMPORTS = 50  # that are followed, since files may import each other
 STAR_IMPORT = re.compile(r"(?m)^[ \t]*from +([\w.]+) +import +\*")
+WRONG_ARGUMENTS = re.compile(r"unexpected keyword argument|positional arguments?( but|:)")
+AS_THE_STUBS = "Keep the names and the order of the parameters as the stubs have them."
+# A whole cache, and not something that is made from one, such as cache[0].shape.
+UNPACKS_CACHE = re.compile(r"= *([\w.]*cache\w*|[\w.]*caches\[[^][]*\]) *(#|$)")
 CAUSES = {
     r"Missing parentheses in call|multiple exception types must|name '(xrange|unicode|raw_input)'"
     r"|attribute '(iteritems|iterkeys|itervalues|has_key)'|: (past|future)\b.* not available": (
@@ -44,11 +49,8 @@ CAUSES = {
     r"|removed in the NumPy|cannot import name '(float|int|object)' from 'numpy'": (
         "numpy has removed this name. Use Python's own float or int, or numpy's newer name."
     ),
-    r"unexpected keyword argument|positional arguments? but|required positional argument": (
-        "Keep the names and the order of the parameters as the stubs have them."
-    ),
-    r"null bytes": "The file is not UTF-8 text. Save it as UTF-8, and not as UTF-16 or 'Unicode'.",
-    r"^EOFError|^BdbQuit": NO_TERMINAL,
+    r"null bytes": "Save the file as UTF-8. One that is saved as UTF-16 or 'Unicode' has these.",
+    r"^EOFError: EOF when reading a line|^BdbQuit": NO_TERMINAL,
     r"^MemoryError|array is too big": "This asked for more memory than a submission may use.",
     r"^SystemExit": "Return a result instead of exiting.",
     r"^PermissionError|can't start new thread": (
@@ -87,16 +89,15 @@ def explain(error: Error, skipped: list[Error], submission: Submission) -> Verdi
         verdict = _unwritten(error, submission)
         verdict.stub = error
         return verdict
-    if STARTERS_END in error.text:
+    if STARTERS_END in error.text and _progress(error, submission) != "written":
         return Unwritten("The result is still None.\n" + _report(error, submission))
 
     message = _report(error, submission) if error.frames or not absent else error.text
     if relevant:
         message += "\nEarlier, while your files loaded:\n" + relevant[0]
-    if "values to unpack" in error.text and error.frames:
-        statement = _line(error.frames[-1], submission).partition("#")[0]
-        if "cache" in statement.rpartition("=")[2] and "(" not in statement.rpartition("=")[2]:
-            return Crashed(error, message, "cache-mismatch")
+    unpacks = "values to unpack" in error.text and error.frames
+    if unpacks and UNPACKS_CACHE.search(_line(error.frames[-1], submission)):
+        return Crashed(error, message, "cache-mismatch")
     return Crashed(error, message)
 
 
@@ -181,15 +182,29 @@ def _is_missing(module: str, submission: Submission) -> bool:
 
 
 def _unwritten(error: Error, submission: Submission) -> Unwritten:
-    stub = re.fullmatch(r"write ([\w. ]{1,60})", error.text)
-    if stub:
-        message = f"{stub[1]} is not written yet."
-    else:
-        message = f"Not written: {error.text[:200]}".rstrip(".: ") + "."
-    if error.frames:
-        path, line = error.frames[-1]
-        message += f" Write it in {submission.own_name(path)}, at line {line}."
-    return Unwritten(message)
+    if not error.frames:
+        return Unwritten(f"{error.text[:200]}. Write it there, or check its name and indentation.")
+    path, line = error.frames[-1]
+    file, stub = submission.own_name(path), re.fullmatch(r"write ([\w. ]{1,60})", error.text)
+    name = stub[1] if stub else "Your code"
+    if stub and _progress(error, submission) == "stub":
+        return Unwritten(f"{name} is not written yet. Write it in {file}, at line {line}.")
+    return Unwritten(
+        f"{name} stops at the NotImplementedError in {file}, line {line}."
+        " Put your code in its place. If that code is there already, delete the line."
+    )
+
+
+def _progress(error: Error, submission: Submission) -> str:
+    """How far the function that raised an error has got."""
+    for frame in error.frames[-1:]:
+        lines = _lines(frame, submission)
+        for name in re.findall(r"(?m)^\s*def (\w+)", "\n".join(lines[: frame.line]))[-1:]:
+            # Another class may have a method of the same name further down.
+            below = "\n".join(lines[frame.line :]).partition(f"def {name}(")[0]
+            text = "\n".join([*lines[: frame.line], below])
+            return progress(submission, definition(text, name))
+    return "unsure"
 
 
 def _conflict_around(error: Error, submission: Submission) -> Frame | None:
@@ -232,6 +247,8 @@ def _report(error: Error, submission: Submission) -> str:
         place = f"{submission.own_name(frame.path)}, line {frame.line}"
         report.append(f"  {place}: {_line(frame, submission)}")
     causes = [cause for pattern, cause in CAUSES.items() if re.search(pattern, summary)]
+    if not error.frames and WRONG_ARGUMENTS.search(summary):  # in the grader's own call
+        causes = [AS_THE_STUBS]
     if error.frames and "set_trace(" in report[-1]:  # each Python ends it with another error
         causes = [NO_TERMINAL]
     if error.frames and "SyntaxError" in error.kinds:

@@ -149,13 +149,16 @@ def expect_repeatable(t: Trial, backward: Backward, arguments: Arguments) -> Non
     for name, value in first.values.items():
         if np.isfinite(value).all() and not same(second[name], value):
             twice = f"Called twice with the same dout and cache, {backward.name}"
-            raise Failed(f"{twice} gave another {name}.", "changes-the-cache")
+            # A new cache undoes damage to the old one, but not chance or a global variable.
+            afresh = backward.run(t.code, dout, backward.forward.run(t.code, arguments)).values
+            mistakes = ["changes-the-cache"] if same(afresh[name], value) else []
+            raise Failed(f"{twice} gave another {name}.", *mistakes)
 
 
 def require_a_gradient(t: Trial, backward: Backward) -> None:
     """Doing nothing changes nothing too, so at least one gradient has to be right."""
     if all(gradient_fault(t, backward, backward.forward.inputs, name) for name in backward.names):
-        raise Blocked(f"This waits for {backward.name} to get a gradient right.")
+        raise Blocked(f"This can be judged once {backward.name} gets a gradient right.")
     refuse_numerical(t, backward)
 
 
@@ -250,13 +253,17 @@ def _stands_alone(t: Trial, backward: Backward) -> bool:
     def find_out() -> bool:
         function = backward.forward
         first, second = (next(iter(function.inputs(t.draw))) for _ in range(2))
-        done = function.run(t.code, first)
-        dout = t.draw.uniform(function.out_shape(done))
-        at_once = backward.run(t.code, dout, done).values
-        done = function.run(t.code, first)
-        function.run(t.code, second)
-        later = backward.run(t.code, dout, done).values
-        return all(same(later[k], v) or not np.isfinite(v).all() for k, v in at_once.items())
+        dout = t.draw.uniform(function.out_shape(function.run(t.code, first)))
+
+        def after(*others: Arguments) -> dict[str, Array]:
+            done = function.run(t.code, first)
+            for arguments in others:
+                function.run(t.code, arguments)
+            return backward.run(t.code, dout, done).values
+
+        # A gradient that differs from call to call anyway shows nothing.
+        at_once, again, later = after(), after(), after(second)
+        return all(same(later[k], v) or not same(again[k], v) for k, v in at_once.items())
 
     return t.once(("stands alone", backward), find_out)
 

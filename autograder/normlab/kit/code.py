@@ -7,7 +7,7 @@ from typing import Literal
 
 from ..submission import Submission
 from ..worker.protocol import Call, Get, Method, Outline, Ref, Request, Set, Signature, Step, Value
-from .inspection import forgets_to_return
+from .inspection import forgets_to_return, lines_of, progress
 from .subject import Subject
 from .transcript import Backend, Transcript
 from .values import Array, entries, numbers
@@ -122,11 +122,21 @@ class Code:
             raise Failed(f"{activity} works something out, but returns None.", "forgets-to-return")
         raise self.unwritten(subject, f"{activity} returns None")
 
-    def unwritten(self, subject: Subject, evidence: str) -> Unwritten | Failed:
+    def unwritten(self, subject: Subject, evidence: str, whole: bool = True) -> Unwritten | Failed:
+        """The verdict on code that gives no result. Only a stub is said to be unwritten.
+
+        Args:
+            whole: False if the result is a step that a written function may still lack.
+        """
         file = self.submission.own_name(self.file_of(subject))
         if line := self.submission.conflict(self.file_of(subject), subject.name):
-            return Failed(f"{evidence}. {file}, line {line}, is a merge-conflict marker.")
-        return Unwritten(f"{evidence}, so it is not written yet. Write it in {file}.")
+            return Failed(f"In {file}, line {line} is a merge-conflict marker.")
+        state = progress(self.submission, lines_of(self.submission, subject))
+        if state == "stub":
+            return Unwritten(f"{evidence}, so it is not written yet. Write it in {file}.")
+        if state == "written" and whole:
+            return Failed(f"{evidence}.")
+        return Unwritten(f"{evidence}. If you have yet to write that step, it goes in {file}.")
 
     def file_of(self, subject: Subject) -> str:
         if subject.name not in self._files:

@@ -96,8 +96,11 @@ class Function(Subject):
         expected = t.key.expected(usual, t.seed)[name]
         yours = t.readings(usual).arrays()[name]
         if not (all(map(_near, yours, expected)) or t.suspects(usual, name)):
-            message = f"This waits for {self.name}, whose output is far from right."
-            raise Blocked(message, on=self.name)
+            raise self.far_from_right()
+
+    def far_from_right(self) -> Blocked:
+        message = f"This can be judged once the output of {self.name} is closer to right."
+        return Blocked(message, on=self.name)
 
 
 def _near(yours: Array, expected: Array) -> bool:

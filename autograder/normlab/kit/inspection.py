@@ -4,6 +4,7 @@ import ast
 import re
 import textwrap
 from collections.abc import Iterator
+from typing import Literal
 
 from ..source.calls import PROSE, reachable
 from ..submission import Submission
@@ -12,6 +13,7 @@ from .subject import Subject
 MAX_DEFINITION = 100_000  # characters
 MAX_CALLED = 30
 SMALL_STEP = 0.02
+PLACEHOLDER = re.compile(r"pass$|\.\.\.$|raise NotImplementedError")
 
 
 def definition(text: str, name: str) -> str:
@@ -60,6 +62,25 @@ def does_arithmetic(submission: Submission, subject: Subject, method: str = "") 
     node = parse(lines_of(submission, subject, method))
     nodes = (inner for statement in (node.body if node else ()) for inner in ast.walk(statement))
     return any(isinstance(inner, ast.BinOp | ast.AugAssign) for inner in nodes)
+
+
+def progress(submission: Submission, lines: str) -> Literal["stub", "unsure", "written"]:
+    """How far a function has got, given its source.
+
+    Work is arithmetic, or a call of another of the submission's functions. A stub has no work,
+    and a written function has work and no empty branch.
+    """
+    if not (function := parse(lines)):
+        return "unsure"
+    nodes = [node for statement in function.body for node in ast.walk(statement)]
+    texts = submission.sources.values()
+    if not any(isinstance(node, ast.BinOp | ast.AugAssign) for node in nodes) and not any(
+        f"def {name}(" in text for name in _called(function) for text in texts
+    ):
+        return "stub"
+    branches = [b for node in nodes if isinstance(node, ast.If) for b in (node.body, node.orelse)]
+    has_gap = any(len(b) == 1 and PLACEHOLDER.match(ast.unparse(b[0])) for b in branches)
+    return "unsure" if has_gap else "written"
 
 
 def forgets_to_return(submission: Submission, subject: Subject, method: str) -> bool:
