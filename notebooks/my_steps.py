@@ -2,8 +2,8 @@
 
 import matplotlib.pyplot as plt
 
+from normlab.diagnosis.finding import Step
 from normlab.lesson import steps
-from normlab.locate.steps import Step
 
 from .graph_picture import BOXES, RIGHT, SIGNS, WRONG, Note, figure
 
@@ -42,5 +42,5 @@ def show_my_steps() -> None:
 
 def _name_on_graph(step: Step) -> str | None:
     """A right step is known by its numbers. A wrong one may have only its name to go by."""
-    meant = [*step.equals, step.name] if step.verdict == "wrong" else step.equals
+    meant = [step.meaning, step.name] if step.verdict == "wrong" else [step.meaning]
     return next((name for name in meant if name in NAMES), None)

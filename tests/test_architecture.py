@@ -18,7 +18,7 @@ LAYERS = """
     api
     course
     stubs
-    locate
+    diagnosis
     judge
     intake
     systems

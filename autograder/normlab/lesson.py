@@ -17,7 +17,7 @@ from .result import Result
 from .submission import Submission
 
 if TYPE_CHECKING:
-    from .locate.steps import Step
+    from .diagnosis.finding import Step
 
 PRACTICE = "This part is practice, and is not graded."
 

@@ -1,6 +1,6 @@
 """The record of one graded submission. Every report is a rendering of it."""
 
-from dataclasses import dataclass, field
+from dataclasses import asdict, dataclass, field
 from typing import Any, Literal
 
 FORMAT = 1
@@ -18,6 +18,14 @@ class Where:
     end_line: int
 
 
+@dataclass(frozen=True)
+class Suspect:
+    """A statement that may be at fault, with the number and text of its lines."""
+
+    where: Where
+    excerpt: list[tuple[int, str]]
+
+
 @dataclass
 class CheckResult:
     """One claim about the student's code, and how it fared. All its text is plain text.
@@ -31,6 +39,7 @@ class CheckResult:
         notes: remarks that cost nothing.
         where: the faulty statement, if there is evidence for one.
         excerpt: the number and text of that statement's lines, and of their neighbours.
+        suspects: in place of those, the two or three statements that fit the evidence equally.
         finding: what is still right and what first goes wrong, in the student's own names.
         blocked_by: the id of the check whose trouble keeps this one from being judged.
         error: the type of the exception that the student's code raised.
@@ -57,6 +66,7 @@ class CheckResult:
     printed: str = ""
     hints: dict[str, str] = field(default_factory=dict)
     stopped: bool = False
+    suspects: list[Suspect] = field(default_factory=list)
 
     @property
     def message(self) -> str:
@@ -77,14 +87,16 @@ class CheckResult:
 
     def to_json(self) -> dict[str, Any]:
         places = {name: vars(getattr(self, name)) for name in PLACES if getattr(self, name)}
-        return vars(self) | places | {"message": self.message, "mistake": self.mistake}
+        derived = {"message": self.message, "mistake": self.mistake}
+        return vars(self) | places | derived | {"suspects": list(map(asdict, self.suspects))}
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "CheckResult":
         """An earlier release kept only the whole message, which then stands as the evidence."""
         places = {name: Where(**record[name]) for name in PLACES if record.get(name)}
-        excerpt = [(number, text) for number, text in record.get("excerpt", [])]
-        record = {"evidence": record.get("message", "")} | record | places | {"excerpt": excerpt}
+        suspects = [Suspect(Where(**s["where"]), _excerpt(s)) for s in record.get("suspects", [])]
+        record = {"evidence": record.get("message", "")} | record | places
+        record |= {"excerpt": _excerpt(record), "suspects": suspects}
         return cls(**_fields(cls, record))
 
 
@@ -148,6 +160,10 @@ def points(value: float) -> float:
     """Round to hundredths, and write a whole number without its `.0`."""
     rounded = round(value, 2)
     return int(rounded) if rounded == int(rounded) else rounded
+
+
+def _excerpt(record: dict[str, Any]) -> list[tuple[int, str]]:
+    return [(number, text) for number, text in record.get("excerpt", [])]
 
 
 def _fields(kind: Any, record: dict[str, Any]) -> dict[str, Any]:

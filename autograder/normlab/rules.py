@@ -7,16 +7,16 @@ import random
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import Any, NamedTuple
 
 from . import catalogue
 from .course import Course
+from .diagnosis.truth import truths
 from .judge import Judge, default_key
 from .judge.scoring import HALVED
 from .kit import Kit
 from .line_accuracy import second_solution, slips_in_parts
-from .locate.truth import Truths
 from .pool import Pool
 from .result import Result, points
 from .source.slips import CRASHES, KINDS, Slip, doubled, slips, unwritten
@@ -323,9 +323,12 @@ class HandoutKey:
     """What a handout's key holds, worked out on demand: writing it all can take minutes."""
 
     def __init__(self, kit: Kit) -> None:
-        self._live, parts = default_key(kit), kit.parts.values()
-        checks = {part.check_id(check): check for part in parts for check in part.checks}
-        self.traces = cache(lambda id: Truths(self._live, id, checks[id]).stored())
+        self._live, self._parts = default_key(kit), kit.parts.values()
+
+    def truth(self, call: str) -> Any:
+        checks = ((part.check_id(check), check) for part in self._parts for check in part.checks)
+        known = (truths(self._live, id, check) for id, check in checks)
+        return next((each.named(call) for each in known if call in each.calls), None)
 
     def reference(self) -> None:
         return None

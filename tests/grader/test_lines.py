@@ -91,14 +91,17 @@ def test_a_gradient_that_the_reference_never_computes_is_known_by_its_slope(grad
 def test_a_crash_is_traced_to_its_cause(grade):
     result = grade(edited(*SLIPS["crash further down"][1:], files=OTHER), "batchnorm_forward")
     [(_, line)] = places(result)
-    assert finding(result) == f"The crash on line {line + 1} starts here."
+    cause = "`mu` has shape (7,), where (4,) is needed."
+    assert finding(result) == f"{cause} That causes the crash on line {line + 1}."
 
 
-def test_without_evidence_it_says_how_far_the_code_is_right(grade):
+def test_statements_that_fit_equally_are_all_shown(grade):
     two_steps = f"rest = np.cos(dxhat)\n    {DX.replace('dxhat', 'np.sin(rest)')}"
     result = grade(edited(DX, two_steps, files=OTHER), "batchnorm_backward")
     assert not places(result)
-    assert finding(result).startswith("`dxhat`, `ds2` and `dmu` are right; look at what follows")
+    assert finding(result).startswith("`dxhat`, `ds2` and `dmu` are right; these two statements")
+    shown = [each.excerpt[0][1].split()[0] for each in result.checks[0].suspects]
+    assert shown == ["rest", "dx"]
 
 
 def test_unusual_and_dead_steps_are_not_blamed(grade):

@@ -18,8 +18,8 @@ from ..sandbox import Sandbox, choose
 from ..submission import Submission
 
 if TYPE_CHECKING:
+    from ..diagnosis.finding import Step
     from ..kit.key import Key
-    from ..locate.steps import Step
     from .prefetch import Script
     from .runner import CheckRunner
 

@@ -5,18 +5,20 @@ syntax error, it gets a small edit. Either counts only if the failed check then 
 """
 
 from collections.abc import Callable, Collection, Iterator
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 from typing import TypeVar
 
+from ..diagnosis.diagnoser import Diagnoser, Inquiry
+from ..diagnosis.evidence import Evidence
+from ..diagnosis.finding import Finding
+from ..diagnosis.search import every_edit, screened
+from ..diagnosis.trace import UNREADABLE
 from ..kit.model import Model
 from ..kit.verdicts import Stopped, Unusable, Verdict
-from ..locate.evidence import Evidence
-from ..locate.locator import Effort, Located, Locator, Place
-from ..locate.search import every_edit, screened
-from ..locate.steps import Step
-from ..locate.trace import UNREADABLE
 from ..source.syntax import mendings
+from ..worker.protocol import Row
 from .owners import Group
 from .runner import CheckRunner
 from .true_values import TrueValues
@@ -36,14 +38,20 @@ class Investigator:
     Args:
         version: the one on which the group is judged.
         trusted: the functions of other parts that are right, and so are not looked into.
+        blamed: the path and line of each statement that any group has given. It adds its own.
     """
 
     def __init__(
-        self, runner: CheckRunner, group: Group, version: Version, trusted: Collection[str]
+        self,
+        runner: CheckRunner,
+        group: Group,
+        version: Version,
+        trusted: Collection[str],
+        blamed: set[tuple[str, int]],
     ) -> None:
         self._runner, self._group, self._version, self._trusted = runner, group, version, trusted
-        self._effort = Effort()
-        self._located: dict[object, Located] = {}
+        self._inquiry = Inquiry(self._passing, blamed)
+        self._findings: dict[object, Finding] = {}
         self._dead_ends: set[object] = set()
 
     @property
@@ -52,27 +60,30 @@ class Investigator:
         subject = self._group.subject
         return not (isinstance(subject, Model) and subject.uses)
 
-    def locate(self, id: str) -> Located:
-        """The line of a failed check. Checks that fail by one fault share what is found."""
+    def diagnose(self, id: str) -> Finding:
+        """Where a failed check goes wrong. Checks that fail by one fault share what is found."""
         runner, check = self._runner, self._group.checks[id]
         outcome = runner.outcome(id, check, self._version)
         if isinstance(outcome.verdict, Stopped):
-            return Located()
-        if (symptom := outcome.crash or id) not in self._located:
-            repaired = [each for each in self._located.values() if each.repair]
+            return Finding()
+        if (symptom := outcome.crash or id) not in self._findings:
+            repaired = [each for each in self._findings.values() if each.repair]
             for known in repaired:
                 if runner.passes(id, check, self._version + Version(rows=known.repair)):
                     return known
             # A further fault is looked for in the code with the earlier ones put right.
             rows = repaired[-1].repair if repaired else ()
-            locator = self._locator(id, self._version + Version(rows=rows))
-            found = self._in_own_time(locator.locate) or locator.at(outcome.error)
-            self._located[symptom] = found._replace(repair=found.repair and rows + found.repair)
-        return self._located[symptom]
+            diagnoser = self._diagnoser(id, self._version + Version(rows=rows))
+            found = self._in_own_time(diagnoser.diagnose) or diagnoser.at(outcome.error)
+            same = (each for each in repaired if each.places == found.places)
+            repair = found.repair and rows + found.repair
+            self._findings[symptom] = replace(next(same, found), repair=repair)
+        return self._findings[symptom]
 
-    def steps(self, id: str, place: Place | None) -> list[Step]:
-        locator = self._locator(id, Version(self._version.stand_ins))
-        return self._in_own_time(partial(locator.steps, place)) or []
+    def describe(self, id: str) -> Finding:
+        """The steps of a check that passes."""
+        diagnoser = self._diagnoser(id, Version(self._version.stand_ins))
+        return self._in_own_time(diagnoser.describe) or Finding()
 
     def fixes(
         self, thorough: bool, fixed: Version = HANDED_IN, faults: int = MAX_FAULTS
@@ -117,29 +128,29 @@ class Investigator:
             yield from iter(partial(self._in_own_time, partial(next, working, None)), None)
 
     def _candidates(self, id: str, version: Version, thorough: bool) -> Iterator[Iterator[Version]]:
-        runner, locator = self._runner, self._locator(id, version)
-        outcome, program = runner.outcome(id, self._group.checks[id], version), locator.program
+        runner, diagnoser = self._runner, self._diagnoser(id, version)
+        outcome, program = runner.outcome(id, self._group.checks[id], version), diagnoser.program
         if outcome.error and outcome.crash and "SyntaxError" in outcome.error.kinds:
             yield (Version(rows=rows) for rows in mendings(program, *outcome.crash))
-        evidence = locator.examine(everything=True)
+        evidence = diagnoser.examine(everything=True)
         is_worth_it = thorough or self._group.checks[id] in self._group.part.essential
         if evidence and is_worth_it and self.has_true_values and runner.key.reference():
-            yield TrueValues(runner, locator, evidence).fixes(version)
-        if version == self._version and (repair := self.locate(id).repair):
+            yield TrueValues(runner, diagnoser, evidence).fixes(version)
+        if version == self._version and (repair := self.diagnose(id).repair):
             yield iter([Version(rows=repair)])
         if evidence and thorough:
-            yield self._edits(locator, evidence)
+            yield self._edits(diagnoser, evidence)
 
-    def _edits(self, locator: Locator, evidence: Evidence) -> Iterator[Version]:
-        program, everywhere = locator.program, not self.has_true_values
+    def _edits(self, diagnoser: Diagnoser, evidence: Evidence) -> Iterator[Version]:
+        program, everywhere = diagnoser.program, not self.has_true_values
         for edit in screened(
-            locator.ask, program, evidence, every_edit(program, evidence, everywhere)
+            diagnoser.ask, program, evidence, every_edit(program, evidence, everywhere)
         ):
             yield Version(rows=program.changed_rows(edit.patches()))
 
-    def _locator(self, id: str, version: Version) -> Locator:
+    def _diagnoser(self, id: str, version: Version) -> Diagnoser:
         runner = self._runner
-        return Locator(
+        return Diagnoser(
             id,
             self._group.checks[id],
             runner.text(version),
@@ -148,7 +159,13 @@ class Investigator:
             partial(runner.backend, version),
             runner.remote.attempt,
             self._trusted,
-            self._effort,
+            self._inquiry,
+        )
+
+    def _passing(self, rows: tuple[Row, ...]) -> int:
+        version = self._version + Version(rows=rows)
+        return sum(
+            self._runner.passes(id, each, version) for id, each in self._group.checks.items()
         )
 
     def _in_own_time(self, search: Callable[[], T | None]) -> T | None:

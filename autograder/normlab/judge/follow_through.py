@@ -60,6 +60,7 @@ class FollowThrough:
         self._guessed: dict[Group, Group] = {}  # the owner whose `return` had to be guessed
         self._fixes: dict[tuple[Group, bool], Iterable[Version]] = {}
         self._investigators: dict[Group, Investigator] = {}
+        self._blamed: set[tuple[str, int]] = set()
 
     def version(self, group: Group) -> Version:
         """The version on which a group is judged."""
@@ -91,7 +92,9 @@ class FollowThrough:
             if not group.subject.partner.uses:
                 trusted -= {o.subject.name for o in called if not self._passes(o, version)}
             trusted |= {other.subject.name for other in self._owners.used(group)}
-            self._investigators[group] = Investigator(self._runner, group, version, trusted)
+            self._investigators[group] = Investigator(
+                self._runner, group, version, trusted, self._blamed
+            )
         return self._investigators[group]
 
     def _find_version(self, group: Group) -> Version:

@@ -4,14 +4,13 @@ from typing import TYPE_CHECKING
 
 from ..kit.parts import Part
 from ..kit.verdicts import Blocked
-from ..result import CheckResult, Where
+from ..result import CheckResult, Suspect, Where
 from .explain import missing_file
 from .runner import CheckRunner
 from .scoring import Outcome, score
 
 if TYPE_CHECKING:
-    from ..locate.locator import Located
-    from ..locate.steps import Step
+    from ..diagnosis.finding import Finding, Step
 
 NEIGHBOURS = 2
 MAX_EXCERPT = 12  # lines of the statement itself
@@ -29,9 +28,9 @@ def grade_parts(runner: CheckRunner, locating: bool) -> tuple[list[CheckResult],
         for id, check in checks.items()
         if not (runner.remote.stopped and check.subject.partner.uses)
     }
-    located: dict[str, Located] = {}
+    findings: dict[str, Finding] = {}
     if len(outcomes) < len(checks) or any(each.verdict for each in outcomes.values()):
-        outcomes, located = _follow_through(runner, parts, locating)
+        outcomes, findings = _follow_through(runner, parts, locating)
 
     results = []
     for part in parts:
@@ -47,8 +46,8 @@ def grade_parts(runner: CheckRunner, locating: bool) -> tuple[list[CheckResult],
             blockers = [each for each in causes if checks[each.id].subject.name == name]
             blockers.sort(key=lambda c: (outcomes[c.id].crash != crash, c.part != result.part))
             result.blocked_by = blockers[0].id if blockers else ""
-        if result.id in located:
-            _point_out(runner, result, located[result.id])
+        if result.id in findings:
+            _point_out(runner, result, findings[result.id])
     return results, _attention(runner, [outcomes[id] for id in checks])
 
 
@@ -62,12 +61,12 @@ def steps(runner: CheckRunner, part: Part) -> "list[Step]":
     failed = [pair for pair in checks if judge.outcome(*pair).status == "failed"]
     group, id = (failed or checks)[0]
     investigator = judge.investigator(group)
-    return investigator.steps(id, investigator.locate(id).place if failed else None)
+    return list((investigator.diagnose(id) if failed else investigator.describe(id)).steps)
 
 
 def _follow_through(
     runner: CheckRunner, parts: list[Part], locating: bool
-) -> "tuple[dict[str, Outcome], dict[str, Located]]":
+) -> "tuple[dict[str, Outcome], dict[str, Finding]]":
     """Right work never gets here, and so never imports the rest of the judge."""
     from .follow_through import FollowThrough
     from .owners import groups_of
@@ -76,20 +75,23 @@ def _follow_through(
     groups = {id: group for part in parts for group in groups_of(part) for id in group.checks}
     outcomes = {id: judge.outcome(group, id) for id, group in groups.items()}
     failed = [id for id in outcomes if locating and outcomes[id].status == "failed"]
-    return outcomes, {id: judge.investigator(groups[id]).locate(id) for id in failed}
+    return outcomes, {id: judge.investigator(groups[id]).diagnose(id) for id in failed}
 
 
-def _point_out(runner: CheckRunner, result: CheckResult, located: "Located") -> None:
+def _point_out(runner: CheckRunner, result: CheckResult, finding: "Finding") -> None:
     from ..source.functions import Program
 
-    result.finding = located.finding
-    if located.place:
-        path, first, last = located.place
+    result.finding, neighbours = finding.sentence, NEIGHBOURS if len(finding.places) == 1 else 0
+    for path, first, last in finding.places:
         rows = Program(runner.submission.sources).rows(path)
-        end = min(last, first + MAX_EXCERPT) + NEIGHBOURS
-        numbers = range(max(first - NEIGHBOURS, 1), min(end, len(rows)) + 1)
-        result.where = Where(runner.submission.own_name(path), first, last)
-        result.excerpt = [(n, rows[n - 1][:MAX_WIDTH]) for n in numbers]
+        end = min(last, first + MAX_EXCERPT) + neighbours
+        numbers = range(max(first - neighbours, 1), min(end, len(rows)) + 1)
+        where = Where(runner.submission.own_name(path), first, last)
+        excerpt = [(n, rows[n - 1][:MAX_WIDTH]) for n in numbers]
+        if len(finding.places) == 1:
+            result.where, result.excerpt = where, excerpt
+        else:
+            result.suspects.append(Suspect(where, excerpt))
 
 
 def _attention(runner: CheckRunner, outcomes: list[Outcome]) -> str | None:

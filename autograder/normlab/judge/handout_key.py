@@ -4,9 +4,9 @@ from pathlib import Path
 
 from .. import sandbox
 from ..course import LEFT_OUT, Course
+from ..diagnosis.truth import stored_truths
 from ..kit.backward import backward_of, gradient_probe
 from ..kit.function import Function, outputs
-from ..locate.truth import Truths
 from ..stubs import graded_stubs
 from ..submission import Submission
 from . import Judge
@@ -30,6 +30,4 @@ def write_key(path: Path, course: Course) -> None:
             probes.add(outputs(used, used.inputs))
             if used.backward:
                 probes.add(gradient_probe(backward_of(used), used.inputs))
-    parts = [kit.parts[name] for name in names]
-    checks = {part.check_id(check): check for part in parts for check in part.checks}
-    write(path, key, probes, {id: Truths(key, id, check).stored() for id, check in checks.items()})
+    write(path, key, probes, stored_truths(key, [kit.parts[name] for name in names]))

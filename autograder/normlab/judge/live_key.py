@@ -3,7 +3,6 @@
 import warnings
 from collections.abc import Collection, Iterator
 from functools import cache, lru_cache
-from typing import Any
 
 import numpy as np
 
@@ -64,8 +63,8 @@ class LiveKey:
             if form.change.kind == "style" and within & form.definitions:
                 yield InProcess.watched(catalogue.sources(name), self._packages)
 
-    def traces(self, check_id: str) -> dict[str, Any]:
-        return {}
+    def truth(self, call: str) -> None:
+        return None
 
     def _run(self, probe: Probe, seed: str, variants: tuple[str, ...]) -> Arrays:
         backend = InProcess(self._package(variants))

@@ -41,8 +41,9 @@ class StoredKey:
     def right_solutions(self, definitions: Collection[str]) -> list[Reference]:
         return []
 
-    def traces(self, check_id: str) -> dict[str, Any]:
-        return self._read(f"traces/{check_id}")
+    def truth(self, call: str) -> Any:
+        name = f"truths/{call}"
+        return self._read(name) if name in self._archive.namelist() else None
 
     def _read_entry(self, name: str) -> Any:
         with self._archive.open(name) as entry:

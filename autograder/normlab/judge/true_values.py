@@ -10,13 +10,13 @@ from contextlib import redirect_stdout
 from functools import cached_property, partial
 from typing import Any
 
+from ..diagnosis.calls import digest
+from ..diagnosis.candidate import Candidate
+from ..diagnosis.diagnoser import Diagnoser
+from ..diagnosis.evidence import Evidence
+from ..diagnosis.search import screened
+from ..diagnosis.suspects import suspects
 from ..kit.key import Key, Reference
-from ..locate.calls import digest
-from ..locate.candidate import Candidate
-from ..locate.evidence import Evidence
-from ..locate.locator import Locator
-from ..locate.search import screened
-from ..locate.suspects import statements_at, suspects
 from ..source.functions import Function, Program, Statement, spliced
 from ..worker.protocol import TRUE_VALUE, Call, Patch, Patched, Request, Visit
 from ..worker.summary import leaves
@@ -33,8 +33,8 @@ Variables = dict[Statement, dict[str, object]]
 class TrueValues:
     """The search for one failed check, on the call that its evidence is about."""
 
-    def __init__(self, runner: CheckRunner, locator: Locator, evidence: Evidence) -> None:
-        self._runner, self._locator, self._evidence = runner, locator, evidence
+    def __init__(self, runner: CheckRunner, diagnoser: Diagnoser, evidence: Evidence) -> None:
+        self._runner, self._diagnoser, self._evidence = runner, diagnoser, evidence
         self._chain = evidence.goal.chain
 
     @cached_property
@@ -56,7 +56,7 @@ class TrueValues:
     def _options(self, version: Version, allowance: float) -> Iterator[tuple[Candidate, TrueValue]]:
         """Each statement under suspicion, with each value that can be made from its variables."""
         evidence = self._evidence
-        places = suspects(evidence, statements_at(evidence.traced, evidence.goal.error))
+        places = suspects(evidence)
         distances = {each.lines: distance for each, distance in places.items()}
         # A variable can be wrong for its use, and yet equal some value of the reference's.
         read = {name for each in places for name in each.reads}
@@ -78,7 +78,7 @@ class TrueValues:
     ) -> Iterator[Version]:
         program, values = self._program(version), {id(c): value for c, value in options}
         offered = version + Version(true_values=tuple(values.values()))
-        ask = partial(self._locator.ask_of, partial(self._runner.backend, offered))
+        ask = partial(self._diagnoser.ask_of, partial(self._runner.backend, offered))
         for candidate in screened(ask, program, self._evidence, [c for c, _ in options]):
             yield _version(program, candidate, values[id(candidate)])
 
@@ -111,7 +111,7 @@ class TrueValues:
 
         def run(patches: Sequence[Patch], watcher: Watcher) -> None:
             connect = partial(self._runner.backend, version, watcher=watcher)
-            self._locator.ask_of(connect, patches, Visit(self._chain, [], []))
+            self._diagnoser.ask_of(connect, patches, Visit(self._chain, [], []))
 
         return _watch(list(filter(None, found)), self._chain, run)
 

@@ -10,13 +10,13 @@ from ..worker import wire
 from .live_key import LiveKey
 
 
-def write(path: Path, key: LiveKey, probes: Iterable[Probe], traces: Mapping[str, object]) -> None:
-    """`traces` has what Key.traces is to return, by the id of the check."""
+def write(path: Path, key: LiveKey, probes: Iterable[Probe], truths: Mapping[str, object]) -> None:
+    """`truths` has what Key.truth is to return, by the digest of the call."""
     changes = key.catalogue.changes
     entries: dict[str, object] = {
         "wording": {id: key.wording(id) for id in changes if changes[id].kind != "style"}
     }
-    entries |= {f"traces/{id}": each for id, each in traces.items()}
+    entries |= {f"truths/{call}": each for call, each in truths.items()}
     for probe in sorted(probes, key=lambda probe: probe.name):
         if f"{probe.name}/changes" in entries:
             raise ValueError(f"two probes are called {probe.name}. Rename one function of inputs")

@@ -63,5 +63,5 @@ class Key(Hashable, Protocol):
     def right_solutions(self, definitions: Collection[str]) -> Iterable[Reference]:
         """The reference, and its alternatives that reach the same numbers by other steps there."""
 
-    def traces(self, check_id: str) -> dict[str, Any]:
-        """What a key without the reference has in its place: see locate/truth.py."""
+    def truth(self, call: str) -> Any:
+        """What a key without the reference has in its place: see diagnosis/truth.py."""

@@ -41,6 +41,15 @@ class Statement:
         return self.head is not self.node
 
     @property
+    def headers(self) -> "list[Statement]":
+        """All that it is under, the innermost first."""
+        return [self.parent, *self.parent.headers] if self.parent else []
+
+    @property
+    def is_in_loop(self) -> bool:
+        return any(isinstance(each.node, ast.For | ast.While) for each in self.headers)
+
+    @property
     def is_ending(self) -> bool:
         """Whether this is the place where a function without a `return` runs out."""
         return self is self.function.statements[-1] and isinstance(self.node, ast.Pass)

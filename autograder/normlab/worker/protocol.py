@@ -141,29 +141,47 @@ class Visit(NamedTuple):
     trusted: Sequence[str]
 
 
+EVERY_TURN = -1
+
+
+class Swap(NamedTuple):
+    """Another value for the assignment at a site of instrumented code, in one of its turns."""
+
+    site: int
+    turn: int
+    value: np.ndarray | float
+
+
 class Trace(NamedTuple):
     """Run requests on instrumented patches, and record the values that these compute.
 
     Attributes:
         dout: if the last request is a backward pass, its gradient. Then the slope of the forward
             pass is measured too, with respect to each array in it.
+        largest: the reply has the values themselves too, up to this size.
     """
 
     requests: Sequence[Request]
     dout: np.ndarray | None
+    swaps: Sequence[Swap]
+    largest: int
 
 
 class Screen(NamedTuple):
-    """Run requests once for each candidate in the patches, and summarise some of the results."""
+    """Run requests once for each experiment, and summarise some of the results.
+
+    Attributes:
+        experiments: each is a list of swaps. Its position also picks a candidate in the patches.
+    """
 
     requests: Sequence[Request]
-    candidates: int
+    experiments: Sequence[Sequence[Swap]]
     leaves: Sequence[str]
     max_steps: int
 
 
 Replay = Patched | Visit | Trace | Screen
-KINDS = {kind.__name__: kind for kind in (*get_args(Request), *get_args(Replay), Patch)}
+KINDS = {kind.__name__: kind for kind in (*get_args(Request), *get_args(Replay), Patch, Swap)}
 
 
 class Frame(NamedTuple):

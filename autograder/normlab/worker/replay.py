@@ -79,12 +79,13 @@ class Replayer:
         return [begin for begin in begins if self._patcher.functions(*begin)]
 
     def _trace(self, request: Trace) -> dict[str, object]:
-        tracer = Tracer(MAX_STEPS)
+        tracer = Tracer(MAX_STEPS, request.swaps)
         *before, last = request.requests
         self._run(before, tracer)
         in_forward = [site for site, count in tracer.arrays.items() if count == 1]
-        begun = len(tracer.history)
+        first, tracer.entry = tracer.entry, None
         results = leaves(self._run([last], tracer, reseed=False))
+        tracer.finish()
         slopes = []
         if request.dout is not None and not tracer.full:
             for site in in_forward[:MAX_NUDGES]:
@@ -93,24 +94,24 @@ class Replayer:
         return {
             "steps": tracer.steps,
             "ran": list(tracer.ran),
-            "entry": next(iter(tracer.history[begun:] or tracer.history[:1]), 0),
-            "history": tracer.history,
-            "times": tracer.times,
+            "entry": (first or 0) if tracer.entry is None else tracer.entry,
             "kinds": list(tracer.kinds.items()),
             "full": tracer.full,
             "sites": tracer.sites,
             "sources": tracer.sources,
             "summaries": np.array(tracer.summaries, float),
-            "names": tracer.names,
+            "shapes": [np.shape(value) for value in tracer.values],
+            "values": [v if np.size(v) <= request.largest else None for v in tracer.values],
+            "assignments": [(*pair, turn) for pair, turn in tracer.assignments.items()],
             "results": {path: tracer.find(value) for path, value in results.items()},
             "slopes": slopes,
         }
 
     def _screen(self, request: Screen) -> list[np.ndarray | None]:
-        """For each candidate, the summaries of the last reply's leaves, or None if it crashed."""
+        """For each experiment, the summaries of the last reply's leaves, or None if it crashed."""
         outcomes: list[np.ndarray | None] = []
-        for candidate in range(request.candidates):
-            reply = self._run(request.requests, Hook(request.max_steps, candidate))
+        for candidate, swaps in enumerate(request.experiments):
+            reply = self._run(request.requests, Hook(request.max_steps, candidate, swaps))
             found = leaves(reply) if reply is not None else {RAISED + self._raised: 1.0}
             rows = [summarise(found[path]) if path in found else ABSENT for path in request.leaves]
             is_crash = reply is None and found.keys().isdisjoint(request.leaves)

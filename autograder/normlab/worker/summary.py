@@ -37,13 +37,19 @@ ABSENT = Summary(0, 0, 0, 0, 0, 0)
 def is_number(value: object) -> bool:
     """Whether this is a float or an array of real numbers. A lone integer is a size or an index."""
     if isinstance(value, np.ndarray):
-        return value.dtype.kind in "biuf" and value.size > 0
+        return value.dtype.kind in "biuf"
     return isinstance(value, float | np.floating)
+
+
+def is_whole(value: object) -> bool:
+    return type(value) is int or isinstance(value, np.integer)
 
 
 def summarise(value: Number) -> Summary:
     array = np.asarray(value, float)
     flat, size, form = array.ravel(), array.size, 0
+    if not size:
+        return ABSENT
     for side in array.shape:
         if side > 1:
             form = (form * 131 + side) % 1_000_003

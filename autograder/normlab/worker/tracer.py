@@ -1,21 +1,26 @@
-"""What traced code calls as it runs. normlab/locate/instrument.py writes those calls into it.
+"""What traced code calls as it runs. normlab/diagnosis/instrument.py writes those calls into it.
 
 An array is followed by its identity, so it keeps its history through caches, dicts and helpers.
-A *site* is a numbered expression of the source.
+A *site* is a numbered expression of the source, and each time that it runs is one of its *turns*.
 """
 
-from collections.abc import Iterator
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from copy import copy
 from typing import Any, TypeVar
 
 import numpy as np
 
-from .summary import Number, Summary, direction, is_number, summarise
+from .protocol import EVERY_TURN, Swap
+from .summary import Number, Summary, direction, is_number, is_whole, summarise
 
 T = TypeVar("T")
 
 GIVEN = -1  # the site of a value that no traced expression made
-MAX_VALUES = 3000
+MAX_VALUES = 2000
 MAX_SOURCES = 40
+MAX_TURNS = 12  # of one site that are told apart. The last stands for all the later ones too.
+MAX_FOLLOWED = 100_000  # objects
 
 
 class OutOfSteps(BaseException):
@@ -23,14 +28,16 @@ class OutOfSteps(BaseException):
 
 
 class Hook:
-    """Counts statements, so that an edit that makes a loop endless costs a bounded time.
+    """Runs one experiment. It counts statements, so that an endless loop costs a bounded time.
 
     Attributes:
         candidate: which of the edits that were compiled together is in force.
     """
 
-    def __init__(self, max_steps: int, candidate: int = -1) -> None:
+    def __init__(self, max_steps: int, candidate: int = -1, swaps: Sequence[Swap] = ()) -> None:
         self.steps, self._max_steps, self.candidate = 0, max_steps, candidate
+        self._swaps = {swap.site: swap for swap in swaps}
+        self._turns: Counter[int] = Counter()
 
     def at(self, statement: int) -> None:
         self.steps += 1
@@ -46,43 +53,67 @@ class Hook:
     def made(self, site: int, mark: int, value: T) -> T:
         return value
 
+    def skips(self, site: int) -> list[None]:
+        """A value that is about to be swapped is not worked out, since that may crash."""
+        return [None] if site in self._swaps and self._is_due(site) else []
+
+    def named(self, site: int, value: Any) -> Any:
+        """What is assigned or returned at a site."""
+        if site in self._swaps and self._is_due(site):
+            value = copy(self._swaps[site].value)
+        self._turns[site] += 1
+        return value
+
+    def filled(self, site: int, statement: int, array: Any) -> None:
+        """A statement has assigned to a part of something."""
+        if site in self._swaps and self._is_due(site):
+            array[...] = self._swaps[site].value
+        self._turns[site] += 1
+
     def wrote(self, site: int, statement: int, value: object) -> None:
         pass
 
-    def named(self, site: int, value: object) -> None:
-        pass
+    def _is_due(self, site: int) -> bool:
+        return self._swaps[site].turn in (self._turns[site], EVERY_TURN)
 
 
 class Tracer(Hook):
     """Records each value that the code computes, and the values that it was computed from.
 
     Attributes:
-        sites, sources, summaries: of each value, by its number.
-        names: (site of an assignment's target, number of the value that it got).
+        sites, sources, summaries, values: of each value, by its number.
+        assignments: the turn in which each site of an assignment last got each value.
         kinds: "array", "float", "int" or the name of another type, for each site.
         ran: the statements that ran, in the order of their first run.
-        history, times: each run of a statement, and for each value, how many had begun.
         arrays: how often each site has given an array of floats.
     """
 
-    def __init__(self, max_steps: int) -> None:
-        super().__init__(max_steps)
+    def __init__(self, max_steps: int, swaps: Sequence[Swap] = ()) -> None:
+        super().__init__(max_steps, swaps=swaps)
         self.sites: list[int] = []
         self.sources: list[list[int]] = []
         self.summaries: list[Summary] = []
-        self.names: list[tuple[int, int]] = []
+        self.values: list[Any] = []
+        self.assignments: dict[tuple[int, int], int] = {}
         self.kinds: dict[int, str] = {}
         self.ran: dict[int, int] = {}
-        self.history: list[int] = []
-        self.times: list[int] = []
-        self.arrays: dict[int, int] = {}
+        self.arrays: Counter[int] = Counter()
+        self.entry: int | None = None  # the first statement since this was last cleared
         self._operands: list[object] = []
         self._numbers: dict[int, int] = {}
+        self._made_at: dict[int, list[int]] = {}
+        self._overwritten: set[int] = set()
         self._alive: list[object] = []  # so that no identity is used twice
 
     @property
     def full(self) -> bool:
-        return len(self.sites) >= MAX_VALUES
+        return len(self.sites) >= MAX_VALUES or len(self._alive) >= MAX_FOLLOWED
+
+    def finish(self) -> None:
+        """Summarise the values that stand for many turns. Only their last is kept."""
+        while self._overwritten:
+            number = self._overwritten.pop()
+            self.summaries[number] = summarise(self.values[number])
 
     def number(self, value: object) -> int | None:
         return self._numbers.get(id(value))
@@ -97,8 +128,8 @@ class Tracer(Hook):
     def at(self, statement: int) -> None:
         super().at(statement)
         self.ran[statement] = len(self._operands)
-        if len(self.history) < MAX_VALUES:
-            self.history.append(statement)
+        if self.entry is None:
+            self.entry = statement
 
     def mark(self) -> int:
         return len(self._operands)
@@ -108,7 +139,7 @@ class Tracer(Hook):
             self._operands.append(value)
             self._note_kind(site, value)
             if isinstance(value, np.ndarray) and value.dtype.kind == "f":
-                self.arrays[site] = self.arrays.get(site, 0) + 1
+                self.arrays[site] += 1
         return value
 
     def made(self, site: int, mark: int, value: T) -> T:
@@ -123,23 +154,40 @@ class Tracer(Hook):
         if new and not self.full and not _holds(operands, value):
             sources = self._sources(operands)
             for item in new:
-                self._add(site, sources, item)
+                self._add(site, sources, item, len(new))
             for item in items[:8]:
                 # What a layer keeps in its cache is its own affair: it stands or falls with out.
                 if isinstance(item, tuple | list | dict):
                     self._remember(item, self._numbers[id(new[0])])
         return self.read(site, value)
 
-    def wrote(self, site: int, statement: int, value: object) -> None:
-        """A statement has changed a value in place."""
-        if is_number(value) and not self.full:
-            before = [value] if self.number(value) is not None else []
-            self._add(site, self._sources([*before, *self._operands[self.ran[statement] :]]), value)
-
-    def named(self, site: int, value: object) -> None:
+    def named(self, site: int, value: Any) -> Any:
+        value = super().named(site, value)
         self._note_kind(site, value)
-        if (number := self.number(value)) is not None and is_number(value) and not self.full:
-            self.names.append((site, number))
+        if not self.full and (is_number(value) or is_whole(value)):
+            if is_whole(value) or self.number(value) is None:
+                is_made = is_whole(value) or site in self._swaps
+                self._add(site if is_made else GIVEN, [], value)
+            self.assignments[site, self._numbers[id(value)]] = self._turns[site] - 1
+            if is_whole(value):  # Equal integers are one object, so they cannot be followed.
+                del self._numbers[id(value)]
+        return value
+
+    def filled(self, site: int, statement: int, array: Any) -> None:
+        super().filled(site, statement, array)
+        self._note_kind(site, array)
+        if is_number(array) and not self.full:
+            self.wrote(site, statement, array)
+            self.assignments[site, self._numbers[id(array)]] = self._turns[site] - 1
+
+    def wrote(self, site: int, statement: int, value: object) -> None:
+        """A statement has changed a value in place, and so too any array that it is a view of."""
+        if is_number(value) and not self.full:
+            owner = getattr(value, "base", None)
+            for each in [owner, value] if self.number(owner) is not None else [value]:
+                before = [each] if self.number(each) is not None else []
+                sources = self._sources([*before, *self._operands[self.ran[statement] :]])
+                self._add(site, sources, each)
 
     def _has_changed(self, value: object) -> bool:
         if (number := self.number(value)) is None or not isinstance(value, np.ndarray):
@@ -151,7 +199,7 @@ class Tracer(Hook):
             self.kinds[site] = "array"
         elif isinstance(value, float | np.floating):
             self.kinds[site] = "float"
-        elif type(value) is int or isinstance(value, np.integer):
+        elif is_whole(value):
             self.kinds[site] = "int"
         elif value is not None:
             self.kinds[site] = type(value).__name__
@@ -171,12 +219,19 @@ class Tracer(Hook):
             elif depth and isinstance(value, tuple | list):
                 yield from self._within(value, depth - 1)
 
-    def _add(self, site: int, sources: list[int], value: Any) -> None:
-        self._remember(value, len(self.sites))
-        self.sites.append(site)
-        self.times.append(len(self.history))
-        self.sources.append(sources)
-        self.summaries.append(summarise(value))
+    def _add(self, site: int, sources: list[int], value: Any, per_turn: int = 1) -> None:
+        earlier = self._made_at.setdefault(site, [])
+        if site != GIVEN and len(earlier) >= MAX_TURNS * per_turn:
+            earlier.append(number := earlier.pop(-per_turn))
+            self.values[number] = value
+            self._overwritten.add(number)
+        else:
+            earlier.append(number := len(self.sites))
+            self.sites.append(site)
+            self.sources.append(sources)
+            self.summaries.append(summarise(value))
+            self.values.append(copy(value))
+        self._remember(value, number)
 
     def _remember(self, value: object, number: int) -> None:
         self._numbers[id(value)] = number

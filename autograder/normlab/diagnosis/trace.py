@@ -5,15 +5,16 @@ gives a graph of bounded size about the submission's own statements.
 """
 
 import ast
+from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
-from typing import Any
+from functools import cached_property, lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..source.functions import Function, Program, Statement, variable
-from ..worker.protocol import Call, Patch, Ref, Replay, Request, Trace, Visit
+from ..worker.protocol import Call, Error, Patch, Ref, Replay, Request, Swap, Trace, Visit
 from ..worker.summary import Summary
 from ..worker.tracer import GIVEN, MAX_SOURCES, MAX_VALUES
 from .instrument import Instrumented, Site
@@ -27,20 +28,21 @@ MAX_RECORDS = 2 * MAX_VALUES
 
 @dataclass(eq=False)
 class Value:
-    """One array or float that the code computed, or was given.
+    """One array or number that the code computed, or was given.
 
     Attributes:
         site: what computed it. None if it was given.
-        time: how many statements had begun by then.
+        entries: the value itself, if it is small enough to have been sent.
         name: the first that it was assigned to, and `named_in` the statement that did so.
         random: whether a random draw went into it.
-        setting: whether it owes nothing to the input arrays, as eps or an array of zeros.
+        setting: whether it owes nothing to the input arrays, as eps, a size or an array of zeros.
     """
 
     site: Site | None
     sources: list["Value"]
     summary: Summary
-    time: int
+    shape: tuple[int, ...]
+    entries: np.ndarray | float | None
     name: str = ""
     named_in: Statement | None = None
     random: bool = field(init=False)
@@ -61,6 +63,36 @@ class Value:
         return is_call and any(source.summary.size > self.summary.size for source in self.sources)
 
 
+class Assignment(NamedTuple):
+    """A value that is given a name, or returned. One that crashed has no value."""
+
+    site: Site
+    turn: int
+    value: Value | None
+
+    @property
+    def statement(self) -> Statement:
+        return self.site.statement
+
+    @property
+    def is_size(self) -> bool:
+        """Whether it is of a whole number, even one that is held as a float."""
+        value = self.value
+        return bool(value and value.setting and not value.shape and value.summary.rms % 1 == 0)
+
+    @property
+    def is_computed(self) -> bool:
+        """Whether it takes arithmetic, and is not just read from a shape or a dict."""
+        return any(isinstance(node, ast.BinOp | ast.AugAssign) for node in self.statement.nodes)
+
+    @property
+    def key(self) -> tuple[str, int, str, int]:
+        """The same in a trace of the code with a small edit."""
+        is_returned = isinstance(self.statement.node, ast.Return)
+        name = "" if is_returned else self.site.text
+        return self.statement.function.path, self.statement.lines[0], name, self.turn
+
+
 class Traced:
     """What some requests did, statement by statement.
 
@@ -68,7 +100,7 @@ class Traced:
         ran: the statements that ran, in the order of their first run.
         entry: the function that the last request calls.
         steps: how many runs of a statement there were.
-        values: in the order of their making. Empty if there were too many to keep.
+        values, assignments: in the order of their making. Empty if there were too many to keep.
         results: the value behind each leaf of the last reply.
         kinds: of each variable of each function, as the Tracer names them.
         kind_of: the same, for each expression.
@@ -76,9 +108,8 @@ class Traced:
     """
 
     def __init__(self, code: Instrumented, record: dict[str, Any]) -> None:
-        self.functions, self.steps = code.functions, max(int(record["steps"]), 1)
+        self.code, self.functions, self.steps = code, code.functions, max(int(record["steps"]), 1)
         self.ran = list(dict.fromkeys(code.statements[i] for i in record["ran"][:MAX_RECORDS]))
-        self._history = [code.statements[i] for i in record["history"][:MAX_RECORDS]]
         self.entry = code.statements[record["entry"]].function if self.ran else None
         self.kind_of: dict[ast.AST, str] = {}
         self.kinds: dict[Function, dict[str, str]] = {function: {} for function in self.functions}
@@ -87,35 +118,56 @@ class Traced:
             if name := variable(site.node):
                 self.kinds[site.statement.function][name] = str(kind)
         self.values: list[Value] = []
+        self.assignments: list[Assignment] = []
         self.results: dict[str, Value] = {}
         self.slopes: list[tuple[Site, float, float]] = []
         if not record["full"]:
             self._read_values(code.sites, record)
 
-    def caller(self, value: Value) -> Statement | None:
-        """The statement of the entry function during which a value was made."""
-        earlier = reversed(self._history[: value.time])
-        return next((each for each in earlier if each.function is self.entry), None)
+    def statements_at(self, error: Error | None) -> list[Statement]:
+        """Those that an exception passed through, the innermost last."""
+        return [
+            statement
+            for path, line in (error.frames if error else ())
+            for statement in self.ran
+            if statement.function.path == path and statement.lines[0] <= line <= statement.lines[1]
+        ]
+
+    @cached_property
+    def steady_sizes(self) -> list[Assignment]:
+        """The first assignment of each whole number that never changes."""
+        sizes = [each for each in self.assignments if each.is_size]
+        seen = {(each.site, each.value.summary.skew) for each in sizes if each.value}
+        counts = Counter(site for site, _ in seen)
+        return [each for each in sizes if each.turn == 0 and counts[each.site] == 1]
+
+    def descendants(self, values: Iterable[Value | None]) -> set[Value]:
+        """All that was computed from some values."""
+        origins = set(values)
+        found: set[Value] = set()
+        for value in self.values:
+            if any(source in origins or source in found for source in value.sources):
+                found.add(value)
+        return found
 
     def upstream(self, leaves: Sequence[str]) -> list[str]:
         """Some results, without those that were computed from another of them."""
-        values = {self.results[leaf] for leaf in leaves if leaf in self.results}
-        downstream: set[Value] = set()
-        for value in self.values:
-            if any(source in values or source in downstream for source in value.sources):
-                downstream.add(value)
+        downstream = self.descendants(map(self.results.get, leaves))
         return [leaf for leaf in leaves if self.results.get(leaf) not in downstream]
 
     def _read_values(self, sites: Sequence[Site], record: dict[str, Any]) -> None:
         summaries = np.asarray(record["summaries"], float)[:MAX_RECORDS].tolist()
-        for site, numbers, summary, time in zip(
-            record["sites"], record["sources"], summaries, record["times"], strict=False
-        ):
+        columns = (record[name] for name in ("sites", "sources", "shapes", "values"))
+        for summary, site, numbers, sides, entries in zip(summaries, *columns, strict=False):
             sources = [self.values[number] for number in numbers[:MAX_SOURCES]]
-            made_at = None if site == GIVEN else sites[site]
-            self.values.append(Value(made_at, sources, Summary(*summary), int(time)))
-        for site, number in record["names"][:MAX_RECORDS]:
-            if not (value := self.values[number]).name:
+            made_at, shape = None if site == GIVEN else sites[site], tuple(map(int, sides[:8]))
+            if not isinstance(entries, np.ndarray | int | float):
+                entries = entries.item() if isinstance(entries, np.number) else None
+            self.values.append(Value(made_at, sources, Summary(*summary), shape, entries))
+        for site, number, turn in record["assignments"][:MAX_RECORDS]:
+            value = self.values[number]
+            self.assignments.append(Assignment(sites[site], int(turn), value))
+            if not value.name:
                 value.name, value.named_in = sites[site].text, sites[site].statement
         for leaf, number in record["results"].items():
             if number is not None:
@@ -125,19 +177,29 @@ class Traced:
         ]
 
 
+def instrument(
+    ask: Ask, program: Program, chain: Sequence[Request], trusted: Collection[str] = ()
+) -> Instrumented:
+    """Every function that the requests run, except the trusted ones and all under them."""
+    begins = ask(program.patches, Visit(chain, list(program.sources), sorted(trusted)))
+    found = (program.function(path, max(int(line), 1)) for path, line in begins[:MAX_FUNCTIONS])
+    return _instrumented(tuple(dict.fromkeys(filter(None, found))))
+
+
 def trace(
     ask: Ask,
     program: Program,
     chain: Sequence[Request],
     trusted: Collection[str] = (),
+    *,
     slopes: bool = False,
+    swaps: Sequence[Swap] = (),
+    largest: int = 1,
 ) -> Traced:
-    """Trace every function that the requests run, except the trusted ones and all under them."""
-    begins = ask(program.patches, Visit(chain, list(program.sources), sorted(trusted)))
-    found = (program.function(path, max(int(line), 1)) for path, line in begins[:MAX_FUNCTIONS])
-    code = _instrumented(tuple(dict.fromkeys(filter(None, found))))
-    dout = _dout(chain) if slopes else None
-    return Traced(code, ask(program.patched(code.patches).patches, Trace(chain, dout)))
+    """See Trace for the options."""
+    code = instrument(ask, program, chain, trusted)
+    request = Trace(chain, _dout(chain) if slopes else None, swaps, largest)
+    return Traced(code, ask(program.patched(code.patches).patches, request))
 
 
 def ancestors(values: Iterable[Value], stop: Callable[[Value], bool]) -> list[Value]:

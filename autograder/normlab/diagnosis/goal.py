@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -37,6 +38,36 @@ class Goal:
     @property
     def is_model(self) -> bool:
         return not isinstance(self.chain[-1], Call)
+
+    @property
+    def target(self) -> str:
+        """The leaf that a true value has to mend. Empty if none is fit for that."""
+        if not self.truth or not self.wanted:
+            return ""
+        leaf = self.wanted[0]
+        if leaf in self.truth.random:
+            return leaf if self.truth.is_sample else ""
+        return leaf if self.truth.result(leaf).size > 1 or self.is_telling(leaf) else ""
+
+    @property
+    def is_misshapen(self) -> bool:
+        """Whether the target is missing, or has another shape than the reference's."""
+        assert self.truth
+        return self.yours.get(self.target, ABSENT)[:2] != self.truth.result(self.target)[:2]
+
+    def is_met(self, wrong: Sequence[str]) -> bool:
+        """Whether an experiment that leaves these leaves wrong has mended the target at no cost."""
+        if self.error:
+            return self.target not in wrong and not any(leaf.startswith("/value") for leaf in wrong)
+        return self.target not in wrong and set(wrong) <= set(self.wrong)
+
+    @cached_property
+    def wrong(self) -> list[str]:
+        """All the leaves that differ from the reference's, whether the check minds or not."""
+        if not self.truth:
+            return []
+        rows = [self.yours.get(leaf, ABSENT) for leaf in self.truth.leaves]
+        return differing(self.truth, np.array(rows, float))
 
     @property
     def exact(self) -> bool:
@@ -110,6 +141,10 @@ def goal_of(run: Rehearsal, truths: Truths) -> Goal | None:
     return max(goals, key=_promise, default=None)
 
 
+def goal_of_call(chain: list[Request], truths: Truths, reply: object) -> Goal:
+    return _goal(chain, truths, _summaries(reply))
+
+
 def _only_looks(chain: Sequence[Request]) -> bool:
     """Whether it builds an object and looks at its layout, in which right code may differ."""
     return isinstance(chain[-1], Outline)
@@ -125,8 +160,8 @@ def _promise(goal: Goal) -> tuple[int, ...]:
 def _goal(chain: list[Request], truths: Truths, yours: Mapping[str, Summary]) -> Goal:
     if not (truth := truths.of(chain)) or not truth.leaves:
         return Goal(chain, None, [], yours)
-    rows = np.array([yours.get(leaf, ABSENT) for leaf in truth.leaves], float)
-    return Goal(chain, truth, differing(truth, rows), yours)
+    goal = Goal(chain, truth, [], yours)
+    return replace(goal, wanted=goal.wrong)
 
 
 def _complaint(run: Rehearsal) -> tuple[range, Summary | None]:

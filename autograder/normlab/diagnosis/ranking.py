@@ -33,7 +33,8 @@ def candidates(
     seen: set[object] = set()
     for rank in range(MAX_RANK + 1):
         alike: dict[str, list[tuple[Statement, Edit]]] = defaultdict(list)
-        found: list[Iterable[Candidate]] = []
+        whole: list[Candidate] = []
+        found: list[Iterable[Candidate]] = [whole]
         for statement, distance in suspects.items():
             earliest = distance + (REORDERED if statement.unpacks else LIKELY)
             if earliest > rank or not _is_editable(statement):
@@ -45,7 +46,7 @@ def candidates(
             own = edits[statement]
             found.append(_single(rank, statement, [e for e in own if e.rank + distance == rank]))
             now = (c for c in rewrites[statement] if max(c.rank + distance, 0) == rank)
-            found.append([each._replace(rank=rank) for each in now])
+            whole += [each._replace(rank=rank) for each in now]
             for edit in own:
                 if edit.label and edit.rank < LAST_RESORT and edit.rank <= rank:
                     alike[edit.label].append((statement, edit))

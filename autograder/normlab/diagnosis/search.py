@@ -14,14 +14,13 @@ import numpy as np
 from ..source.calls import PROSE
 from ..source.functions import Function, Program, Statement
 from ..worker.protocol import Call, Screen
-from .blame import blame
 from .candidate import Candidate, together
 from .edits import Scope
 from .evidence import Evidence
 from .goal import Goal, differing, shape_gap
 from .ranking import candidates
-from .rewrites import QUOTED_WORD, repackings, respellings
-from .suspects import agreed_tuples, statements_at, suspects
+from .rewrites import QUOTED_WORD, exchanges, repackings, respellings
+from .suspects import agreed_tuples, suspects
 from .trace import Ask, Traced
 
 BATCH = 50
@@ -38,24 +37,24 @@ MISSING = re.compile(r"(?:name|variable|attribute) '(\w+)'")
 class Budget:
     """The work that is left for one part. It is counted in statements, and never in seconds."""
 
-    left = 40_000
+    left = 120_000
 
 
-def work(statements: float, entries: float) -> int:
-    """Of running so many statements, which make arrays with so many entries in all."""
-    return OVERHEAD + int(statements + min(entries, 1e9) / ENTRIES_TO_A_STATEMENT)
+def work(traced: Traced) -> int:
+    """Of running a traced call once more."""
+    entries = min(sum(value.summary.size for value in traced.values), 1e9)
+    return OVERHEAD + int(traced.steps + entries / ENTRIES_TO_A_STATEMENT)
 
 
 class Found(NamedTuple):
-    """A candidate with which the check passes, or which at least mends a wrong result.
+    """The likeliest edits that work, one for each statement.
 
     Attributes:
-        has_rival: whether an equally likely edit of another statement does as well.
+        passes: whether the check passes with them. If not, they only mend a wrong result.
     """
 
-    candidate: Candidate
-    passes: bool
-    has_rival: bool
+    edits: Sequence[Candidate] = ()
+    passes: bool = False
 
 
 class Scored(NamedTuple):
@@ -78,38 +77,34 @@ def search(
     passes: Callable[[Program], bool],
     program: Program,
     evidence: Evidence,
-    places: Mapping[Statement, int],
     budget: Budget,
-) -> Found | None:
+    places: Mapping[Statement, int],
+) -> Found:
+    """Rank by rank, until some edit works."""
     traced, goal = evidence.traced, evidence.goal
-    cost = work(traced.steps, sum(value.summary.size for value in traced.values))
-    everything = itertools.chain(
-        repackings(traced.functions),
-        respellings(program, traced.functions, _wanted_words(goal, traced)),
-        candidates(places, _scopes(program, goal, traced), _is_right(evidence)),
-    )
     limit = MAX_CANDIDATES if goal.wanted else MAX_GUESSES
-    if blame(evidence):
-        limit //= 2  # the line is known already, and only a repair is still to be had
-    queue = itertools.islice(everything, min(limit, max(budget.left, 0) // 2 // cost))
+    queue = _candidates(program, evidence, places)
+    queue = itertools.islice(queue, min(limit, max(budget.left, 0) // 2 // work(traced)))
 
-    def has_rival(best: Scored, others: Sequence[Scored]) -> bool:
-        equals = (each.candidate for each in others if each[:3] == best[:3])
-        return goal.exact and any(c.texts.keys().isdisjoint(best.candidate.texts) for c in equals)
-
-    def first_that_passes(scored: Sequence[Scored]) -> Found | None:
-        for each in scored:
-            if budget.left > 0 and passes(program.patched(each.candidate.patches())):
-                return Found(each.candidate, True, has_rival(each, scored))
-        return None
+    def passing(scored: Sequence[Scored], tries: int) -> list[Candidate]:
+        found: list[Candidate] = []
+        for candidate in (each.candidate for each in scored):
+            if tries and budget.left > 0 and _is_elsewhere(candidate, found):
+                tries -= 1
+                if passes(program.patched(candidate.patches())):
+                    found.append(candidate)
+        return found
 
     runners_up: list[Scored] = []
-    for number, batch in enumerate(_batches(queue)):
-        budget.left -= cost * len(batch)
-        scored = sorted(_screen(ask, program, goal, traced, batch, number * BATCH))
+    for _, rank in itertools.groupby(queue, lambda candidate: candidate.rank):
+        scored: list[Scored] = []
+        for number, batch in enumerate(_batches(rank)):
+            budget.left -= work(traced) * len(batch)
+            scored += _screen(ask, program, goal, traced, batch, number * BATCH)
+        scored.sort()
         perfect = [each for each in scored if not each.wanted]
-        if found := first_that_passes(perfect[:MAX_PERFECT] if goal.wanted else perfect):
-            return found
+        if found := passing(perfect, MAX_PERFECT if goal.wanted else len(perfect)):
+            return Found(found, True)
         # A check that a crash has stopped may pass with almost anything that does not crash.
         most = len(goal.wanted) / 2 if goal.error else len(goal.wanted)
         close = (each for each in scored if 0 < each.wanted <= most)
@@ -120,19 +115,37 @@ def search(
             if each.wanted < len(goal.wanted)
             and not (goal.is_model and each.candidate.only_skips and len(goal.wanted) == 1)
         ]
-        if goal.exact and mending and (perfect or len(goal.wanted) > 1):
-            return Found(mending[0].candidate, False, has_rival(mending[0], mending))
-    return None if goal.exact else first_that_passes(sorted(runners_up)[:MAX_RUNNERS_UP])
+        if goal.target and not goal.error and mending and (perfect or len(goal.wanted) > 1):
+            for each in mending:
+                if each[:3] == mending[0][:3] and _is_elsewhere(each.candidate, found):
+                    found.append(each.candidate)
+            return Found(found)
+    found = [] if goal.exact else passing(sorted(runners_up), MAX_RUNNERS_UP)
+    return Found(found, bool(found))
+
+
+def _is_elsewhere(candidate: Candidate, others: Sequence[Candidate]) -> bool:
+    return all(candidate.texts.keys().isdisjoint(other.texts) for other in others)
+
+
+def _candidates(
+    program: Program, evidence: Evidence, places: Mapping[Statement, int]
+) -> Iterator[Candidate]:
+    traced, goal = evidence.traced, evidence.goal
+    return itertools.chain(
+        repackings(traced.functions),
+        respellings(program, traced.functions, _wanted_words(goal, traced)),
+        exchanges(traced, places),
+        candidates(places, _scopes(program, goal, traced), _is_right(evidence)),
+    )
 
 
 def every_edit(program: Program, evidence: Evidence, everywhere: bool) -> Iterator[Candidate]:
     """The edits of the statements under suspicion and then, if asked, of all that ran."""
     traced, goal = evidence.traced, evidence.goal
-    scope, crashed = _scopes(program, goal, traced), statements_at(traced, goal.error)
+    scope = _scopes(program, goal, traced)
     everything = itertools.chain(
-        repackings(traced.functions),
-        respellings(program, traced.functions, _wanted_words(goal, traced)),
-        candidates(suspects(evidence, crashed), scope, _is_right(evidence)),
+        _candidates(program, evidence, suspects(evidence)),
         candidates(
             dict.fromkeys(traced.ran if everywhere else (), 0),
             lambda s: replace(scope(s), is_open=True),
@@ -151,9 +164,9 @@ def screened(
 ) -> Iterator[Candidate]:
     """The candidates that mend all the wrong results of a call, and then those that mend most."""
     traced, goal = evidence.traced, evidence.goal
-    cost = work(traced.steps, sum(value.summary.size for value in traced.values))
     runners_up: list[Scored] = []
-    for number, batch in enumerate(_batches(itertools.islice(queue, THOROUGH_BUDGET // cost))):
+    batches = _batches(itertools.islice(queue, THOROUGH_BUDGET // work(traced)))
+    for number, batch in enumerate(batches):
         scored = sorted(_screen(ask, program, goal, traced, batch, number * BATCH))
         yield from (each.candidate for each in scored if not each.wanted)
         runners_up += [each for each in scored if 0 < each.wanted < len(goal.wanted)]
@@ -162,9 +175,12 @@ def screened(
 
 def _is_right(evidence: Evidence) -> Callable[[ast.AST], bool]:
     traced, agreed = evidence.traced, agreed_tuples(evidence.traced)
+    crashing = {node for each in evidence.crashed for node in each.nodes if type(node) is ast.Call}
     is_rightly_drawn = evidence.goal.is_random_and_rightly_shaped
 
     def is_right(node: ast.AST) -> bool:
+        if node in crashing:
+            return False  # even if it was right in the turns before
         if is_rightly_drawn and traced.kind_of.get(node) == "int":
             return True  # another size would mend nothing, and could make a huge array
         return node in agreed or set(evidence.verdicts(node)) == {True}
@@ -185,7 +201,7 @@ def _screen(
     """Run the failing call with each candidate, all in one request."""
     leaves = goal.truth.leaves if goal.truth else []
     patches = program.patched(together(batch, traced.functions)).patches
-    outcomes = ask(patches, Screen(goal.chain, len(batch), leaves, 10 * traced.steps + 100))
+    outcomes = ask(patches, Screen(goal.chain, [()] * len(batch), leaves, 10 * traced.steps + 5000))
     for position, (candidate, rows) in enumerate(zip(batch, outcomes, strict=True), start):
         if rows is not None and not goal.truth:
             yield Scored(0, 0, 0, position, candidate)
@@ -226,6 +242,11 @@ def _scopes(program: Program, goal: Goal, traced: Traced) -> Callable[[Statement
             crashes=any(path == function.path and first <= n <= last for path, n in frames),
             missing=missing[1] if missing else "",
             known=known,
+            sizes={
+                each.site.text: each.value.summary.skew
+                for each in traced.steady_sizes
+                if each.value and each.statement.function is function
+            },
             numbers=list(_defaults(goal).values()),
         )
 
@@ -234,8 +255,8 @@ def _scopes(program: Program, goal: Goal, traced: Traced) -> Callable[[Statement
 
 def _defaults(goal: Goal) -> dict[str, str]:
     """The numbers of at most three digits among the reference's variables, by name."""
-    steps = zip(goal.truth.names, goal.truth.steps.tolist(), strict=True) if goal.truth else ()
-    numbers = {name: row[4] for name, row in steps if name and row[0] == 1}
+    steps = zip(goal.truth.names, goal.truth.summaries.tolist(), strict=True) if goal.truth else ()
+    numbers = {name: row[4] for name, row in steps if name and row[0] == 1 and row[4] % 1}
     return {
         name: f"{n:.3g}"
         for name, n in numbers.items()

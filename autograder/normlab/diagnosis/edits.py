@@ -74,6 +74,7 @@ class Scope:
         missing: the name that was not defined, after a crash of that kind.
         known: the names of the submission's functions and, if one is missing, all its words.
         numbers: the round ones that the reference names, which are its documented defaults.
+        sizes: the whole numbers that never change. One is no use in place of an equal one.
         is_open: whether any variable is worth trying anywhere, whatever its kind.
     """
 
@@ -83,6 +84,7 @@ class Scope:
     missing: str
     known: Sequence[str]
     numbers: Sequence[str]
+    sizes: Mapping[str, float]
     is_open: bool = False
 
     def of_kind(self, *kinds: str) -> list[str]:
@@ -102,11 +104,12 @@ class Editor:
         start, end = self._function.span(node)
         old = self._function.source(node)
         for rank, text in self._replacements(node, parent):
-            yield Edit(rank, start, end, f"({text})", f"{old} to {text}")
+            yield Edit(rank, start, end, f"({text})", _label(old, text))
         if isinstance(node, ast.Call):
             yield from self._axes(node)
             yield from self._swaps(node.args, LIKELY)
             yield from self._callees(node)
+            yield from self._brackets(node) if self._scope.crashes else ()
         elif isinstance(node, ast.Tuple | ast.List):
             # Of a result that is unpacked in the wrong order, a later use is the likelier fault.
             rank = POSSIBLE if isinstance(node.ctx, ast.Store) else LIKELY
@@ -166,6 +169,8 @@ class Editor:
                 yield from ((POSSIBLE, f"{key!r} + str({n})") for n in scope.of_kind("int"))
             case ast.UnaryOp(_, operand):
                 yield LIKELY, self._text(operand)
+                if isinstance(parent, ast.Slice):  # `pad:-pad` is empty when pad is 0
+                    yield LIKELY, f"{self._text(node)} or None"
             case ast.BinOp():
                 yield from self._arithmetic(node)
             case ast.Compare(left, [ast.Eq() | ast.In()]):
@@ -220,6 +225,8 @@ class Editor:
         is_odd = kind not in NUMBERS and (scope.crashes or isinstance(parent, ast.Tuple))
         is_sized = isinstance(parent, ast.Attribute) and parent.attr == "shape"
         for other, other_kind in scope.kinds.items():
+            if name in scope.sizes and scope.sizes.get(other) == scope.sizes[name]:
+                continue
             if other != name and (is_odd or (kind and other_kind in (kind, ""))):
                 yield (LIKELY if is_sized else scope.rank(other, POSSIBLE)), other
             elif other != name and (scope.crashes or scope.is_open):
@@ -337,6 +344,16 @@ class Editor:
                 rank = LIKELY if axis in (old, "0", "1") else POSSIBLE
                 yield Edit(rank, start, end, text, f"axis {old} to {axis}, {keep}")
 
+    def _brackets(self, node: ast.Call) -> Iterator[Edit]:
+        """Some functions take a shape as one argument, and others as several."""
+        if node.args and not any(isinstance(each, ast.Starred) for each in node.args):
+            start, end = self._span(node.args[0])[0], self._span(node.args[-1])[1]
+            text = self._function.text[start:end]
+            if text.count("(") == text.count(")"):
+                yield Edit(
+                    LIKELY, start, end, f"({text})" if node.args[1:] else f"*{text}", "shape"
+                )
+
     def _swaps(self, items: Sequence[ast.expr], rank: int) -> Iterator[Edit]:
         """Two arguments, or two items of a tuple, change places."""
         for (i, first), (j, second) in itertools.combinations(enumerate(items), 2):
@@ -348,6 +365,13 @@ class Editor:
 
     def _span(self, node: ast.expr) -> tuple[int, int]:
         return self._function.span(node)
+
+
+def _label(old: str, new: str) -> str:
+    """Height and width go wrong in the same way, under other names."""
+    if new.endswith(" or None") or new.count("//") > old.count("//"):
+        return "or None" if new.endswith(" or None") else "/ to //"
+    return f"{old} to {new}"
 
 
 def _callee(node: ast.Call) -> str:

@@ -18,6 +18,7 @@ COMPUTING = (ast.BinOp, ast.UnaryOp, ast.Call, ast.Compare, ast.Subscript, ast.A
 class Site:
     """An expression whose value is recorded, or the target of an assignment."""
 
+    number: int
     statement: Statement
     node: ast.expr
 
@@ -53,19 +54,24 @@ class Site:
 
 
 class Instrumented:
-    """Some functions, ready to be traced. A trace speaks of statements and sites by number."""
+    """Some functions, ready to be traced. A trace speaks of statements and sites by number.
+
+    Attributes:
+        skippable: the sites of each statement whose values need not be worked out to be swapped.
+    """
 
     def __init__(self, functions: Sequence[Function]) -> None:
         self.functions = functions
         self.statements: list[Statement] = []
         self.sites: list[Site] = []
+        self.skippable: dict[Statement, list[Site]] = {}
         self.patches = [
             function.patch([s for each in function.statements for s in self._statement(each)])
             for function in functions
         ]
 
     def _site(self, statement: Statement, node: ast.expr) -> int:
-        self.sites.append(Site(statement, node))
+        self.sites.append(Site(len(self.sites), statement, node))
         return len(self.sites) - 1
 
     def _statement(self, statement: Statement) -> list[Splice]:
@@ -79,21 +85,31 @@ class Instrumented:
                 site = self._site(statement, node.target)
                 opening += f"; {HOOK}.read({site}, {ast.unparse(node.target)})"
             opening += "; "
-            closing = "".join(f"; {HOOK}.{call}" for call in self._assignments(statement, number))
-        splices = [(start, start, opening)]
+            closing = "".join(f"; {each}" for each in self._afterwards(statement, number))
+        splices, closings = [(start, start, opening)], []
+        for target, value in _results(node):
+            site = self._site(statement, target)
+            self.skippable.setdefault(statement, []).append(self.sites[site])
+            first, last = statement.function.span(value)
+            splices.append((first, first, f" {HOOK}.named({site}, ({HOOK}.skips({site}) or [("))
+            closings.append((last, last, ")])[0])"))
         self._expression(statement, statement.head, splices)
-        return [*splices, (end, end, closing)]
+        return [*splices, *closings, (end, end, closing)]
 
-    def _assignments(self, statement: Statement, number: int) -> Iterator[str]:
+    def _afterwards(self, statement: Statement, number: int) -> Iterator[str]:
+        """Statements that report what one has assigned to, and let that be swapped."""
         for target in _targets(statement.node):
             site, text = self._site(statement, target), ast.unparse(target)
             if isinstance(statement.node, ast.AugAssign):
-                yield f"wrote({site}, {number}, {text})"
-            if isinstance(target, ast.Subscript):
-                whole = self._site(statement, target.value)
-                yield f"wrote({whole}, {number}, {ast.unparse(target.value)})"
-                yield f"named({whole}, {ast.unparse(target.value)})"
-            yield f"named({site}, {text})"
+                yield f"{HOOK}.wrote({site}, {number}, {text})"
+            if not _results(statement.node):
+                yield f"{text} = {HOOK}.named({site}, {text})"
+            whole = target
+            while isinstance(whole, ast.Subscript):
+                whole = whole.value
+            if whole is not target:
+                site = self._site(statement, whole)
+                yield f"{HOOK}.filled({site}, {number}, {ast.unparse(whole)})"
 
     def _expression(self, statement: Statement, node: ast.AST, splices: list[Splice]) -> None:
         is_target = isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
@@ -113,6 +129,17 @@ class Instrumented:
             self._expression(statement, child, splices)
         if opening:
             splices.append((end, end, "))"))
+
+
+def _results(node: ast.stmt) -> list[tuple[ast.expr, ast.expr]]:
+    """What is assigned to one target, or returned, each after the expression that names it."""
+    match node:
+        case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
+            return [] if isinstance(target, ast.Tuple | ast.List) else [(target, value)]
+        case ast.Return(ast.expr() as value):
+            items = value.elts if isinstance(value, ast.Tuple) else [value]
+            return [(item, item) for item in items if not isinstance(item, ast.Name | ast.Starred)]
+    return []
 
 
 def _targets(node: ast.AST) -> Iterator[ast.expr]:

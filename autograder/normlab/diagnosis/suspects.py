@@ -5,19 +5,25 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
 from ..source.functions import Function, Statement
-from ..worker.protocol import Error
 from ..worker.summary import CHANGED, KEYS
 from .evidence import Evidence
-from .trace import Traced, Value, ancestors
+from .trace import Assignment, Traced, Value, ancestors
 
 MAX_DISTANCE = 3
 
 
-def suspects(evidence: Evidence, crashed: Sequence[Statement]) -> dict[Statement, int]:
+def suspects(evidence: Evidence, swapped: Sequence[Assignment] = ()) -> dict[Statement, int]:
     """The distance is 0 for a statement that crashed or made a wrong value, and one more for each
-    step back to those that steer it or supply its other variables."""
-    traced, made = evidence.traced, _implicated(evidence)
+    step back to those that steer it or supply its other variables.
+
+    Args:
+        swapped: the assignments at which a true value works. What follows the last is right.
+    """
+    traced, crashed, made = evidence.traced, evidence.crashed, _implicated(evidence)
+    later = traced.descendants(a.value for a in swapped[-1:] if a.value and not a.value.random)
+    made = [value for value in made if value not in later]
     distances = {value.site.statement: 1 if crashed else 0 for value in made if value.site}
+    distances |= {each.statement: 0 for each in swapped}
     if len(evidence.goal.chain) > 1 and not evidence.goal.is_model:
         # A draw in the forward pass cannot be cleared, but it has had checks of its own.
         drawn = (value.site.statement for value in made if value.site and value.random)
@@ -30,7 +36,7 @@ def suspects(evidence: Evidence, crashed: Sequence[Statement]) -> dict[Statement
     is_model = evidence.goal.is_model
     for statement in traced.ran:
         if statement.reads & helpers:
-            distances.setdefault(statement, 1)
+            distances.setdefault(statement, 0 if is_model else 1)
         elif isinstance(statement.node, ast.Return) and statement.function is not traced.entry:
             distances.setdefault(statement, 2 if is_model else 1)
         elif isinstance(statement.node, ast.Return) and not (is_model and evidence.doubtful()):
@@ -45,6 +51,12 @@ def suspects(evidence: Evidence, crashed: Sequence[Statement]) -> dict[Statement
                         waiting.append(other)
     if (error := evidence.goal.error) and "TypeError" in error.kinds:  # no header is to blame
         distances = {each: d for each, d in distances.items() if not (each.is_header and d)}
+    passed_on = {*later, *(a.value for a in swapped[-1:] if a.value and not a.value.random)}
+    cleared = {a.statement for a in traced.assignments if a.value in passed_on}
+    cleared -= {each.statement for each in swapped}
+    cleared -= {*(value.site.statement for value in made if value.site), *_discarding(evidence)}
+    for statement in cleared:
+        distances.pop(statement, None)
     # A lost factor can be put back further down, so of two repairs the earlier is the likelier.
     # The cause of a crash is likelier to be just before it.
     order = sorted(traced.ran, key=lambda each: distances.get(each, 0) - each.unpacks)
@@ -54,16 +66,6 @@ def suspects(evidence: Evidence, crashed: Sequence[Statement]) -> dict[Statement
     if crashed:
         order = [*(each for each in reversed(traced.ran) if each not in crashed), *crashed]
     return {each: distances[each] for each in order if each in distances}
-
-
-def statements_at(traced: Traced, error: Error | None) -> list[Statement]:
-    """The traced statements that an exception passed through, the innermost last."""
-    return [
-        statement
-        for path, line in (error.frames if error else ())
-        for statement in traced.ran
-        if statement.function.path == path and statement.lines[0] <= line <= statement.lines[1]
-    ]
 
 
 def _implicated(evidence: Evidence) -> list[Value]:
@@ -159,10 +161,7 @@ def _suppliers(
     traced: Traced, statement: Statement, settled: set[Statement]
 ) -> Iterator[tuple[Statement, int]]:
     """The headers above a statement, and what assigns to its variables, with their distances."""
-    header = statement.parent
-    while header:
-        yield header, 1
-        header = header.parent
+    yield from ((header, 1) for header in statement.headers)
     for other in traced.ran:
         names = statement.reads & other.writes
         if other in settled or not names or other.function is not statement.function:

@@ -5,11 +5,13 @@ import difflib
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
+from functools import partial
 
 from ..source.functions import Function, Program, Statement, spliced
 from .candidate import Candidate
 from .edits import LIKELY, POSSIBLE, Scope
+from .trace import Traced
 
 IN_PLACE = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
 QUOTED_WORD = re.compile(r"""(?<=['"])[A-Za-z_]+(?=[\d{%]|['"])""")
@@ -57,6 +59,25 @@ def repackings(functions: Sequence[Function]) -> Iterator[Candidate]:
                     if name in function.variables and name not in packed:
                         text = spliced(packer.text, [(*function.span(item), name)], packer.span[0])
                         yield Candidate(LIKELY, {packer: text})
+
+
+def exchanges(traced: Traced, suspects: Container[Statement]) -> Iterator[Candidate]:
+    """Two neighbouring sizes, such as a height and a width, each in the other's place.
+
+    That is tried in the indices and loops together, and in each statement and the next like it.
+    """
+    for one, other in itertools.pairwise(traced.steady_sizes):
+        names, function = (one.site.text, other.site.text), one.statement.function
+        if one.value and other.value and one.value.summary == other.value.summary:
+            continue
+        users = [s for s in function.statements if s in suspects and s.reads & set(names)]
+        users = [each for each in users if each.stands_alone]
+        word = re.compile(rf"(?<![\w.'\"])({'|'.join(map(re.escape, names))})\b")
+        looping = [each for each in users if each.is_header or each.is_in_loop]
+        for group in dict.fromkeys([*zip(users), *itertools.pairwise(users), tuple(looping)]):
+            if set(names) <= {name for each in group for name in each.reads}:
+                exchanged = partial(word.sub, lambda found, n=names: n[found[0] == n[0]])
+                yield Candidate(LIKELY, {each: exchanged(each.text) for each in group})
 
 
 def _quoting(program: Program, path: str, quoted: re.Pattern[str]) -> Iterator[Statement]:
@@ -116,7 +137,8 @@ def _assignments(statement: Statement, suspects: Iterable[Statement]) -> Iterato
                 if other != symbol:
                     yield LIKELY, f"{name} {other}= ({source(value)})"
         case ast.Assign([ast.Name() | ast.Subscript() as target], value):
-            yield POSSIBLE, f"{source(target)} += ({source(value)})"
+            rank = LIKELY if statement.is_in_loop else POSSIBLE
+            yield rank, f"{source(target)} += ({source(value)})"
         case ast.Expr(ast.Call(_, [ast.Name(name), *_])):
             yield POSSIBLE, f"{name} = {statement.text}"
         case ast.Assign([ast.Tuple()], value):

@@ -1,0 +1,237 @@
+"""From a failed check to a finding."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..kit.check import Check
+from ..kit.code import Code
+from ..kit.key import Key
+from ..kit.transcript import Backend
+from ..kit.verdicts import Failed, Stopped
+from ..source.functions import Program
+from ..submission import Submission
+from ..worker.protocol import Error, Method, Patch, Replay, Request, Row
+from ..worker.summary import leaves
+from . import choice
+from .calls import Rehearsal, rehearse
+from .candidate import Candidate
+from .evidence import Evidence, is_same
+from .finding import Comparison, Finding, Place
+from .goal import Goal, goal_of, goal_of_call
+from .search import ENTRIES_TO_A_STATEMENT, Budget, Found, search
+from .suspects import suspects
+from .swaps import TrueValue, first_step, true_values
+from .trace import Traced, trace
+from .truth import truths
+
+MAX_EDITS = 3  # in one repair
+REQUEST = 100  # what one costs, in statements
+LARGEST_SHOWN = 200  # entries of a step
+
+
+@dataclass
+class Inquiry:
+    """What the checks of one part share.
+
+    Attributes:
+        merit: how many of them pass with some lines changed.
+        blamed: the path and line of each statement that has been given, in this part or another.
+        dead_ends: the findings that came with no repair, by the statements that ran and the result
+            that was wrong. On other inputs, a search could succeed only by accident.
+    """
+
+    merit: Callable[[tuple[Row, ...]], int] = lambda rows: 0
+    blamed: set[tuple[str, int]] = field(default_factory=set)
+    budget: Budget = field(default_factory=Budget)
+    dead_ends: dict[object, Finding] = field(default_factory=dict)
+
+
+@dataclass
+class Diagnoser:
+    """Looks into one failed check.
+
+    Attributes:
+        connect: gives a way to send requests to the submission, with patches in force.
+        attempt: runs some requests, and runs them again if their worker is lost.
+        trusted: functions that pass their own checks, and so are not looked into.
+    """
+
+    id: str
+    check: Check
+    submission: Submission
+    settings: Mapping[str, str]
+    key: Key
+    connect: Callable[[Sequence[Patch]], Backend]
+    attempt: Callable[[Callable[[], Any]], Any] = lambda run: run()
+    trusted: Collection[str] = ()
+    inquiry: Inquiry = field(default_factory=Inquiry)
+
+    @property
+    def program(self) -> Program:
+        return Program(self.submission.sources)
+
+    def diagnose(self) -> Finding | None:
+        """None if the code cannot be traced."""
+        evidence = self._examine_failure(self.program)
+        return self._finding(evidence) if evidence else None
+
+    def diagnose_call(self, chain: list[Request]) -> Finding:
+        """The same for one call that gives a wrong result, with the requests that lead to it."""
+        reply = self.connect(())("looking for the line", "", chain)[-1]
+        goal = goal_of_call(chain, truths(self.key, self.id, self.check), reply)
+        return self._finding(self._evidence(self.program, goal))
+
+    def _finding(self, evidence: Evidence) -> Finding:
+        inquiry = self.inquiry
+        course = frozenset(evidence.traced.ran), *evidence.goal.wanted[:1]
+        if course in inquiry.dead_ends:
+            return inquiry.dead_ends[course]
+
+        working = true_values(self.ask, self.program, evidence)
+        swapped = choice.earliest(evidence, working)
+        found = self._search(self.program, evidence, swapped)
+        case = choice.Case(evidence, inquiry.blamed, lambda edit: inquiry.merit(self._rows(edit)))
+        left = choice.narrowed(case, choice.contenders(evidence, swapped, found))
+        if not any(each.edit for each in left) and (statement := choice.seen_directly(evidence)):
+            left = [c for c in left if c.statement is statement] or [choice.Contender(statement)]
+        if len(left) != 1 and not any(each.edit for each in left):
+            left = self._first_fault(evidence) or left
+        mended = self._mended(evidence, left[0]) if len(left) == 1 else None
+        finding = Comparison(evidence, [each.statement for each in left], mended).finding()
+
+        if len(finding.places) == 1:
+            inquiry.blamed.add(finding.places[0][:2])
+        if left and left[0].edit and (repair := self._repair(left[0].edit, found.passes)):
+            return replace(finding, repair=repair)
+        return inquiry.dead_ends.setdefault(course, finding)
+
+    def describe(self) -> Finding | None:
+        """The steps of the longest call of a check that passes."""
+        evidence = self.examine()
+        return Comparison(evidence, (), None).finding() if evidence else None
+
+    def examine(self, everything: bool = False) -> Evidence | None:
+        return self._examine(self.program, self._rehearse(self.program), everything)
+
+    def at(self, error: Error | None) -> Finding:
+        """Where nothing could be traced, an exception may still speak for itself."""
+        if error and error.frames and choice.is_self_evident(error):
+            path, line = error.frames[-1]
+            if 0 < line <= len(self.program.rows(path)):
+                return Finding([Place(path, line, line)])
+        return Finding()
+
+    def ask(self, patches: Sequence[Patch], request: Replay) -> Any:
+        return self.ask_of(self.connect, patches, request)
+
+    def ask_of(
+        self, connect: Callable[[Sequence[Patch]], Backend], patches: Sequence[Patch], request: Any
+    ) -> Any:
+        file = self.submission.file_of(self.check.subject.name, self.check.subject.file)
+        return self.attempt(lambda: connect(patches)("looking for the line", file, [request]))[0]
+
+    def _examine_failure(self, program: Program) -> Evidence | None:
+        run = self._rehearse(program)
+        error = run.verdict and run.verdict.error
+        if error and (error.other_numpy or {"SyntaxError", "MemoryError"} & set(error.kinds)):
+            return None
+        if isinstance(run.verdict, Stopped) or not (error or isinstance(run.verdict, Failed)):
+            return None
+        evidence = self._examine(program, run)
+        return evidence if evidence and (evidence.crashed or not evidence.goal.error) else None
+
+    def _examine(
+        self, program: Program, run: Rehearsal, everything: bool = False
+    ) -> Evidence | None:
+        goal = goal_of(run, truths(self.key, self.id, self.check))
+        return self._evidence(program, goal, everything) if goal else None
+
+    def _evidence(self, program: Program, goal: Goal, everything: bool = False) -> Evidence:
+        trusted, slopes = self._trusted(goal, everything), not goal.error
+        traced = trace(self.ask, program, goal.chain, trusted, slopes=slopes, largest=LARGEST_SHOWN)
+        # A result that is right when its call runs alone was spoilt by an earlier call.
+        wanted = [leaf for leaf in goal.wanted if not _is_right_now(goal, traced, leaf)]
+        return Evidence(traced, replace(goal, wanted=traced.upstream(wanted)))
+
+    def _trusted(self, goal: Goal, everything: bool = False) -> set[str]:
+        """A model is given its parameters, so its constructor matters little."""
+        is_method = isinstance(goal.chain[-1], Method) and not everything
+        return {*self.trusted, "__init__"} if is_method else set(self.trusted)
+
+    def _search(
+        self, program: Program, evidence: Evidence, swapped: Sequence[TrueValue] = ()
+    ) -> Found:
+        """A value that is not what its name says comes first, before a later line can make up."""
+        places = suspects(evidence, [each.assignment for each in swapped])
+        misnamed = {v.named_in: 0 for v in evidence.misnamed if v.named_in and v.named_in in places}
+        among = partial(search, self.ask, self._passes, program, evidence, self.inquiry.budget)
+        if misnamed and (found := among({s: 0 for s in places if s in misnamed})).edits:
+            return found
+        return among(places)
+
+    def _first_fault(self, evidence: Evidence) -> list[choice.Contender]:
+        """With a further fault behind it, a true value can only bring the next values right."""
+
+        def true_steps(each: Evidence) -> set[object]:
+            proved = (value for value in each.traced.values if each.is_proved(value))
+            return {v.site.statement.lines for v in proved if v.site and v.sources}
+
+        for option in first_step(evidence):
+            contender = choice.Contender(option.assignment.statement, None, option)
+            mended = self._mended(evidence, contender)
+            if mended and true_steps(mended) - true_steps(evidence) - {contender.statement.lines}:
+                return [contender]
+        return []
+
+    def _mended(self, evidence: Evidence, contender: choice.Contender) -> Evidence | None:
+        """The same call, with the experiment that worked."""
+        program, goal = self.program, evidence.goal
+        swaps = contender.true_value.swaps if contender.true_value and not contender.edit else ()
+        if contender.edit:
+            program = program.patched(contender.edit.patches())
+        elif not swaps:
+            return None
+        trusted = self._trusted(goal)
+        traced = trace(self.ask, program, goal.chain, trusted, swaps=swaps, largest=LARGEST_SHOWN)
+        return Evidence(traced, Goal(goal.chain, goal.truth, [], {}))
+
+    def _repair(self, first: Candidate, passes: bool) -> tuple[Row, ...]:
+        """Edit by edit, for as long as each mends a wrong result, until the check passes."""
+        program = self.program.patched(first.patches())
+        for _ in range(MAX_EDITS - 1):
+            if passes or not (evidence := self._examine_failure(program)):
+                break
+            edits, passes = self._search(program, evidence)
+            if not edits:
+                break
+            program = program.patched(edits[0].patches())
+        return self.program.changed_rows(program.patches) if passes else ()
+
+    def _rows(self, edit: Candidate) -> tuple[Row, ...]:
+        return self.program.changed_rows(edit.patches())
+
+    def _rehearse(self, program: Program) -> Rehearsal:
+        def run() -> Rehearsal:
+            code = Code(self.connect(program.patches), self.submission, self.settings)
+            return rehearse(self.id, self.check, code, self.key)
+
+        return self.attempt(run)
+
+    def _passes(self, program: Program) -> bool:
+        run = self._rehearse(program)
+        results = (value for _, reply in run.replies for value in leaves(reply).values())
+        entries = sum(np.size(value) for value in results)
+        requests = len(run.trial.code.transcript.requests)
+        self.inquiry.budget.left -= REQUEST * requests + entries // ENTRIES_TO_A_STATEMENT
+        if isinstance(run.verdict, Stopped):
+            raise run.verdict
+        return run.verdict is None
+
+
+def _is_right_now(goal: Goal, traced: Traced, leaf: str) -> bool:
+    value = traced.results.get(leaf)
+    return bool(value and goal.truth and is_same(value.summary, goal.truth.result(leaf)))

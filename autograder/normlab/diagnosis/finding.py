@@ -1,0 +1,269 @@
+"""What was found, in the student's own names. No sentence here shows a repair.
+
+The line, the sentence and the marked steps all come from one comparison: the call as it is
+written, and the same call with the fault put right.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Literal, NamedTuple
+
+import numpy as np
+
+from ..source.functions import Statement
+from ..worker.protocol import Row
+from ..worker.summary import CHANGED, Summary
+from .evidence import Evidence, has_same_values, is_same
+from .goal import TOLERANCE
+from .trace import Assignment, Traced, Value, ancestors
+
+MAX_PLACES = 3
+MAX_NAMES = 3
+MAX_NAME = 40
+OVERWRITES = "this writes into something that belongs to the caller"
+FIRST_HERE = "the results first go wrong here"
+DIVISION = ". In Python, `/` always gives a float, and `//` rounds down to a whole number"
+MULTIPLES = {
+    -1: "has the wrong sign",
+    2: "is twice what it should be",
+    0.5: "is half what it should be",
+}
+
+
+class Place(NamedTuple):
+    path: str
+    line: int
+    end_line: int
+
+
+class Step(NamedTuple):
+    """One assignment, for a picture of the student's own code.
+
+    Attributes:
+        meaning: the reference's name for the value that it should have, if that has one.
+        yours, expected: for a wrong step, if they are known and small.
+    """
+
+    function: str
+    line: int
+    name: str
+    verdict: Literal["right", "wrong", "unknown"]
+    meaning: str = ""
+    yours: np.ndarray | float | None = None
+    expected: np.ndarray | float | None = None
+
+
+@dataclass(frozen=True)
+class Finding:
+    """All that is known of where one check goes wrong.
+
+    Attributes:
+        places: the faulty statement, or the two or three that fit equally.
+        repair: lines with which the check passes on the public inputs. Never show them.
+    """
+
+    places: Sequence[Place] = ()
+    sentence: str = ""
+    steps: Sequence[Step] = ()
+    repair: tuple[Row, ...] = ()
+
+
+class Comparison:
+    """Says what is right and what is wrong, given the statements that may be at fault.
+
+    Args:
+        mended: the evidence of the same call, with the first of those put right, if it can be.
+    """
+
+    def __init__(
+        self, evidence: Evidence, statements: Sequence[Statement], mended: Evidence | None
+    ) -> None:
+        self._evidence, self._statements, self._mended = evidence, statements, mended
+        self._assignments = [*evidence.traced.assignments]
+        for statement in evidence.crashed[-1:]:
+            for site in evidence.traced.code.skippable.get(statement, ())[:1]:
+                turn = sum(each.site is site for each in self._assignments)
+                self._assignments.append(Assignment(site, turn, None))
+        after = _by_key(mended.traced.assignments) if mended else {}
+        keyed = _by_key(self._assignments).items()
+        self._expected = {mine: after[key].value for key, mine in keyed if key in after}
+        self._used = _used(mended.traced) if mended else set()
+        known = filter(evidence.is_proved, evidence.traced.values)
+        self._feeding = set(ancestors((s for v in known for s in v.sources), lambda value: False))
+
+    def finding(self) -> Finding:
+        statements = self._statements
+        places = sorted(map(_place, statements))
+        if not 0 < len(statements) <= MAX_PLACES:
+            if len(functions := {each.function.node.name for each in statements}) != 1:
+                return Finding((), "", self.steps())
+            lines = f"lines {places[0].line} to {places[-1].end_line}, in `{functions.pop()}`"
+            return Finding((), self._sentence(f"look at {lines}"), self.steps())
+        if len(statements) == 1:
+            return Finding(places, self._sentence(self._fault(statements[0])), self.steps())
+        count = "two" if len(places) == 2 else "three"
+        fault = f"these {count} statements fit the evidence equally, so look at each"
+        return Finding(places, self._sentence(fault), self.steps())
+
+    def steps(self) -> list[Step]:
+        """In the order in which they ran."""
+        evidence, steps = self._evidence, []
+        for each in self._assignments:
+            function, line = each.statement.function.node.name, each.statement.lines[0]
+            step, expected = (
+                Step(function, line, each.site.text, "unknown"),
+                self._expected.get(each),
+            )
+            if self._is_right(each) and each.value:
+                step = step._replace(verdict="right", meaning=evidence.known[each.value])
+            elif self._is_wrong(each) and self._mended and expected:
+                meaning = self._mended.known.get(expected, "")
+                yours = each.value.entries if each.value else None
+                step = Step(*step[:3], "wrong", meaning, yours, expected.entries)
+            elif leaf := self._wrong_result(each):
+                step = step._replace(verdict="wrong", meaning=self._result_name(leaf))
+            steps.append(step)
+        return steps
+
+    def _is_wrong(self, assignment: Assignment) -> bool:
+        """Only with one statement at fault is it known what each value should have been."""
+        value, expected = assignment.value, self._expected.get(assignment)
+        if not expected or len(self._statements) != 1:
+            return False
+        return not (value and is_same(value.summary, expected.summary) and _alike(value, expected))
+
+    def _is_right(self, assignment: Assignment) -> bool:
+        """A known value is right if it goes into a right one, or is what its name says."""
+        evidence, value = self._evidence, assignment.value
+        if not value or assignment.statement in self._statements or not evidence.is_proved(value):
+            return False
+        if expected := self._expected.get(assignment):
+            if not is_same(value.summary, expected.summary):
+                return False
+            if expected in self._used and len(self._statements) == 1:
+                return True
+        if any(value is evidence.traced.results.get(leaf) for leaf in evidence.goal.wrong):
+            return False
+        is_result = value in evidence.traced.results.values()
+        is_as_named = evidence.keeps_its_word(value, assignment.site.text)
+        return is_result or is_as_named or (value in self._feeding and bool(evidence.known[value]))
+
+    def _wrong_result(self, assignment: Assignment) -> str:
+        goal, results = self._evidence.goal, self._evidence.traced.results
+        value = assignment.value
+        return next((leaf for leaf in goal.wanted if value and results.get(leaf) is value), "")
+
+    def _result_name(self, leaf: str) -> str:
+        truth = self._evidence.goal.truth
+        assert truth
+        rows = zip(truth.summaries.tolist(), truth.names, strict=True)
+        return next((n for row, n in rows if n and is_same(Summary(*row), truth.result(leaf))), "")
+
+    def _sentence(self, fault: str) -> str:
+        """With the last names that are right when a statement under suspicion first goes wrong."""
+        function = self._statements[0].function
+        own = [each for each in self._assignments if each.statement in self._statements]
+        first = next(filter(self._is_wrong, own), own[0] if own else None)
+        ran = self._evidence.traced.ran
+        earlier = ran[: min((ran.index(s) for s in self._statements if s in ran), default=0)]
+        latest: dict[str, Assignment] = {}
+        for each in self._assignments[: self._assignments.index(first) if first else None]:
+            if each.statement.function is function and (first or each.statement in earlier):
+                latest.pop(each.site.text, None)
+                latest[each.site.text] = each
+        written = {name for statement in self._statements for name in statement.writes}
+        right = [
+            f"`{name}`"
+            for name, each in latest.items()
+            if name.isidentifier() and len(name) <= MAX_NAME and name not in written
+            if each.value and each.value.named_in is each.statement and self._is_right(each)
+        ]
+        if not right:
+            return f"{fault[0].upper()}{fault[1:]}."
+        *others, last = right[-MAX_NAMES:]
+        names = f"{', '.join(others)} and {last} are" if others else f"{last} is"
+        return f"{names} right; {fault}."
+
+    def _fault(self, statement: Statement) -> str:
+        evidence, crashed = self._evidence, self._evidence.crashed
+        if evidence.goal.wanted == [CHANGED] and not crashed:
+            return OVERWRITES
+        if statement in crashed:
+            return "this is where it crashes"
+        if statement.is_ending:
+            return "the function ends here, and hands nothing back"
+        if statement.is_header:
+            kind = "condition" if statement.function.source(statement.node)[0] in "ie" else "loop"
+            return f"this {kind} does not cover the cases that it should"
+        own = [each for each in self._assignments if each.statement is statement]
+        own.sort(key=lambda each: not each.site.text.isidentifier())
+        for each in filter(self._is_wrong, own):
+            expected, name = self._expected[each], each.site.text
+            if each.value and expected and len(name) <= MAX_NAME and "`" not in name:
+                fault = f"`{name}` {_difference(each.value, expected, statement)}"
+                return fault + (f". That causes the {self._crash()}" if crashed else "")
+        return f"the {self._crash()} starts here" if crashed else FIRST_HERE
+
+    def _crash(self) -> str:
+        statement = self._evidence.crashed[-1]
+        is_here = statement.function.path == self._statements[0].function.path
+        return f"crash on line {statement.lines[0]}" if is_here else "crash"
+
+
+def _difference(value: Value, expected: Value, statement: Statement) -> str:
+    mine, right = value.summary, expected.summary
+    if value.setting and not value.shape and not expected.shape and expected.setting:
+        if isinstance(expected.entries, int) and not isinstance(value.entries, int):
+            advice = DIVISION if "/" in statement.text.replace("//", "") else ""
+            return f"is {value.entries}, and should be the whole number {expected.entries}{advice}"
+        return f"is {mine.skew:g}, and should be {right.skew:g}"
+    if not math.isfinite(mine.rms):
+        return "is not finite"
+    if mine.size != right.size or (mine.form != right.form and has_same_values(mine, right)):
+        return f"has shape {value.shape}, where {expected.shape} is needed"
+    if has_same_values(mine, right) and not value.random:
+        if is_same(mine, right):
+            return f"has shape {value.shape}, where {expected.shape} is needed"
+        return "has the right numbers, but not in the places where they are needed"
+    if factor := _ratio(mine, right):
+        return MULTIPLES.get(round(factor, 4), f"is {factor:.4g} times what it should be")
+    return "is the first value that goes wrong"
+
+
+def _ratio(mine: Summary, right: Summary) -> float | None:
+    """How many times too large an array is, if it is a multiple of another."""
+    if mine[:2] != right[:2] or mine.size < 2 or not right.rms:
+        return None
+    ratio = math.copysign(mine.rms / right.rms, mine.order * right.order)
+    expected = (abs(ratio) * right.magnitude, ratio * right.skew, ratio * right.order)
+    pairs = zip((mine.magnitude, mine.skew, mine.order), expected, strict=True)
+    is_multiple = all(abs(a - b) <= 5 * TOLERANCE * mine.rms for a, b in pairs)
+    return ratio if is_multiple and round(ratio, 3) != 1 else None
+
+
+def _alike(value: Value, other: Value) -> bool:
+    """In shape, and in being whole numbers or not."""
+    kinds = [isinstance(each.entries, int) for each in (value, other)]
+    return value.shape == other.shape and kinds[0] == kinds[1]
+
+
+def _used(traced: Traced) -> set[Value]:
+    return set(ancestors(traced.results.values(), lambda value: False))
+
+
+def _by_key(assignments: Sequence[Assignment]) -> dict[object, Assignment]:
+    """Several values that one statement returns are told apart by their order."""
+    seen: Counter[object] = Counter()
+    keyed: dict[object, Assignment] = {}
+    for each in assignments:
+        seen[each.key] += 1
+        keyed[each.key, seen[each.key]] = each
+    return keyed
+
+
+def _place(statement: Statement) -> Place:
+    if statement.is_ending:
+        statement = statement.function.statements[-2]
+    return Place(statement.function.path, *statement.lines)

@@ -1,0 +1,177 @@
+"""If this assignment had a true value, would the call give the right result?
+
+If so, the code after it is right, and the fault is there or before it. That never needs to know how
+a statement was broken, and it compiles nothing.
+"""
+
+import itertools
+from collections.abc import Iterable, Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from ..source.functions import Program
+from ..worker.protocol import EVERY_TURN, Screen, Swap
+from ..worker.summary import summarise
+from ..worker.tracer import MAX_TURNS
+from .evidence import Evidence, has_same_values, says
+from .goal import differing
+from .search import work
+from .suspects import agreed_tuples
+from .trace import Ask, Assignment, ancestors
+from .truth import Truth
+
+MAX_KNOWN = 6  # of the known values that lead to a wrong result, the last that are tried
+MAX_DOUBTFUL = 12
+MAX_FIRST_STEPS = 8
+MAX_SIZES = 10
+BUDGET = 20_000  # statements, which the assignments share
+MIN_OPTIONS = 3
+
+
+class TrueValue(NamedTuple):
+    """An assignment that mends the call when it has another value.
+
+    Attributes:
+        name: the reference's for that value, if it has one.
+        is_result: whether that value is simply the result, so that no later code was put to a test.
+    """
+
+    assignment: Assignment
+    swaps: Sequence[Swap]
+    name: str = ""
+    is_result: bool = False
+
+    @property
+    def is_as_named(self) -> bool:
+        """Whether the student's own name for it says that it should be this value."""
+        return says(self.assignment.site.text, self.name)
+
+
+def true_values(ask: Ask, program: Program, evidence: Evidence) -> Iterator[TrueValue]:
+    """Those that mend the first wrong result and spoil no other, the earliest assignment first."""
+    traced, goal = evidence.traced, evidence.goal
+    if not (truth := goal.truth) or not goal.target:
+        return
+    patches = program.patched(traced.code.patches).patches
+    experiments = list(_experiments(evidence, truth))
+    share = max(BUDGET // work(traced) // max(len(experiments), 1), MIN_OPTIONS)
+    for options in experiments:
+        options = options if options[0].assignment.is_size else options[:share]
+        swaps = [each.swaps for each in options]
+        outcomes = ask(patches, Screen(goal.chain, swaps, truth.leaves, 10 * traced.steps + 5000))
+        working = [
+            option
+            for option, rows in zip(options, outcomes, strict=True)
+            if rows is not None and goal.is_met(differing(truth, np.asarray(rows, float)))
+        ]
+        if working:
+            yield min(working, key=lambda each: (not each.is_as_named, each.is_result))
+
+
+def first_step(evidence: Evidence) -> list[TrueValue]:
+    """The true values that the first unsound assignment may have been meant to have.
+
+    They are for a call with a further fault, which no one value can mend.
+    """
+    truth, leading = evidence.goal.truth, set(evidence.slice())
+    own = (a for a in evidence.traced.assignments if a.statement.function is evidence.traced.entry)
+    first = next((a for a in own if a.value in leading and a.value and not a.value.setting), None)
+    if not (truth and evidence.goal.target and first and first.value):
+        return []
+    mine, is_moved = first.value.summary, first.value in evidence.moved
+    return [
+        each
+        for each in _options(first, evidence, truth)
+        if each.is_as_named or (is_moved and has_same_values(summarise(each.swaps[0].value), mine))
+    ][:MAX_FIRST_STEPS]
+
+
+def _experiments(evidence: Evidence, truth: Truth) -> Iterator[list[TrueValue]]:
+    """A list for each assignment."""
+    if evidence.goal.is_misshapen:
+        yield from _sizes(evidence, truth)
+    for assignment in _assignments(evidence):
+        if options := _options(assignment, evidence, truth):
+            yield options
+
+
+def _assignments(evidence: Evidence) -> list[Assignment]:
+    """Those that lead to the wrong result or the crash."""
+    traced, crashed = evidence.traced, evidence.crashed
+    own = [each for each in traced.assignments if each.value and not each.is_size]
+    if crashed:
+        read = {(each.function, name) for each in crashed for name in each.reads}
+        ends = {a.site.text: a.value for a in own if (a.statement.function, a.site.text) in read}
+    else:
+        ends = {"": traced.results.get(evidence.goal.target)}
+    leading = set(ancestors(filter(None, ends.values()), lambda value: False))
+    tuples = agreed_tuples(traced)
+    agreeing = {each for each in traced.ran if each.unpacks and not tuples.isdisjoint(each.nodes)}
+    # An earlier call's values have passed its own checks, unless they only went into a cache.
+    found = [
+        each
+        for each in own
+        if each.value and each.value in leading
+        if each.statement.function is traced.entry
+        or not (evidence.is_settled(each.value) or evidence.is_handed_up(each.value))
+        if not (each.value.setting and each.value in evidence.known)
+        if each.statement not in agreeing
+    ]
+    # Of a long loop, only the end is tried: what its turns have added up to.
+    looping = {each.site for each in own if each.turn >= MAX_TURNS}
+    last = {each.site: each for each in found}
+    found = [each for each in found if each.site not in looping or each is last[each.site]]
+    known = [each for each in found if each.value and evidence.is_sound(each.value)]
+    doubtful = [each for each in found if each not in known]
+    skipped = {*known[:-MAX_KNOWN], *doubtful[MAX_DOUBTFUL - 2 : -2]}
+    found = [each for each in found if each not in skipped]
+    for site in traced.code.skippable.get(crashed[-1], ()) if crashed else ():
+        found.append(Assignment(site, sum(each.site is site for each in own), None))
+    return found
+
+
+def _options(assignment: Assignment, evidence: Evidence, truth: Truth) -> list[TrueValue]:
+    """The likeliest first: by its name, the result, and then those of the student's size."""
+    value, result = assignment.value, truth.result(evidence.goal.target)
+    any_size = value is None or evidence.goal.is_misshapen or not evidence.is_sound(value)
+    ranked: dict[object, tuple[tuple[bool, ...], TrueValue]] = {}
+    for row, name, entries in zip(truth.summaries, truth.names, truth.entries, strict=True):
+        fits = value is not None and row[0] == value.summary.size
+        if entries is None or isinstance(entries, int) or not (fits or any_size):
+            continue
+        is_result = all(abs(row[2:5] - result[2:5]) <= 1e-6 * result.rms)
+        for form in _forms(entries, value.shape if value and fits else None):
+            swap = Swap(assignment.site.number, assignment.turn, form)
+            rank = not says(assignment.site.text, name), not is_result, not fits, not name
+            key = np.shape(form), np.asarray(form).tobytes()
+            ranked.setdefault(key, (rank, TrueValue(assignment, [swap], name, is_result)))
+    return [option for _, option in sorted(ranked.values(), key=lambda pair: pair[0])]
+
+
+def _forms(entries: np.ndarray | float, shape: tuple[int, ...] | None) -> list[np.ndarray | float]:
+    """A true value as it is, and in the shape of the student's value."""
+    if not isinstance(entries, np.ndarray):
+        return [entries]
+    if shape is None:
+        return [entries, entries.squeeze()]
+    transposed = [entries.T] if entries.T.shape == shape else []
+    return [entries.reshape(shape), entries, entries.squeeze(), *transposed]
+
+
+def _sizes(evidence: Evidence, truth: Truth) -> Iterator[list[TrueValue]]:
+    """Each size alone, and then two together, since height and width go wrong in the same way."""
+    sides = {n for each in truth.entries if isinstance(each, np.ndarray) for n in each.shape}
+    true_sizes = sorted(sides)
+    own = (a for a in evidence.traced.steady_sizes if a.statement.function is evidence.traced.entry)
+    steady = [each for each in own if each.is_computed][:MAX_SIZES]
+    groups: Iterable[Sequence[Assignment]] = [*zip(steady), *itertools.pairwise(steady)]
+    for group in groups:
+        choices = itertools.product(true_sizes[:MAX_SIZES], repeat=len(group))
+        sites = [each.site.number for each in group]
+        swaps = (
+            [Swap(site, EVERY_TURN, size) for site, size in zip(sites, sizes, strict=True)]
+            for sizes in choices
+        )
+        if options := [TrueValue(group[0], each) for each in swaps]:
+            yield options
