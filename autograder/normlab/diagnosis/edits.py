@@ -75,6 +75,7 @@ class Scope:
         known: the names of the submission's functions and, if one is missing, all its words.
         numbers: the round ones that the reference names, which are its documented defaults.
         sizes: the whole numbers that never change. One is no use in place of an equal one.
+        is_noise: whether it makes a random array, such as a mask. Only a number can scale that.
         is_open: whether any variable is worth trying anywhere, whatever its kind.
     """
 
@@ -85,6 +86,7 @@ class Scope:
     known: Sequence[str]
     numbers: Sequence[str]
     sizes: Mapping[str, float]
+    is_noise: bool
     is_open: bool = False
 
     def of_kind(self, *kinds: str) -> list[str]:
@@ -140,7 +142,7 @@ class Editor:
         text = self._text(node)
         for factor in ("* -1", "* 2", "/ 2"):
             yield rank, f"{text} {factor}"
-        kinds = ("float", "int") if DRAW.search(text) else NUMBERS
+        kinds = ("float", "int") if self._scope.is_noise else NUMBERS
         for name in self._scope.of_kind(*kinds):
             yield self._scope.rank(name, rank), f"{text} * {name}"
             yield rank, f"{text} / {name}"

@@ -248,6 +248,7 @@ def _scopes(program: Program, goal: Goal, traced: Traced) -> Callable[[Statement
                 if each.value and each.statement.function is function
             },
             numbers=list(_defaults(goal).values()),
+            is_noise=any(v.is_noise for v in traced.values if v.named_in is statement),
         )
 
     return scope

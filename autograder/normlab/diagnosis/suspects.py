@@ -61,7 +61,7 @@ def suspects(evidence: Evidence, swapped: Sequence[Assignment] = ()) -> dict[Sta
     # The cause of a crash is likelier to be just before it.
     order = sorted(traced.ran, key=lambda each: distances.get(each, 0) - each.unpacks)
     # Of the steps that shape a draw, though, the last is where its scale belongs.
-    draws = dict.fromkeys(v.site.statement for v in reversed(made) if v.site and _is_noise(v))
+    draws = dict.fromkeys(v.site.statement for v in reversed(made) if v.site and v.is_noise)
     order = [*draws, *order]
     if crashed:
         order = [*(each for each in reversed(traced.ran) if each not in crashed), *crashed]
@@ -180,12 +180,6 @@ def _passes_on(statement: Statement) -> bool:
         case ast.Assign([ast.Tuple()], ast.Tuple(items)):
             return any(isinstance(item, ast.Name) for item in items)
     return False
-
-
-def _is_noise(value: Value) -> bool:
-    """Whether a value is random, and owes nothing to the input arrays."""
-    inputs = ancestors([value], lambda each: each.setting) if value.random else []
-    return bool(inputs) and all(each.random for each in inputs)
 
 
 def _names(node: ast.Tuple) -> tuple[str, ...]:

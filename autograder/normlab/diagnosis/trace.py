@@ -58,6 +58,11 @@ class Value:
             self.setting = not self.random and all(source.setting for source in self.sources)
 
     @property
+    def is_noise(self) -> bool:
+        """Whether it is random, and owes nothing to the input arrays."""
+        return self.random and all(each.random for each in ancestors([self], lambda v: v.setting))
+
+    @property
     def is_reduction(self) -> bool:
         is_call = self.site is not None and isinstance(self.site.node, ast.Call)
         return is_call and any(source.summary.size > self.summary.size for source in self.sources)
