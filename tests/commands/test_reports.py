@@ -16,7 +16,7 @@ from normlab.reports import gradescope, lessons, markup, tables, text
 from normlab.reports.class_summary import Summary
 from normlab.reports.losses import losses, runs
 from normlab.reports.student import Reports
-from normlab.result import CheckResult, Result, Where
+from normlab.result import CheckResult, Result, Suspect, Where
 from normlab.submission import Submission
 
 MARKUP = '</pre><script>alert(1)</script><img src=x> $x$ "\\n" {{ 6 * 7 }} é'
@@ -375,6 +375,6 @@ def test_a_hang_is_not_summarised_as_a_wrong_output():
 
 
 def test_code_spells_out_the_invisible_characters_that_prose_keeps():
-    failed = check("dx", where=Where("a.py", 1, 1), excerpt=[(1, "x\xa0= 1")])
+    failed = Suspect(Where("a.py", 1, 1), [(1, "x\xa0= 1")])
     assert text.excerpt(failed) == [(r"> 1 | x\xa0= 1", True)]
     assert text.printable("x\xa0\u200c\x1b\u202e") == "x\xa0\u200c" + r"\x1b\u202e"

@@ -91,12 +91,13 @@ def _overridden(override: marks.Slot, attempts: list[Attempt]) -> Attempt | None
 
 
 def _faults(code: Submission, losses: list[Loss]) -> dict[str, dict[tuple[int, int], Loss]]:
-    """The located losses by file, and by their first and last line."""
+    """The located losses by file, and by their first and last line. A tie has several."""
     names = {code.own_name(path): path for path in code.sources}
     faults: dict[str, dict[tuple[int, int], Loss]] = defaultdict(dict)
     for loss in losses:
-        if loss.where and loss.where.file in names:
-            faults[names[loss.where.file]][loss.where.line, loss.where.end_line] = loss
+        for where in (each for each in loss.places if each.file in names):
+            if loss.where or (where.line, where.end_line) not in faults[names[where.file]]:
+                faults[names[where.file]][where.line, where.end_line] = loss
     return dict(faults)
 
 

@@ -118,7 +118,7 @@ class Account:
                 label = text.title(self.result, loss.first.part)
                 if others := len({check.part for check in loss.every_check}) - 1:
                     label += f", and {text.counted(others, 'other part')}"
-                place = text.place(loss.where) if loss.where else ""
+                place = text.places(loss)
                 anchor = f"part-{loss.first.part}"
                 yield Line(text.signed(-loss.points), label, loss.reason, anchor, place)
 

@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from ..result import CheckResult, Result, Where, points
+from ..result import CheckResult, Result, Suspect, Where, points
 
 WAITING = "Waiting on this crash, which is charged to another part. This code may well be right."
 
@@ -33,11 +33,21 @@ class Loss:
     @property
     def located(self) -> CheckResult:
         """The check that says most about where the cause is."""
-        return max(self.checks, key=lambda check: (bool(check.where), bool(check.finding)))
+        return max(self.checks, key=lambda c: (bool(c.where), bool(c.suspects), bool(c.finding)))
 
     @property
     def where(self) -> Where | None:
         return self.waits_on or self.located.where
+
+    @property
+    def suspects(self) -> list[Suspect]:
+        """The faulty statement, or else those that fit the evidence equally."""
+        located = self.located
+        return [Suspect(located.where, located.excerpt)] if located.where else located.suspects
+
+    @property
+    def places(self) -> list[Where]:
+        return [self.waits_on] if self.waits_on else [each.where for each in self.suspects]
 
     @property
     def mistakes(self) -> dict[str, str]:
@@ -67,6 +77,8 @@ class Loss:
             return False
         if check.where and self.where:
             return check.where == self.where
+        if check.suspects and [each.where for each in check.suspects] == self.places:
+            return True
         if check.part in self.parts and check.mistakes:
             return check.mistakes.keys() <= self.mistakes.keys()
         first = self.first

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterable, Sequence
 from html import escape
 
-from ..result import CheckResult, Result
+from ..result import CheckResult, Result, Suspect
 from . import text
 from .losses import Run, losses, runs
 
@@ -41,17 +41,15 @@ def parts(result: Result, command: str = "") -> dict[str, str]:
 def _explain(run: Run) -> str:
     html = [verbatim(text.same_cause(run.repeats))] if run.repeats else []
     if run.loss:
-        html += [_excerpt(run.loss.located), sentence(run.loss.located.finding)]
+        html += [*map(_excerpt, run.loss.suspects), sentence(run.loss.located.finding)]
     html += [f'<p style="{DIAGNOSIS}"><b>{with_code(words)}</b></p>' for words in run.diagnoses]
     html += [verbatim(paragraph) for paragraph in run.evidence]
     return "".join([*html, *(verbatim(f"Note: {note}") for note in run.notes)])
 
 
-def _excerpt(check: CheckResult) -> str:
-    if not check.where:
-        return ""
-    lines = [f"<b>{escape(text.place(check.where))}</b>"]
-    for line, faulty in text.excerpt(check):
+def _excerpt(suspect: Suspect) -> str:
+    lines = [f"<b>{escape(text.place(suspect.where))}</b>"]
+    for line, faulty in text.excerpt(suspect):
         lines.append(f'<b style="{FAULTY}">{escape(line)}</b>' if faulty else escape(line))
     return f'<pre style="{PRE}">' + "\n".join(lines) + "</pre>"
 

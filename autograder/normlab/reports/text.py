@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable, Iterable, Sequence
 from textwrap import dedent, fill, indent
 
-from ..result import CheckResult, Result, Where, points
+from ..result import CheckResult, Result, Suspect, Where, points
 from .losses import Loss, Run, losses, runs
 
 LABELS = {"passed": "PASS", "failed": "FAIL", "todo": "TODO", "blocked": "WAIT", "error": "ERROR"}
@@ -97,22 +97,31 @@ def place(where: Where) -> str:
     return printable(f"{where.file}, line {where.line}")
 
 
-def excerpt(check: CheckResult) -> list[tuple[str, bool]]:
-    """The numbered lines around the faulty statement, and whether each is part of it."""
-    if not check.where or not check.excerpt:
+def places(loss: Loss) -> str:
+    """Such as "layers.py, line 3 or line 7". Empty if the cause was not located."""
+    files = [each.file for each in loss.places]
+    words = [place(each) for each in loss.places]
+    if len(set(files)) == 1:
+        words[1:] = [each.removeprefix(printable(f"{files[0]}, ")) for each in words[1:]]
+    return " or ".join(words)
+
+
+def excerpt(suspect: Suspect) -> list[tuple[str, bool]]:
+    """The numbered lines around a statement, and whether each is part of it."""
+    if not suspect.excerpt:
         return []
-    digits = len(str(check.excerpt[-1][0]))
-    code = dedent("\n".join(spelt_out(line) for _, line in check.excerpt)).split("\n")
+    digits = len(str(suspect.excerpt[-1][0]))
+    code = dedent("\n".join(spelt_out(line) for _, line in suspect.excerpt)).split("\n")
     lines = []
-    for (number, _), line in zip(check.excerpt, code, strict=False):
-        faulty = check.where.line <= number <= check.where.end_line
+    for (number, _), line in zip(suspect.excerpt, code, strict=False):
+        faulty = suspect.where.line <= number <= suspect.where.end_line
         lines.append((f"{'>' if faulty else ' '} {number:{digits}} | {line}".rstrip(), faulty))
     return lines
 
 
 def same_cause(loss: Loss) -> str:
-    if loss.where:
-        return f"Same cause as above: {place(loss.where)}."
+    if loss.places:
+        return f"Same cause as above: {places(loss)}."
     return f'Same cause as above, under "{loss.first.title}".'
 
 
@@ -125,11 +134,11 @@ def explain(run: Run, paint: Paint = plain, width: int = 0) -> str:
 
     texts = [prose(same_cause(run.repeats))] if run.repeats else []
     if run.loss:
-        located = run.loss.located
-        lines = [paint(line, FAULTY if faulty else FAINT) for line, faulty in excerpt(located)]
-        if located.where:
-            texts.append("\n".join([paint(place(located.where), BOLD), *lines]))
-        texts.append(prose(located.finding))
+        lines = []
+        for each in run.loss.suspects:
+            lines.append(paint(place(each.where), BOLD))
+            lines += [paint(line, FAULTY if faulty else FAINT) for line, faulty in excerpt(each)]
+        texts += ["\n".join(lines), prose(run.loss.located.finding)]
     texts += [prose(diagnosis, BOLD) for diagnosis in run.diagnoses]
     texts += [prose(paragraph) for paragraph in run.evidence]
     return paragraphs([*texts, *(prose(f"Note: {note}") for note in run.notes)])
@@ -194,7 +203,7 @@ def recap(result: Result, width: int = 0) -> str:
     lines = []
     for loss in losses(result):
         if loss.first.status == "failed" or loss.waits_on:
-            where = place(loss.where) if loss.where else loss.first.part
+            where = places(loss) or loss.first.part
             words = _wrapped(printable(f"{where}: {loss.reason}"), width - len(MARGIN))
             lines.append(f"{-loss.points:>7}  {indent(words, MARGIN).lstrip()}")
     return "\n".join(lines)
