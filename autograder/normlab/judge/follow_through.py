@@ -41,8 +41,8 @@ WAITS_FOR_RETURN = (
     " you meant it to return, so this may well be right."
 )
 WAITS_FOR_GRADING = (
-    "This needs {}, which has to pass its own checks first. These points are only waiting: in"
-    " grading, your own lines here are judged as if that were right."
+    "This needs {} to pass first. These points are only waiting: in grading, your own lines here"
+    " are judged as if that were right."
 )
 
 
@@ -207,9 +207,17 @@ class FollowThrough:
         version = self.version(group)
         if outcome.status == "error":
             return None
-        if not self._has_reference and (names := self._supplied_in_grading(group, id, version)):
-            text = WAITS_FOR_GRADING.format(" and ".join(names))
-            waiting = Blocked(f"{text}\nAs it stands: {outcome.verdict}", names[0], outcome.verdict)
+        if not self._has_reference and (owners := self._supplied_in_grading(group, id, version)):
+            # Several parts may check one function, so its name may be this check's own.
+            names = (
+                each.subject.name
+                if each.subject.name != group.subject.name
+                else f'the part "{each.part.title}" ({each.part.name})'
+                for each in owners
+            )
+            text = WAITS_FOR_GRADING.format(" and ".join(dict.fromkeys(names)))
+            text += f"\nAs it stands: {outcome.verdict}"
+            waiting = Blocked(text, owners[0].subject.name, outcome.verdict)
             waiting.mistakes = outcome.verdict.mistakes if outcome.verdict else ()
             return waiting
         if outcome.crash and (payer := self._payer(group, outcome.crash)):
@@ -220,8 +228,8 @@ class FollowThrough:
             return Blocked(WAITS_FOR_RETURN.format(owner.subject.name), owner.subject.name)
         return None
 
-    def _supplied_in_grading(self, group: Group, id: str, version: Version) -> list[str]:
-        """In a handout: the faulty functions for which grading has stand-ins or true values."""
+    def _supplied_in_grading(self, group: Group, id: str, version: Version) -> list[Group]:
+        """In a handout: the faulty groups for which grading has stand-ins or true values."""
         faulty = [g for g in self._faulty_uses(group) if not self._is_sound(g, version)]
         # A corner of given code, such as a softmax of huge scores, would hide all the feedback.
         faulty = [
@@ -233,14 +241,15 @@ class FollowThrough:
         refusing = version + Version(tuple(dict.fromkeys(each.subject for each in faulty)))
         if faulty:
             self._runner.outcome(id, group.checks[id], refusing)
-        names = self._called(group, refusing)
+        called = self._called(group, refusing)
+        owners = [each for each in self._faulty_uses(group) if each.subject.name in called]
         if self._outcome(group, id, version).status != "todo":
             for owner in self._owners.earlier(group):
                 statuses = {o.status for o in self._outcomes(owner, self.version(owner) + version)}
                 is_run = self._owners.runs_code_of(group, owner)
                 if is_run and "failed" in statuses and self.investigator(owner).has_true_values:
-                    names.append(owner.subject.name)
-        return list(dict.fromkeys(names))
+                    owners.append(owner)
+        return owners
 
     def _faulty_uses(self, group: Group) -> list[Group]:
         return [each for each in self._owners.used(group) if not self._is_sound(each, HANDED_IN)]
