@@ -91,8 +91,8 @@ MISTAKES = [
     ),
     Mistake(
         "pool-stride-is-size",
-        "the stride is taken for the size of the window",
-        "They are often equal, but need not be. Which of them says where a window ends?",
+        "the stride and the size of the window are taken to be equal",
+        "They often are, but need not be. Which says where a window ends, and which how many fit?",
         before(POOL, "window", "height = width = stride"),
         before(POOL_BACKWARD, "place", "height = width = stride"),
         step(POOL, rows="x.shape[2] // height", columns="x.shape[3] // width"),

@@ -14,8 +14,8 @@ MISTAKES = [
     Mistake(
         "dropout-p-read-as-drop",
         "p is read the other way round",
-        "Is p the probability of keeping an entry, or of dropping it? Libraries differ on this,"
-        " so go by the docstring.",
+        "Here p is the probability of keeping an entry. Some libraries, and older starter files,"
+        " make it that of dropping one. Which does your code assume?",
         step(FORWARD, p="1 - OLD"),
         step(FORWARD, kept="rng.random(x.shape) > p"),
     ),
