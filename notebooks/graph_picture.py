@@ -8,9 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch, FancyBboxPatch
 
-RIGHT, WRONG, OPEN = "#00704F", "#C4262E", "#555555"
-SIGNS = {RIGHT: "✓ ", WRONG: "✗ "}  # for those who cannot tell the colours apart
-FILLS = {RIGHT: "#E3F4EC", WRONG: "#FBE5E6", OPEN: "#F3F3F3"}
+RIGHT, WRONG, SPOILT, OPEN = "#00704F", "#C4262E", "#8A5A00", "#555555"
+SIGNS = {RIGHT: "✓ ", WRONG: "✗ ", SPOILT: "~ "}  # for those who cannot tell the colours apart
+FILLS = {RIGHT: "#E3F4EC", WRONG: "#FBE5E6", SPOILT: "#FDF3DC", OPEN: "#F3F3F3"}
 WIDTH, HEIGHT = 2.0, 1.05
 
 
@@ -40,8 +40,12 @@ BOXES = {
 }
 
 
-def figure(notes: Mapping[str, Note] = {}) -> Figure:
-    """The graph. The box "var" shows the notes on "var" and on "dvar", if there are any."""
+def figure(notes: Mapping[str, Note] = {}, alarm: str = "") -> Figure:
+    """The graph. The box "var" shows the notes on "var" and on "dvar", if there are any.
+
+    Args:
+        alarm: a heading in red, since a fault may belong to no box.
+    """
     fig, ax = plt.subplots(figsize=(10, 4.1), layout="constrained", facecolor="white")
     ax.set(xlim=(-1.1, 10.25), ylim=(-2.3, 2.3), aspect="equal")
     ax.set_axis_off()
@@ -62,13 +66,17 @@ def figure(notes: Mapping[str, Note] = {}) -> Figure:
         "Values flow along the arrows, and gradients against them.\nAn average is over the N rows."
     )
     ax.text(-1, 1.65, legend, va="center", color=OPEN, linespacing=1.5)
+    if alarm:
+        ax.set_title(SIGNS[WRONG] + alarm, color=WRONG, weight="bold", loc="left", parse_math=False)
     return fig
 
 
 def _box(ax: Axes, name: str, value: Note | None, gradient: Note | None) -> FancyBboxPatch:
     box = BOXES[name]
     colours = {note.colour for note in (value, gradient) if note}
-    colour = WRONG if WRONG in colours else RIGHT if RIGHT in colours else OPEN
+    # The value of an input and the gradient of the output are given.
+    is_complete = (value or not box.inputs) and (gradient or name == "out")
+    colour = next((c for c in (WRONG, SPOILT) if c in colours), RIGHT if is_complete else OPEN)
     corner = (box.x - WIDTH / 2, box.y - HEIGHT / 2)
     style = "round,pad=0,rounding_size=0.1"
     patch = FancyBboxPatch(corner, WIDTH, HEIGHT, style, edgecolor=colour, facecolor=FILLS[colour])

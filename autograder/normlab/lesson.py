@@ -13,11 +13,11 @@ from .course import Course, default_file, load
 from .errors import UserError
 from .judge import Judge
 from .reports import tables, text
-from .result import Result
+from .result import Result, Status
 from .submission import Submission
 
 if TYPE_CHECKING:
-    from .diagnosis.finding import Step
+    from .diagnosis.finding import Finding
 
 PRACTICE = "This part is practice, and is not graded."
 
@@ -77,13 +77,13 @@ def failing(*parts: str) -> list[str]:
     return []
 
 
-def steps(part: str) -> "list[Step]":
-    """The assignments that the student's code makes in one call of a part's checks, in order."""
+def steps(part: str) -> "tuple[Status, Finding] | None":
+    """How a part fares, and its finding, which has the student's steps. None after an error."""
     with _reporting_errors():
         course = _course()
         with _judge(course, [part]) as judge:
             return judge.steps(_submission(course), part)
-    return []
+    return None
 
 
 @contextmanager

@@ -5,9 +5,10 @@ written, and the same call with the fault put right.
 """
 
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import count
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -15,7 +16,7 @@ import numpy as np
 from ..source.functions import Statement
 from ..worker.protocol import Row
 from ..worker.summary import CHANGED, Summary
-from .evidence import Evidence, has_same_values, is_same
+from .evidence import Evidence, has_same_values, is_same, says
 from .goal import TOLERANCE
 from .trace import Assignment, Traced, Value, ancestors
 
@@ -23,7 +24,6 @@ MAX_PLACES = 3
 MAX_NAMES = 3
 MAX_NAME = 40
 OVERWRITES = "this writes into something that belongs to the caller"
-FIRST_HERE = "the results first go wrong here"
 DIVISION = ". In Python, `/` always gives a float, and `//` rounds down to a whole number"
 MULTIPLES = {
     -1: "has the wrong sign",
@@ -61,13 +61,23 @@ class Finding:
 
     Attributes:
         places: the faulty statement, or the two or three that fit equally.
+        fault, right: what goes wrong there, and the last variables that are right before it.
         repair: lines with which the check passes on the public inputs. Never show them.
     """
 
     places: Sequence[Place] = ()
-    sentence: str = ""
+    fault: str = ""
     steps: Sequence[Step] = ()
+    right: Sequence[str] = ()
     repair: tuple[Row, ...] = ()
+
+    @property
+    def sentence(self) -> str:
+        if not self.right:
+            return self.fault and f"{self.fault[0].upper()}{self.fault[1:]}."
+        *others, last = (f"`{name}`" for name in self.right)
+        names = f"{', '.join(others)} and {last} are" if others else f"{last} is"
+        return f"{names} right; {self.fault}."
 
 
 class Comparison:
@@ -94,31 +104,26 @@ class Comparison:
         self._feeding = set(ancestors((s for v in known for s in v.sources), lambda value: False))
 
     def finding(self) -> Finding:
-        statements = self._statements
+        statements, steps = self._statements, self.steps()
         places = sorted(map(_place, statements))
         if not 0 < len(statements) <= MAX_PLACES:
             if len(functions := {each.function.node.name for each in statements}) != 1:
-                return Finding((), "", self.steps())
+                return Finding((), "", steps)
             lines = f"lines {places[0].line} to {places[-1].end_line}, in `{functions.pop()}`"
-            return Finding((), self._sentence(f"look at {lines}"), self.steps())
-        if len(statements) == 1:
-            return Finding(places, self._sentence(self._fault(statements[0])), self.steps())
-        count = "two" if len(places) == 2 else "three"
-        fault = f"these {count} statements fit the evidence equally, so look at each"
-        return Finding(places, self._sentence(fault), self.steps())
+            return Finding((), f"look at {lines}", steps, self._right_before())
+        tie = "these statements fit the evidence equally, so look at each"
+        fault = self._fault(statements[0]) if len(places) == 1 else tie
+        return Finding(places, fault, steps, self._right_before())
 
     def steps(self) -> list[Step]:
         """In the order in which they ran."""
         evidence, steps = self._evidence, []
         for each in self._assignments:
             function, line = each.statement.function.node.name, each.statement.lines[0]
-            step, expected = (
-                Step(function, line, each.site.text, "unknown"),
-                self._expected.get(each),
-            )
+            step = Step(function, line, each.site.text, "unknown")
             if self._is_right(each) and each.value:
                 step = step._replace(verdict="right", meaning=evidence.known[each.value])
-            elif self._is_wrong(each) and self._mended and expected:
+            elif self._is_wrong(each) and self._mended and (expected := self._expected[each]):
                 meaning = self._mended.known.get(expected, "")
                 yours = each.value.entries if each.value else None
                 step = Step(*step[:3], "wrong", meaning, yours, expected.entries)
@@ -161,8 +166,8 @@ class Comparison:
         rows = zip(truth.summaries.tolist(), truth.names, strict=True)
         return next((n for row, n in rows if n and is_same(Summary(*row), truth.result(leaf))), "")
 
-    def _sentence(self, fault: str) -> str:
-        """With the last names that are right when a statement under suspicion first goes wrong."""
+    def _right_before(self) -> list[str]:
+        """The last names that are right before the fault, and that nothing changes after it."""
         function = self._statements[0].function
         own = [each for each in self._assignments if each.statement in self._statements]
         first = next(filter(self._is_wrong, own), own[0] if own else None)
@@ -173,18 +178,19 @@ class Comparison:
             if each.statement.function is function and (first or each.statement in earlier):
                 latest.pop(each.site.text, None)
                 latest[each.site.text] = each
-        written = {name for statement in self._statements for name in statement.writes}
-        right = [
-            f"`{name}`"
+        start = min(each.lines[0] for each in self._statements)
+        later = (each for each in function.statements if each.lines[0] >= start)
+        written = {name for each in later for name in each.writes}
+        # A `batch_var` that holds var + eps is a true value, but not what its name says.
+        truth, known = self._evidence.goal.truth, self._evidence.known
+        meanings = truth.names if truth else ()
+        return [
+            name
             for name, each in latest.items()
             if name.isidentifier() and len(name) <= MAX_NAME and name not in written
             if each.value and each.value.named_in is each.statement and self._is_right(each)
-        ]
-        if not right:
-            return f"{fault[0].upper()}{fault[1:]}."
-        *others, last = right[-MAX_NAMES:]
-        names = f"{', '.join(others)} and {last} are" if others else f"{last} is"
-        return f"{names} right; {fault}."
+            if known[each.value] or not any(says(name, meaning) for meaning in meanings)
+        ][-MAX_NAMES:]
 
     def _fault(self, statement: Statement) -> str:
         evidence, crashed = self._evidence, self._evidence.crashed
@@ -204,7 +210,7 @@ class Comparison:
             if each.value and expected and len(name) <= MAX_NAME and "`" not in name:
                 fault = f"`{name}` {_difference(each.value, expected, statement)}"
                 return fault + (f". That causes the {self._crash()}" if crashed else "")
-        return f"the {self._crash()} starts here" if crashed else FIRST_HERE
+        return f"the {self._crash()} starts here" if crashed else "the results go wrong here"
 
     def _crash(self) -> str:
         statement = self._evidence.crashed[-1]
@@ -221,21 +227,20 @@ def _difference(value: Value, expected: Value, statement: Statement) -> str:
         return f"is {mine.skew:g}, and should be {right.skew:g}"
     if not math.isfinite(mine.rms):
         return "is not finite"
-    if mine.size != right.size or (mine.form != right.form and has_same_values(mine, right)):
+    is_moved = has_same_values(mine, right)
+    if value.shape != expected.shape and (mine.size != right.size or is_moved):
         return f"has shape {value.shape}, where {expected.shape} is needed"
-    if has_same_values(mine, right) and not value.random:
-        if is_same(mine, right):
-            return f"has shape {value.shape}, where {expected.shape} is needed"
+    if is_moved and not value.random:
         return "has the right numbers, but not in the places where they are needed"
-    if factor := _ratio(mine, right):
+    if not value.random and (factor := _ratio(mine, right)):
         return MULTIPLES.get(round(factor, 4), f"is {factor:.4g} times what it should be")
-    return "is the first value that goes wrong"
+    return "is not what it should be"
 
 
 def _ratio(mine: Summary, right: Summary) -> float | None:
     """How many times too large an array is, if it is a multiple of another."""
-    if mine[:2] != right[:2] or mine.size < 2 or not right.rms:
-        return None
+    if mine[:2] != right[:2] or right.size * right.magnitude**2 <= 1.01 * right.rms**2:
+        return None  # Any one number among zeros is a multiple of any other.
     ratio = math.copysign(mine.rms / right.rms, mine.order * right.order)
     expected = (abs(ratio) * right.magnitude, ratio * right.skew, ratio * right.order)
     pairs = zip((mine.magnitude, mine.skew, mine.order), expected, strict=True)
@@ -245,8 +250,7 @@ def _ratio(mine: Summary, right: Summary) -> float | None:
 
 def _alike(value: Value, other: Value) -> bool:
     """In shape, and in being whole numbers or not."""
-    kinds = [isinstance(each.entries, int) for each in (value, other)]
-    return value.shape == other.shape and kinds[0] == kinds[1]
+    return len({(each.shape, isinstance(each.entries, int)) for each in (value, other)}) == 1
 
 
 def _used(traced: Traced) -> set[Value]:
@@ -255,12 +259,8 @@ def _used(traced: Traced) -> set[Value]:
 
 def _by_key(assignments: Sequence[Assignment]) -> dict[object, Assignment]:
     """Several values that one statement returns are told apart by their order."""
-    seen: Counter[object] = Counter()
-    keyed: dict[object, Assignment] = {}
-    for each in assignments:
-        seen[each.key] += 1
-        keyed[each.key, seen[each.key]] = each
-    return keyed
+    seen: dict[object, count[int]] = defaultdict(count)
+    return {(each.key, next(seen[each.key])): each for each in assignments}
 
 
 def _place(statement: Statement) -> Place:

@@ -13,12 +13,12 @@ from typing import TYPE_CHECKING
 from .. import edition
 from ..course import GIVEN, Course
 from ..kit import Kit, sources
-from ..result import CheckResult, Result, points
+from ..result import CheckResult, Result, Status, points
 from ..sandbox import Sandbox, choose
 from ..submission import Submission
 
 if TYPE_CHECKING:
-    from ..diagnosis.finding import Step
+    from ..diagnosis.finding import Finding
     from ..kit.key import Key
     from .prefetch import Script
     from .runner import CheckRunner
@@ -107,8 +107,8 @@ class Judge:
                 if not all(runner.passes(part.check_id(check), check) for check in part.checks)
             ]
 
-    def steps(self, submission: Submission, part: str) -> list["Step"]:
-        """The student's own variables in one call that a part makes, each marked."""
+    def steps(self, submission: Submission, part: str) -> "tuple[Status, Finding]":
+        """How a part fares, and the student's own variables in one of its calls, each marked."""
         from .grading import steps
 
         with self._runner(submission) as runner:

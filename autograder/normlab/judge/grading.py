@@ -1,16 +1,17 @@
 """Grade one submission in one pass over the parts: outcomes, then points, then lines."""
 
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..kit.parts import Part
 from ..kit.verdicts import Blocked
-from ..result import CheckResult, Suspect, Where
+from ..result import CheckResult, Status, Suspect, Where
 from .explain import missing_file
 from .runner import CheckRunner
 from .scoring import Outcome, score
 
 if TYPE_CHECKING:
-    from ..diagnosis.finding import Finding, Step
+    from ..diagnosis.finding import Finding
 
 NEIGHBOURS = 2
 MAX_EXCERPT = 12  # lines of the statement itself
@@ -51,17 +52,24 @@ def grade_parts(runner: CheckRunner, locating: bool) -> tuple[list[CheckResult],
     return results, _attention(runner, [outcomes[id] for id in checks])
 
 
-def steps(runner: CheckRunner, part: Part) -> "list[Step]":
-    """The student's own steps in the first of a part's checks that fails, or else its first."""
+def steps(runner: CheckRunner, part: Part) -> "tuple[Status, Finding]":
+    """How a part fares, with the finding that its report leads with, or the steps of right code."""
+    from ..diagnosis.finding import Finding
     from .follow_through import FollowThrough
     from .owners import groups_of
 
     judge = FollowThrough(runner)
-    checks = [(group, id) for group in groups_of(part) for id in group.checks]
-    failed = [pair for pair in checks if judge.outcome(*pair).status == "failed"]
-    group, id = (failed or checks)[0]
-    investigator = judge.investigator(group)
-    return list((investigator.diagnose(id) if failed else investigator.describe(id)).steps)
+    groups = {id: group for group in groups_of(part) for id in group.checks}
+    statuses = {id: judge.outcome(group, id).status for id, group in groups.items()}
+    found = [
+        judge.investigator(groups[id]).diagnose(id) for id in groups if statuses[id] == "failed"
+    ]
+    if found:
+        return "failed", next((each for each in found if each.places), found[0])
+    if status := next((each for each in statuses.values() if each != "passed"), None):
+        return status, Finding()
+    id = next(iter(groups))
+    return "passed", judge.investigator(groups[id]).describe(id)
 
 
 def _follow_through(
@@ -75,7 +83,16 @@ def _follow_through(
     groups = {id: group for part in parts for group in groups_of(part) for id in group.checks}
     outcomes = {id: judge.outcome(group, id) for id, group in groups.items()}
     failed = [id for id in outcomes if locating and outcomes[id].status == "failed"]
-    return outcomes, {id: judge.investigator(groups[id]).diagnose(id) for id in failed}
+    findings: dict[str, Finding] = {}
+    for id in failed:
+        finding = judge.investigator(groups[id]).diagnose(id)
+        # A further fault is found with the earlier ones repaired, and what is right there may be
+        # wrong as handed in.
+        earlier = (each for other, each in findings.items() if groups[other] is groups[id])
+        if any(each.repair and each.places != finding.places for each in earlier):
+            finding = replace(finding, right=())
+        findings[id] = finding
+    return outcomes, findings
 
 
 def _point_out(runner: CheckRunner, result: CheckResult, finding: "Finding") -> None:
