@@ -24,6 +24,8 @@ import numpy as np
 
 from . import intake
 from .course import Course
+from .diagnosis.diagnoser import Diagnoser, Inquiry
+from .diagnosis.finding import Step
 from .judge import default_key
 from .judge.backends import InProcess
 from .kit.check import Check
@@ -31,23 +33,38 @@ from .kit.code import Code
 from .kit.compare import describe, error_ratios
 from .kit.draw import PLAIN_SEED, PUBLIC_SEED, Draw
 from .kit.probe import Probe
+from .kit.transcript import Backend, Transcript
 from .kit.trial import Trial
 from .kit.verdicts import Failed, Verdict
 from .reports import text
-from .result import Result
+from .reports.losses import Loss
+from .result import CheckResult, Result
 from .submission import Submission
 from .worker.loader import Package
-from .worker.protocol import Call, Get, Method, Ref, Request, Set
+from .worker.protocol import Call, Get, Method, Patch, Patched, Ref, Request, Set
 from .worker.runner import Runner
 
 
 @dataclass(frozen=True)
 class Case:
-    """Some calls, and what there is to say of them afterwards."""
+    """Some calls, and what there is to say of them afterwards.
+
+    Attributes:
+        requests: all that may bear on the last, such as an earlier call that spoils its cache.
+        chain: those that the last cannot do without, by which the key knows it.
+    """
 
     requests: Sequence[Request]
+    chain: list[Request]
     finding: str
-    small: bool = True
+    small: bool
+
+    @classmethod
+    def of_last(cls, transcript: Transcript, finding: str, small: bool = True) -> "Case":
+        log = transcript.requests
+        return cls(
+            _leading_to_last(log), transcript.chain(len(log) - 1) if log else [], finding, small
+        )
 
 
 def run(result: Result, course: Course, folder: Path) -> None:
@@ -72,6 +89,9 @@ def run(result: Result, course: Course, folder: Path) -> None:
                 print(f"It does not fail when it runs here. It said:\n\n{text.explanation(failed)}")
             else:
                 _go_through(case, course, submission)
+                step = _faulty_step(failed, check, case, course, submission)
+                if words := _at_the_fault(failed, step):
+                    print(f"\n{words}")
         except bdb.BdbQuit:
             print("You left the debugger.")
         except KeyboardInterrupt as interrupt:
@@ -83,19 +103,17 @@ def _find_case(id: str, check: Check, course: Course, submission: Submission) ->
         trial, verdict = _attempt(id, check, course, submission, PUBLIC_SEED)
         if verdict is None:
             return None
-        last_calls = _leading_to_last(trial.code.transcript.requests)
+        as_checked = Case.of_last(trial.code.transcript, verdict.message, small=False)
         differed = [pair for pair, differs in trial.compared.items() if differs]
         if own := [pair for pair in differed if pair[0].subject is check.subject]:
             seeds = (PLAIN_SEED, PUBLIC_SEED)
             cases = (_first_difference(trial, *pair, seed) for seed in seeds for pair in own)
-            return next(filter(None, cases), Case(last_calls, verdict.message, small=False))
+            return next(filter(None, cases), as_checked)
         # This check needs no key: it compares the code with itself.
         small_trial, small_verdict = _attempt(id, check, course, submission, PLAIN_SEED)
         if small_verdict:
-            return Case(
-                _leading_to_last(small_trial.code.transcript.requests), small_verdict.message
-            )
-        return Case(last_calls, verdict.message, small=False)
+            return Case.of_last(small_trial.code.transcript, small_verdict.message)
+        return as_checked
 
 
 def _attempt(
@@ -124,9 +142,9 @@ def _first_difference(trial: Trial, probe: Probe, quantity: str, seed: str) -> C
                     _assignment("expected", right),
                     describe(reading.label, reading.value, right),
                 ]
-                return Case(_leading_to_last(code.transcript.requests), "\n\n".join(lines), small)
+                return Case.of_last(code.transcript, "\n\n".join(lines), small)
     except Verdict as verdict:
-        return Case(_leading_to_last(code.transcript.requests), verdict.message, small)
+        return Case.of_last(code.transcript, verdict.message, small)
     return None
 
 
@@ -172,6 +190,53 @@ def _go_through(case: Case, course: Course, submission: Submission) -> None:
             print(f"\n{frames}{''.join(traceback.format_exception_only(error))}")
             return
     print(f"\n{case.finding}")
+
+
+def _faulty_step(
+    failed: CheckResult, check: Check, case: Case, course: Course, submission: Submission
+) -> Step | None:
+    """The first wrong value that the check's own line makes in a case, with the right one."""
+    where = failed.where
+    paths = [
+        path for path in submission.sources if where and submission.own_name(path) == where.file
+    ]
+    if not (where and paths and case.chain):
+        return None
+    backend = InProcess(Package(submission.sources, course.kit.layout.packages))
+
+    def connect(patches: Sequence[Patch]) -> Backend:
+        first = [Patched(patches)]
+        return lambda activity, file, requests: backend(activity, file, [*first, *requests])[1:]
+
+    line, key = (paths[0], where.line), default_key(course.kit)
+    inquiry = Inquiry(blamed={line})
+    diagnoser = Diagnoser(
+        failed.id, check, submission, course.settings, key, connect, inquiry=inquiry
+    )
+    try:
+        with _silenced():
+            finding = diagnoser.diagnose_call(case.chain)
+    except Verdict:  # It crashes, and the traceback has been shown.
+        return None
+    if [place[:2] for place in finding.places] != [line]:
+        return None
+    own = (step for step in finding.steps if step.line == where.line)
+    return next((s for s in own if s.yours is not None and s.expected is not None), None)
+
+
+def _at_the_fault(failed: CheckResult, step: Step | None) -> str:
+    """The check's own line or lines, and then the values there if they are known."""
+    loss = Loss([failed])
+    code = [line for each in loss.suspects for line, faulty in text.excerpt(each) if faulty]
+    if not code:
+        return ""
+    lines = ["\n".join([f"The check points to {text.places(loss)}:", *code])]
+    if step is None:
+        return text.paragraphs(
+            [*lines, f"On the check's own numbers: {failed.finding}" if failed.finding else ""]
+        )
+    values = [_assignment("   yours", step.yours), _assignment("expected", step.expected)]
+    return text.paragraphs([*lines, f"Compare {step.name} just after that line:", *values])
 
 
 def _in_words(request: Request, runner: Runner, numbers: Mapping[int, int]) -> str:

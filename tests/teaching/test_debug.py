@@ -101,3 +101,17 @@ def test_the_next_step_is_in_no_copy_or_scratch_notebook(solved, edit, shown):
     assert "after this one is notebooks/2_family.ipynb" in shown(lesson.next_step, "1_batchnorm")
     edit("layers.py", "dvar = dstd / (2 * std)", "dvar = dstd / std")
     assert "in notebooks/1_batchnorm.ipynb" in shown(lesson.next_step, "1_batchnorm")
+
+
+@pytest.mark.parametrize(
+    "part, old, new",
+    [
+        ("batchnorm_forward", "std = np.sqrt(var + eps)", "std = var + eps"),
+        ("batchnorm_backward", "dvar = dstd / (2 * std)", "dvar = dstd / std"),
+    ],
+)
+def test_the_expected_value_is_shown_at_the_faulty_step(part, old, new, edit, shown):
+    edit("layers.py", old, new)
+    ending = shown(lesson.debug, part).partition("The check points to")[2]
+    assert new in ending and f"Compare {new.split()[0]} just after" in ending
+    assert "   yours = " in ending and "expected = " in ending
