@@ -24,6 +24,7 @@ MAX_PLACES = 3
 MAX_NAMES = 3
 MAX_NAME = 40
 OVERWRITES = "this writes into something that belongs to the caller"
+TIE = "these {} statements fit the evidence equally, so look at each"
 DIVISION = ". In Python, `/` always gives a float, and `//` rounds down to a whole number"
 MULTIPLES = {
     -1: "has the wrong sign",
@@ -111,7 +112,7 @@ class Comparison:
                 return Finding((), "", steps)
             lines = f"lines {places[0].line} to {places[-1].end_line}, in `{functions.pop()}`"
             return Finding((), f"look at {lines}", steps, self._right_before())
-        tie = "these statements fit the evidence equally, so look at each"
+        tie = TIE.format("two" if len(places) == 2 else "three")
         fault = self._fault(statements[0]) if len(places) == 1 else tie
         return Finding(places, fault, steps, self._right_before())
 
@@ -264,6 +265,5 @@ def _by_key(assignments: Sequence[Assignment]) -> dict[object, Assignment]:
 
 
 def _place(statement: Statement) -> Place:
-    if statement.is_ending:
-        statement = statement.function.statements[-2]
-    return Place(statement.function.path, *statement.lines)
+    shown = statement.function.statements[-2] if statement.is_ending else statement
+    return Place(statement.function.path, *shown.lines)
