@@ -4,6 +4,7 @@ These are numbers only, so a handout's key can carry them.
 """
 
 import zlib
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import NamedTuple
@@ -24,6 +25,7 @@ from .calls import MAX_CALLS, digest, rehearse
 from .trace import Value, trace
 
 MAX_ENTRIES = 50_000
+FULL_CALLS = 2  # of one function in one check, whose entries a handout keeps
 MAX_BYTES = 8000  # of one true value, when it is compressed. So a large mask is kept too.
 
 
@@ -55,11 +57,13 @@ class Truths:
 
     Attributes:
         calls: by digest: the check's own, and those of its probes on the numbers that `debug` uses.
+        in_full: those of the calls whose entries go into a handout.
     """
 
     def __init__(self, key: Key, id: str, check: Check) -> None:
         self._key, self._reference = key, key.reference()
         self.calls: dict[str, list[Request]] = {}
+        self.in_full: set[str] = set()
         self._raising: dict[str, Truth] = {}
         if self._reference:
             with fixed_draws():
@@ -68,9 +72,13 @@ class Truths:
                 probes = dict.fromkeys(probe for probe, _ in run.trial.compared)
                 plain = [n for probe in probes for n in probe.run(code, PLAIN_SEED).positions]
             small = [pair for pair in code.transcript.replies.items() if pair[0] in plain]
+            counts: Counter[object] = Counter()
             for position, reply in [*run.replies[:MAX_CALLS], *small[:MAX_CALLS]]:
                 name = digest(chain := run.chain(position))
-                self.calls[name] = chain
+                is_new, self.calls[name] = name not in self.calls, chain
+                counts[kind := (getattr(chain[-1], "name", ""), position in plain)] += is_new
+                if counts[kind] <= FULL_CALLS:
+                    self.in_full.add(name)
                 if isinstance(reply, Verdict) and reply.error:
                     leaf, one = RAISED + reply.error.kinds[0], _rows([summarise(1.0)])
                     self._raising[name] = Truth([leaf], one, [], False, _rows([]), [], [])
@@ -78,6 +86,12 @@ class Truths:
     def of(self, chain: Sequence[Request]) -> Truth | None:
         """None if the check does not make this call of right code."""
         return self.named(digest(chain))
+
+    def stored(self, name: str) -> Truth | None:
+        """As a handout has it. Entries take most of the room, so few calls keep them."""
+        if not (truth := self.named(name)) or name in self.in_full:
+            return truth
+        return truth._replace(entries=[None] * len(truth.entries))
 
     def named(self, name: str) -> Truth | None:
         if not self._reference:
@@ -100,7 +114,9 @@ def stored_truths(key: Key, parts: Iterable[Part]) -> dict[str, Truth | None]:
     for part in parts:
         for check in part.checks:
             known = truths(key, part.check_id(check), check)
-            found |= {name: known.named(name) for name in known.calls}
+            for name in known.calls:
+                if name in known.in_full or name not in found:
+                    found[name] = known.stored(name)
     return found
 
 
