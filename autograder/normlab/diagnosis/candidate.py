@@ -25,10 +25,6 @@ class Candidate(NamedTuple):
         """Whether it switches a step off. That also mends a step that was given wrong settings."""
         return all(text == "pass" or each.is_header for each, text in self.texts.items())
 
-    def removal(self) -> "Candidate":
-        """The same statements taken out."""
-        return Candidate(self.rank, {each: "pass" for each in self.texts if not each.is_header})
-
     def patches(self) -> list[Patch]:
         """The changed functions. Every line keeps its number."""
         return _patches(

@@ -49,10 +49,6 @@ class Case:
     blamed: Collection[tuple[str, int]]
     merit: Callable[[Candidate], int]
 
-    def values(self, contender: Contender) -> list[Value]:
-        assignments = self.evidence.traced.assignments
-        return [a.value for a in assignments if a.value and a.statement is contender.statement]
-
 
 def earliest(evidence: Evidence, true_values: Iterable[TrueValue]) -> list[TrueValue]:
     """The first that shows a fault in its own statement, after any that may do so."""
@@ -73,16 +69,34 @@ def earliest(evidence: Evidence, true_values: Iterable[TrueValue]) -> list[TrueV
 
 def _is_at_fault(evidence: Evidence, true_value: TrueValue, value: Value) -> bool:
     """A true value can work where nothing is wrong, as the true dx does before `dx = dcentred`."""
-    statement, name = true_value.assignment.statement, true_value.assignment.site.text
-    if not evidence.is_sound(value) or true_value.is_as_named:
-        return True
-    if true_value.is_result and statement.is_in_loop:
-        return True
-    if value.named_in is not statement:  # It only gets a second name here.
-        return bool(true_value.name) or true_value.is_result
-    # The reference gives a name to the value that is needed, and none to the one that is there.
-    is_half_done = bool(true_value.name) and not evidence.known.get(value)
-    return is_half_done and not (true_value.is_result or evidence.keeps_its_word(value, name))
+    return not evidence.is_sound(value) or any(sign(evidence, true_value, value) for sign in SIGNS)
+
+
+def named_for_another(evidence: Evidence, true_value: TrueValue, value: Value) -> bool:
+    """The student's own name is that of the value that is needed."""
+    return true_value.is_as_named
+
+
+def result_of_a_loop(evidence: Evidence, true_value: TrueValue, value: Value) -> bool:
+    """A loop fills in the result, so a later line that only hands it on is not at fault."""
+    return true_value.is_result and true_value.assignment.statement.is_in_loop
+
+
+def only_renamed(evidence: Evidence, true_value: TrueValue, value: Value) -> bool:
+    """The statement gives a value a second name, where it should compute the next."""
+    is_renamed = value.named_in is not true_value.assignment.statement
+    return is_renamed and (bool(true_value.name) or true_value.is_result)
+
+
+def half_done(evidence: Evidence, true_value: TrueValue, value: Value) -> bool:
+    """The reference has a name for the value that is needed, and none for the one that is there."""
+    if not true_value.name or true_value.is_result or evidence.known.get(value):
+        return False
+    return not evidence.keeps_its_word(value, true_value.assignment.site.text)
+
+
+# Signs that a statement is at fault, although the value that it makes is a true value.
+SIGNS = [named_for_another, result_of_a_loop, only_renamed, half_done]
 
 
 def contenders(evidence: Evidence, swapped: Sequence[TrueValue], found: Found) -> list[Contender]:
@@ -116,6 +130,11 @@ def _feeding(evidence: Evidence, assignment: Assignment) -> list[Statement]:
     return found
 
 
+def misnamed_first(evidence: Evidence, places: Iterable[Statement]) -> dict[Statement, int]:
+    """A `dvar` that is not the gradient of `var` is edited before a later line can make up."""
+    return {each: 0 for each in places if any(v.named_in is each for v in evidence.misnamed)}
+
+
 def given_before(case: Case, left: list[Contender]) -> list[Contender]:
     """One fault gets one line, in all the checks that it fails."""
     confirmed = (each for each in left if each.is_confirmed)
@@ -124,31 +143,21 @@ def given_before(case: Case, left: list[Contender]) -> list[Contender]:
     ]
 
 
-def small_edit(case: Case, left: list[Contender]) -> list[Contender]:
-    """A true value shows that the fault is there or before. A small edit shows that it is there."""
-    return [each for each in left if each.edit]
+def best_edit(case: Case, left: list[Contender]) -> list[Contender]:
+    """A true value shows that the fault is there or before, and an edit that it is there.
+
+    An edit that only makes up for a fault elsewhere tends to fail the part's other checks.
+    """
+    edits = {each.statement: each.edit for each in left if each.edit}
+    merits = {s: case.merit(edit) if len(edits) > 1 else 0 for s, edit in edits.items()}
+    return [c for c in left if c.edit and merits[c.statement] == max(merits.values())]
 
 
-def mends_most_checks(case: Case, left: list[Contender]) -> list[Contender]:
-    """An edit that only makes up for a fault elsewhere tends to fail on other inputs."""
-    merits = [case.merit(each.edit) if each.edit else 0 for each in left]
-    return [each for each, merit in zip(left, merits, strict=True) if merit == max(merits)]
-
-
-def misnamed(case: Case, left: list[Contender]) -> list[Contender]:
-    """A `dvar` that is not the gradient of `var` is wrong, whatever could make up for it."""
-    wrong = case.evidence.misnamed
-    return [c for c in left if c.is_confirmed and wrong.intersection(case.values(c))][:1]
-
-
-def confirmed_twice(case: Case, left: list[Contender]) -> list[Contender]:
-    """Both a true value and an edit work there."""
-    return [each for each in left if each.edit and each.true_value]
-
-
-def unpacks(case: Case, left: list[Contender]) -> list[Contender]:
-    """A cache is the forward pass's to lay out, and the backward pass has to follow it."""
-    return [each for each in left if each.edit and each.statement.unpacks]
+def ends_the_draw(case: Case, left: list[Contender]) -> list[Contender]:
+    """A mask's lost scale can be put back anywhere, but belongs in the mask's last step."""
+    noise = [value.named_in for value in case.evidence.traced.values if value.is_noise]
+    drawing = [each for each in left if each.edit and each.statement in noise]
+    return sorted(drawing, key=lambda each: noise.index(each.statement))[-1:]
 
 
 def never_used(case: Case, left: list[Contender]) -> list[Contender]:
@@ -167,16 +176,7 @@ def calls_the_helper(case: Case, left: list[Contender]) -> list[Contender]:
     return [each for each in left if each.edit and each.statement.reads & helpers]
 
 
-RULES = [
-    given_before,
-    small_edit,
-    mends_most_checks,
-    calls_the_helper,
-    misnamed,
-    unpacks,
-    never_used,
-    confirmed_twice,
-]
+RULES = [given_before, best_edit, calls_the_helper, never_used, ends_the_draw]
 
 
 def narrowed(case: Case, left: list[Contender]) -> list[Contender]:
@@ -187,26 +187,37 @@ def narrowed(case: Case, left: list[Contender]) -> list[Contender]:
     return left
 
 
-def seen_directly(evidence: Evidence) -> Statement | None:
-    """A statement that was caught in the act, so that no experiment is needed."""
+def speaks_for_itself(evidence: Evidence) -> Statement | None:
+    """The exception is of a kind that only the statement that raises it can cause."""
     error, crashed = evidence.goal.error, evidence.crashed
-    if error and crashed and is_self_evident(error):
-        path, line = error.frames[-1]
-        first, last = crashed[-1].lines
-        return crashed[-1] if path == crashed[-1].function.path and first <= line <= last else None
-    if crashed and _reads_only_arguments(evidence, crashed[0]):
-        return crashed[0]
-    if evidence.goal.wanted == [CHANGED] and len(changing := overwriting(evidence.traced)) == 1:
-        return changing[0]
+    if not (error and crashed and is_self_evident(error)):
+        return None
+    (path, line), (first, last) = error.frames[-1], crashed[-1].lines
+    return crashed[-1] if path == crashed[-1].function.path and first <= line <= last else None
+
+
+def unpacks_an_argument(evidence: Evidence) -> Statement | None:
+    """The crash is in taking apart what the check passed in, which no earlier line has touched."""
+    for statement in evidence.crashed[:1]:
+        written = {name for each in statement.function.statements for name in each.writes}
+        is_given = statement.function is evidence.traced.entry and not statement.reads & written
+        if is_given and len(statement.writes) > 1:
+            return statement
     return None
 
 
-def _reads_only_arguments(evidence: Evidence, statement: Statement) -> bool:
-    """Whether it takes apart what the check has passed in, which no earlier line has touched."""
-    function = statement.function
-    written = {name for each in function.statements for name in each.writes}
-    is_given = not statement.reads & written
-    return is_given and function is evidence.traced.entry and len(statement.writes) > 1
+def overwrites_an_argument(evidence: Evidence) -> Statement | None:
+    """An argument has changed, and only one statement writes into an argument."""
+    changing = overwriting(evidence.traced) if evidence.goal.wanted == [CHANGED] else []
+    return changing[0] if len(changing) == 1 else None
+
+
+# Ways to catch a statement in the act, so that no experiment is needed.
+SIGHTINGS = [speaks_for_itself, unpacks_an_argument, overwrites_an_argument]
+
+
+def seen_directly(evidence: Evidence) -> Statement | None:
+    return next(filter(None, (sighting(evidence) for sighting in SIGHTINGS)), None)
 
 
 def is_self_evident(error: Error) -> bool:

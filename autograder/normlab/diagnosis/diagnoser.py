@@ -165,13 +165,10 @@ class Diagnoser:
     def _search(
         self, program: Program, evidence: Evidence, swapped: Sequence[TrueValue] = ()
     ) -> Found:
-        """A value that is not what its name says comes first, before a later line can make up."""
         places = suspects(evidence, [each.assignment for each in swapped])
-        misnamed = {v.named_in: 0 for v in evidence.misnamed if v.named_in and v.named_in in places}
         among = partial(search, self.ask, self._passes, program, evidence, self.inquiry.budget)
-        if misnamed and (found := among({s: 0 for s in places if s in misnamed})).edits:
-            return found
-        return among(places)
+        first = choice.misnamed_first(evidence, places)
+        return found if first and (found := among(first)).edits else among(places)
 
     def _first_fault(self, evidence: Evidence) -> list[choice.Contender]:
         """With a further fault behind it, a true value can only bring the next values right."""

@@ -74,7 +74,6 @@ class Scope:
         missing: the name that was not defined, after a crash of that kind.
         known: the names of the submission's functions and, if one is missing, all its words.
         numbers: the round ones that the reference names, which are its documented defaults.
-        sizes: the whole numbers that never change. One is no use in place of an equal one.
         is_noise: whether it makes a random array, such as a mask. Only a number can scale that.
         is_open: whether any variable is worth trying anywhere, whatever its kind.
     """
@@ -85,7 +84,6 @@ class Scope:
     missing: str
     known: Sequence[str]
     numbers: Sequence[str]
-    sizes: Mapping[str, float]
     is_noise: bool
     is_open: bool = False
 
@@ -111,17 +109,12 @@ class Editor:
             yield from self._axes(node)
             yield from self._swaps(node.args, LIKELY)
             yield from self._callees(node)
-            yield from self._brackets(node) if self._scope.crashes else ()
         elif isinstance(node, ast.Tuple | ast.List):
             # Of a result that is unpacked in the wrong order, a later use is the likelier fault.
             rank = POSSIBLE if isinstance(node.ctx, ast.Store) else LIKELY
             yield from self._swaps(node.elts, rank)
         elif isinstance(node, ast.Compare):
             yield from self._comparisons(node)
-        elif isinstance(node, ast.JoinedStr):
-            for field in re.finditer(r"(?<!{){([\w. +-]+)}", old):
-                for text in (f"{{{field[1]} + 1}}", f"{{{field[1]} - 1}}"):
-                    yield Edit(POSSIBLE, start + field.start(), start + field.end(), text, text)
 
     def terms(self, node: ast.expr, parent: ast.AST) -> Iterator[Edit]:
         """What is under a root, a log or a power may be right, and yet lack a term such as eps."""
@@ -146,8 +139,6 @@ class Editor:
         for name in self._scope.of_kind(*kinds):
             yield self._scope.rank(name, rank), f"{text} * {name}"
             yield rank, f"{text} / {name}"
-            if name in self._scope.unread:
-                yield from ((rank, f"{text} {sign} {name}") for sign in "+-")
 
     def _text(self, node: ast.expr) -> str:
         return f"({self._function.source(node)})"
@@ -175,8 +166,6 @@ class Editor:
                     yield LIKELY, f"{self._text(node)} or None"
             case ast.BinOp():
                 yield from self._arithmetic(node)
-            case ast.Compare(left, [ast.Eq() | ast.In()]):
-                yield LIKELY, self._text(left)
             case ast.BoolOp(operator, values):
                 other = " or " if isinstance(operator, ast.And) else " and "
                 yield LIKELY, other.join(map(self._text, values))
@@ -185,8 +174,6 @@ class Editor:
                     first, *rest = map(self._text, last.values)
                     either = " or ".join([*map(self._text, values[:-1]), first])
                     yield LIKELY, " and ".join([f"({either})", *rest])
-            case ast.IfExp(test, body, orelse):
-                yield LIKELY, f"{self._text(orelse)} if {self._text(test)} else {self._text(body)}"
             case ast.Attribute(owner, "T"):
                 yield LIKELY, self._text(owner)
             case ast.Attribute(owner, name) if name == scope.missing:
@@ -227,8 +214,6 @@ class Editor:
         is_odd = kind not in NUMBERS and (scope.crashes or isinstance(parent, ast.Tuple))
         is_sized = isinstance(parent, ast.Attribute) and parent.attr == "shape"
         for other, other_kind in scope.kinds.items():
-            if name in scope.sizes and scope.sizes.get(other) == scope.sizes[name]:
-                continue
             if other != name and (is_odd or (kind and other_kind in (kind, ""))):
                 yield (LIKELY if is_sized else scope.rank(other, POSSIBLE)), other
             elif other != name and (scope.crashes or scope.is_open):
@@ -238,11 +223,8 @@ class Editor:
         elif kind == "int":
             yield POSSIBLE, f"{name} + 1"
             yield POSSIBLE, f"{name} - 1"
-        elif kind == "list":
-            yield POSSIBLE, f"{name}.copy()"
-        elif kind == "array":
-            for text in (f"{name}.T", f"{name}.copy()", f"{name} ** 2", f"{name} ** 0.5"):
-                yield LAST_RESORT, text
+        elif kind in ("array", "list"):
+            yield (POSSIBLE if kind == "list" else LAST_RESORT), f"{name}.copy()"
 
     def _number(self, value: float, parent: ast.AST) -> Iterator[tuple[int, str]]:
         if isinstance(parent, ast.keyword) and parent.arg == "axis":
@@ -267,24 +249,13 @@ class Editor:
         symbol = ast.unparse(ast.BinOp(ast.Name("a"), node.op, ast.Name("b")))[2:-2]
         if isinstance(node.op, ast.Sub | ast.Div | ast.MatMult):
             yield LIKELY, f"{right} {symbol} {left}"
-        # A bracket that closes too early, or too late.
+        # A root whose bracket closes too early.
         match node.left:
             case ast.Call(function, [argument], []):
                 callee = self._function.source(function)
                 yield LIKELY, f"{callee}({self._text(argument)} {symbol} {right})"
             case ast.BinOp(first, ast.Pow(), power):
                 yield LIKELY, f"({self._text(first)} {symbol} {right}) ** {self._text(power)}"
-            case ast.BinOp(_, _, second):
-                head = self._function.text[self._span(node.left)[0] : self._span(second)[0]]
-                if head.count("(") == head.count(")"):
-                    yield POSSIBLE, f"{head} ({self._text(second)} {symbol} {right})"
-        match node.right:
-            case ast.BinOp(first, inner, second):
-                other = ast.unparse(ast.BinOp(ast.Name("a"), inner, ast.Name("b")))[2:-2]
-                yield (
-                    POSSIBLE,
-                    f"({left} {symbol} {self._text(first)}) {other} {self._text(second)}",
-                )
 
     def _call(self, node: ast.Call) -> Iterator[tuple[int, str]]:
         owner = [node.func.value] if isinstance(node.func, ast.Attribute) else []
@@ -293,9 +264,6 @@ class Editor:
             if not isinstance(part, ast.Starred) and not (is_module and part in owner):
                 yield LIKELY, self._text(part)
         callee = self._function.source(node.func)
-        for keyword in node.keywords if self._scope.crashes else ():
-            others = [k for k in node.keywords if k is not keyword]
-            yield POSSIBLE, ast.unparse(ast.Call(node.func, node.args, others))
         if DRAW.search(callee):  # a draw of the wrong shape, or in place of zeros
             for name in self._scope.of_kind("array"):
                 yield POSSIBLE, f"{callee}(*{name}.shape)"
@@ -328,11 +296,6 @@ class Editor:
         given = [*node.args[len(operands) :], *(k.value for k in node.keywords if k.arg == "axis")]
         old = self._function.source(given[0]) if given else "None"
         axes = [old, "0", "1", "-1", "None"]
-        if given and isinstance(given[0], ast.Tuple):
-            now = set(re.findall(r"-?\d+", old))
-            toggled = [now ^ {axis} for axis in "01234"]
-            toggled += [now ^ {a, b} for a in now for b in "0123" if b not in now]
-            axes += [f"({', '.join(sorted(each))},)" for each in toggled if each]
         keeps = "keepdims" in keywords
         start = self._span(operands[0])[1] if operands else self._span(node.func)[1]
         # From the end of the operand, so that an edit inside the operand can go with this one.
@@ -345,16 +308,6 @@ class Editor:
                 text = f"{', ' if operands else ''}axis={axis}, keepdims={keep}"
                 rank = LIKELY if axis in (old, "0", "1") else POSSIBLE
                 yield Edit(rank, start, end, text, f"axis {old} to {axis}, {keep}")
-
-    def _brackets(self, node: ast.Call) -> Iterator[Edit]:
-        """Some functions take a shape as one argument, and others as several."""
-        if node.args and not any(isinstance(each, ast.Starred) for each in node.args):
-            start, end = self._span(node.args[0])[0], self._span(node.args[-1])[1]
-            text = self._function.text[start:end]
-            if text.count("(") == text.count(")"):
-                yield Edit(
-                    LIKELY, start, end, f"({text})" if node.args[1:] else f"*{text}", "shape"
-                )
 
     def _swaps(self, items: Sequence[ast.expr], rank: int) -> Iterator[Edit]:
         """Two arguments, or two items of a tuple, change places."""

@@ -88,7 +88,7 @@ class Evidence:
             for value in self._by_node.get(node, ())
         ]
 
-    def slice(self, leaves: Iterable[str] = ()) -> list[Value]:
+    def slice(self) -> list[Value]:
         """The wrong results and all that went into them since the last settled values.
 
         After a crash there are no results, and this is every value in doubt. The oldest is first.
@@ -96,15 +96,15 @@ class Evidence:
         traced = self.traced
         if self.goal.error:
             return [v for v in traced.values if self.is_doubtful(v) and not v.random]
-        leaves = leaves or self.goal.wanted or traced.results
+        leaves = self.goal.wanted or traced.results
         return self.leading_to(traced.results[leaf] for leaf in leaves if leaf in traced.results)
 
     def leading_to(self, values: Iterable[Value]) -> list[Value]:
         found = set(ancestors(values, lambda value: not value.site or self.is_settled(value)))
         return [value for value in self.traced.values if value in found]
 
-    def doubtful(self, leaves: Iterable[str] = ()) -> list[Value]:
-        return list(filter(self.is_doubtful, self.slice(leaves)))
+    def doubtful(self) -> list[Value]:
+        return list(filter(self.is_doubtful, self.slice()))
 
     def _compare(self) -> None:
         values, truth = self.traced.values, self.goal.truth
@@ -136,14 +136,12 @@ class Evidence:
             if not any(has_same_values(value.summary, each) for each in self._given)
         ]
         self._arranged.update(proved := ancestors(telling, lambda value: False))
-        # A right value can hide a wrong one, in a sum or beside a zero. So in the function at fault
-        # it clears only what has no other way to the wrong result.
-        entry = self.traced.entry
-        earlier = [v for v in telling if v.site and v.site.statement.function is not entry]
-        self.cleared = {*self.known, *ancestors(earlier, lambda value: value.is_reduction)}
+        self.cleared = set(self.known)
         for value in self.traced.values:
             if value.site is None or (value in self.moved and value.sources[0] in self.cleared):
                 self.cleared.add(value)
+        # A right value can hide a wrong one, in a sum or beside a zero. So it clears only what has
+        # no other way to the wrong result.
         self.cleared |= set(proved).difference(() if self.goal.error else self.slice())
 
     def _slopes(self, value: Value, name: str) -> list[float]:

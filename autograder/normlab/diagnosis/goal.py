@@ -70,13 +70,6 @@ class Goal:
         return differing(self.truth, np.array(rows, float))
 
     @property
-    def exact(self) -> bool:
-        """Whether to mend a wanted leaf is proof in itself: it is an array that no guess hits."""
-        if self.error or not self.truth or not self.wanted:
-            return False
-        return self.is_telling(self.wanted[0])
-
-    @property
     def is_random_and_rightly_shaped(self) -> bool:
         if not (truth := self.truth) or not self.wanted:
             return False
@@ -104,15 +97,6 @@ def differing(truth: Truth, rows: np.ndarray) -> list[str]:
         gaps[row, 5], slack[row] = 0, stray if truth.is_sample else np.inf
     same = (gaps[:, :2] == 0).all(axis=1) & (gaps[:, 2:] <= slack[:, None]).all(axis=1)
     return [leaf for leaf, is_same in zip(truth.leaves, same, strict=True) if not is_same]
-
-
-def shape_gap(truth: Truth, rows: np.ndarray, leaves: Sequence[str]) -> float:
-    """How unlike the reference's the distributions of random leaves are, scale apart."""
-    chosen = [truth.leaves.index(leaf) for leaf in leaves if leaf in truth.random]
-    if not chosen or not truth.is_sample:
-        return 0
-    mine, right = (each[chosen, 2:5] / each[chosen, 3:4] for each in (rows, truth.results))
-    return round(float(np.nan_to_num(np.abs(mine - right), nan=1).sum()), 1)
 
 
 def goal_of(run: Rehearsal, truths: Truths) -> Goal | None:
@@ -154,7 +138,8 @@ def _promise(goal: Goal) -> tuple[int, ...]:
     """Best is a call with a wrong array. With nothing wrong, it is the one that runs most code."""
     if not (goal.wanted and goal.truth):
         return 0, bool(goal.yours), len(goal.chain)
-    return 1, goal.exact, any(goal.truth.result(leaf).size > 1 for leaf in goal.wanted)
+    is_telling = goal.is_telling(goal.wanted[0])
+    return 1, is_telling, any(goal.truth.result(leaf).size > 1 for leaf in goal.wanted)
 
 
 def _goal(chain: list[Request], truths: Truths, yours: Mapping[str, Summary]) -> Goal:

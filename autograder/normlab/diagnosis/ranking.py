@@ -5,15 +5,13 @@ import itertools
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from functools import partial
 
 from ..source.functions import Splice, Statement, children, spliced
 from .candidate import Candidate
-from .edits import DRAW, LAST_RESORT, LIKELY, Edit, Editor, Scope
+from .edits import LAST_RESORT, LIKELY, Edit, Editor, Scope
 from .rewrites import REORDERED, rewrites_of
 
 PLACEHOLDER = re.compile(r"[\w, ]+=( *None,?)+")  # as in a stub
-MAX_PAIRS = 80
 MAX_RANK = LAST_RESORT + 1
 
 
@@ -34,7 +32,7 @@ def candidates(
     for rank in range(MAX_RANK + 1):
         alike: dict[str, list[tuple[Statement, Edit]]] = defaultdict(list)
         whole: list[Candidate] = []
-        found: list[Iterable[Candidate]] = [whole]
+        singles: list[list[tuple[Statement, Edit]]] = []
         for statement, distance in suspects.items():
             earliest = distance + (REORDERED if statement.unpacks else LIKELY)
             if earliest > rank or not _is_editable(statement):
@@ -43,27 +41,19 @@ def candidates(
                 around = scope(statement)
                 edits[statement] = _edits(statement, around, is_right, is_near=not distance)
                 rewrites[statement] = list(rewrites_of(statement, around, suspects))
-            own = edits[statement]
-            found.append(_single(rank, statement, [e for e in own if e.rank + distance == rank]))
             now = (c for c in rewrites[statement] if max(c.rank + distance, 0) == rank)
             whole += [each._replace(rank=rank) for each in now]
-            for edit in own:
+            for edit in edits[statement]:
+                if edit.rank + distance == rank:
+                    singles.append([(statement, edit)])
                 if edit.label and edit.rank < LAST_RESORT and edit.rank <= rank:
                     alike[edit.label].append((statement, edit))
-            if rank == MAX_RANK and not distance and DRAW.search(statement.text):
-                # No trace can tell two slips in a draw apart, so they are mended together.
-                likely = [(statement, edit) for edit in own if edit.rank == LIKELY]
-                pairs = itertools.islice(itertools.combinations(likely, 2), MAX_PAIRS)
-                found.append([_edited(rank, pair) for pair in pairs])
         groups = (sorted(g, key=lambda pair: pair[0].lines) for g in alike.values() if len(g) > 1)
-        for candidate in itertools.chain(*found, map(partial(_edited, rank), groups)):
+        edited = (_edited(rank, each) for each in itertools.chain(singles, groups))
+        for candidate in itertools.chain(whole, edited):
             if (texts := tuple(candidate.texts.items())) not in seen:
                 seen.add(texts)
                 yield candidate
-
-
-def _single(rank: int, statement: Statement, edits: Iterable[Edit]) -> Iterator[Candidate]:
-    return (_edited(rank, [(statement, edit)]) for edit in edits)
 
 
 def _edits(
@@ -101,7 +91,7 @@ def _expression_edits(
 
 
 def _lost_factors(editor: Editor, statement: Statement) -> Iterator[Edit]:
-    """A factor for the whole of what is assigned or returned, or for one of its terms."""
+    """A factor for the whole of what is assigned or returned."""
     value = getattr(statement.head, "value", None)
     if not isinstance(statement.head, ast.stmt) or value is None:
         return
@@ -110,14 +100,5 @@ def _lost_factors(editor: Editor, statement: Statement) -> Iterator[Edit]:
         wholes = [value.body, value.orelse]
     for whole in wholes:
         if isinstance(whole, ast.BinOp | ast.Call | ast.Compare | ast.UnaryOp | ast.Name):
-            for node in dict.fromkeys([whole, *_terms(whole)]):
-                span = statement.function.span(node)
-                yield from (Edit(rank, *span, f"({text})") for rank, text in editor.factors(node))
-
-
-def _terms(node: ast.expr) -> Iterator[ast.expr]:
-    if isinstance(node, ast.BinOp) and isinstance(node.op, ast.Add | ast.Sub):
-        yield from _terms(node.left)
-        yield from _terms(node.right)
-    else:
-        yield node
+            span = statement.function.span(whole)
+            yield from (Edit(rank, *span, f"({text})") for rank, text in editor.factors(whole))

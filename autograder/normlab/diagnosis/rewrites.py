@@ -8,7 +8,7 @@ from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import partial
 
-from ..source.functions import Function, Program, Statement, spliced
+from ..source.functions import Function, Program, Statement
 from .candidate import Candidate
 from .edits import LIKELY, POSSIBLE, Scope
 from .trace import Traced
@@ -43,22 +43,6 @@ def respellings(
             everywhere = [*uses[old], *(s for p in paths for s in _quoting(program, p, quoted))]
             for group in (everywhere, *([each] for each in uses[old])):
                 yield Candidate(LIKELY, {each: quoted.sub(new, each.text) for each in group})
-
-
-def repackings(functions: Sequence[Function]) -> Iterator[Candidate]:
-    """Pack a variable into a cache where another function unpacks that very name."""
-    statements = [s for f in functions for s in f.statements if s.stands_alone]
-    for unpacker, packer in itertools.product((s for s in statements if s.unpacks), statements):
-        assert isinstance(unpacker.node, ast.Assign)
-        wanted = [getattr(item, "id", "") for item in getattr(unpacker.node.targets[0], "elts", ())]
-        function = packer.function
-        for node in packer.nodes if function is not unpacker.function else ():
-            if isinstance(node, ast.Tuple | ast.List) and len(node.elts) == len(wanted) > 2:
-                packed = [function.source(item) for item in node.elts]
-                for item, name in zip(node.elts, wanted, strict=True):
-                    if name in function.variables and name not in packed:
-                        text = spliced(packer.text, [(*function.span(item), name)], packer.span[0])
-                        yield Candidate(LIKELY, {packer: text})
 
 
 def exchanges(traced: Traced, suspects: Container[Statement]) -> Iterator[Candidate]:

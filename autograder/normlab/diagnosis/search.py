@@ -12,14 +12,14 @@ from typing import NamedTuple
 import numpy as np
 
 from ..source.calls import PROSE
-from ..source.functions import Function, Program, Statement
+from ..source.functions import Program, Statement
 from ..worker.protocol import Call, Screen
 from .candidate import Candidate, together
 from .edits import Scope
 from .evidence import Evidence
-from .goal import Goal, differing, shape_gap
+from .goal import Goal, differing
 from .ranking import candidates
-from .rewrites import QUOTED_WORD, exchanges, repackings, respellings
+from .rewrites import QUOTED_WORD, exchanges, respellings
 from .suspects import agreed_tuples, suspects
 from .trace import Ask, Traced
 
@@ -28,8 +28,8 @@ MAX_CANDIDATES = 320
 MAX_GUESSES = 30  # where no result is known to be wrong, and only the check itself can tell
 OVERHEAD = 25  # what any one run costs, in statements
 ENTRIES_TO_A_STATEMENT = 500
-MAX_PERFECT = 8  # of one batch that are put to the check
-MAX_RUNNERS_UP = 6
+MAX_PERFECT = 8  # of one rank that are put to the check
+MAX_PARTIAL = 6  # edits that mend only some results, and are offered to the judge
 THOROUGH_BUDGET = 500_000  # statements, for a search that a later part's points depend on
 MISSING = re.compile(r"(?:name|variable|attribute) '(\w+)'")
 
@@ -58,18 +58,11 @@ class Found(NamedTuple):
 
 
 class Scored(NamedTuple):
-    """Sorted, the best comes first.
+    """An edit, with how many of the wanted leaves are still wrong, and how many of all leaves."""
 
-    Attributes:
-        wanted, wrong: how many of the wanted leaves are still wrong, and how many of all.
-        shape_gap: how unlike the reference's the random ones among those are, whatever their scale.
-    """
-
-    wanted: int
-    shape_gap: float
-    wrong: int
-    position: int
     candidate: Candidate
+    wanted: int
+    wrong: int
 
 
 def search(
@@ -81,47 +74,36 @@ def search(
     places: Mapping[Statement, int],
 ) -> Found:
     """Rank by rank, until some edit works."""
-    traced, goal = evidence.traced, evidence.goal
-    limit = MAX_CANDIDATES if goal.wanted else MAX_GUESSES
-    queue = _candidates(program, evidence, places)
-    queue = itertools.islice(queue, min(limit, max(budget.left, 0) // 2 // work(traced)))
-
-    def passing(scored: Sequence[Scored], tries: int) -> list[Candidate]:
+    goal, cost = evidence.goal, work(evidence.traced)
+    limit = min(MAX_CANDIDATES if goal.wanted else MAX_GUESSES, max(budget.left, 0) // 2 // cost)
+    queue = itertools.islice(_candidates(program, evidence, places), limit)
+    for _, group in itertools.groupby(queue, lambda candidate: candidate.rank):
+        rank = list(group)
+        budget.left -= cost * len(rank)
+        scored = sorted(_screen(ask, program, evidence, rank), key=lambda each: each[1:])
+        perfect = [each.candidate for each in scored if not each.wanted]
         found: list[Candidate] = []
-        for candidate in (each.candidate for each in scored):
-            if tries and budget.left > 0 and _is_elsewhere(candidate, found):
-                tries -= 1
-                if passes(program.patched(candidate.patches())):
-                    found.append(candidate)
-        return found
-
-    runners_up: list[Scored] = []
-    for _, rank in itertools.groupby(queue, lambda candidate: candidate.rank):
-        scored: list[Scored] = []
-        for number, batch in enumerate(_batches(rank)):
-            budget.left -= work(traced) * len(batch)
-            scored += _screen(ask, program, goal, traced, batch, number * BATCH)
-        scored.sort()
-        perfect = [each for each in scored if not each.wanted]
-        if found := passing(perfect, MAX_PERFECT if goal.wanted else len(perfect)):
+        untried = (each for each in perfect if budget.left > 0 and _is_elsewhere(each, found))
+        for candidate in itertools.islice(untried, MAX_PERFECT if goal.wanted else None):
+            if passes(program.patched(candidate.patches())):
+                found.append(candidate)
+        if found:
             return Found(found, True)
-        # A check that a crash has stopped may pass with almost anything that does not crash.
-        most = len(goal.wanted) / 2 if goal.error else len(goal.wanted)
-        close = (each for each in scored if 0 < each.wanted <= most)
-        runners_up += [each for each in close if not (goal.error and each.candidate.only_skips)]
-        mending = [
-            each
-            for each in scored
-            if each.wanted < len(goal.wanted)
-            and not (goal.is_model and each.candidate.only_skips and len(goal.wanted) == 1)
-        ]
-        if goal.target and not goal.error and mending and (perfect or len(goal.wanted) > 1):
-            for each in mending:
-                if each[:3] == mending[0][:3] and _is_elsewhere(each.candidate, found):
-                    found.append(each.candidate)
+        if goal.target and not goal.error and (found := _best_of(scored, goal)):
             return Found(found)
-    found = [] if goal.exact else passing(sorted(runners_up), MAX_RUNNERS_UP)
-    return Found(found, bool(found))
+    return Found()
+
+
+def _best_of(scored: Sequence[Scored], goal: Goal) -> list[Candidate]:
+    """The edits that mend the most results, for a check that has a further fault."""
+    mending = [each for each in scored if each.wanted < len(goal.wanted)]
+    if goal.is_model and len(goal.wanted) == 1:
+        mending = [each for each in mending if not each.candidate.only_skips]
+    found: list[Candidate] = []
+    for each in mending:
+        if each[1:] == mending[0][1:] and _is_elsewhere(each.candidate, found):
+            found.append(each.candidate)
+    return found
 
 
 def _is_elsewhere(candidate: Candidate, others: Sequence[Candidate]) -> bool:
@@ -133,7 +115,6 @@ def _candidates(
 ) -> Iterator[Candidate]:
     traced, goal = evidence.traced, evidence.goal
     return itertools.chain(
-        repackings(traced.functions),
         respellings(program, traced.functions, _wanted_words(goal, traced)),
         exchanges(traced, places),
         candidates(places, _scopes(program, goal, traced), _is_right(evidence)),
@@ -163,14 +144,15 @@ def screened(
     ask: Ask, program: Program, evidence: Evidence, queue: Iterable[Candidate]
 ) -> Iterator[Candidate]:
     """The candidates that mend all the wrong results of a call, and then those that mend most."""
-    traced, goal = evidence.traced, evidence.goal
-    runners_up: list[Scored] = []
-    batches = _batches(itertools.islice(queue, THOROUGH_BUDGET // work(traced)))
-    for number, batch in enumerate(batches):
-        scored = sorted(_screen(ask, program, goal, traced, batch, number * BATCH))
-        yield from (each.candidate for each in scored if not each.wanted)
-        runners_up += [each for each in scored if 0 < each.wanted < len(goal.wanted)]
-    yield from (each.candidate for each in sorted(runners_up)[:MAX_RUNNERS_UP])
+    partial: list[Scored] = []
+    queue = itertools.islice(queue, THOROUGH_BUDGET // work(evidence.traced))
+    for each in _screen(ask, program, evidence, queue):
+        if not each.wanted:
+            yield each.candidate
+        elif each.wanted < len(evidence.goal.wanted):
+            partial.append(each)
+    partial.sort(key=lambda each: each[1:])
+    yield from (each.candidate for each in partial[:MAX_PARTIAL])
 
 
 def _is_right(evidence: Evidence) -> Callable[[ast.AST], bool]:
@@ -188,28 +170,19 @@ def _is_right(evidence: Evidence) -> Callable[[ast.AST], bool]:
     return is_right
 
 
-def _batches(queue: Iterable[Candidate]) -> Iterator[list[Candidate]]:
-    """One rank at a time, so that an easy slip is found at a small cost."""
-    for _, group in itertools.groupby(queue, lambda candidate: candidate.rank):
-        while batch := list(itertools.islice(group, BATCH)):
-            yield batch
-
-
 def _screen(
-    ask: Ask, program: Program, goal: Goal, traced: Traced, batch: list[Candidate], start: int
+    ask: Ask, program: Program, evidence: Evidence, candidates: Iterable[Candidate]
 ) -> Iterator[Scored]:
-    """Run the failing call with each candidate, all in one request."""
+    """Run the failing call with each candidate, a batch to a request. Those that crash drop out."""
+    traced, goal, queue = evidence.traced, evidence.goal, iter(candidates)
     leaves = goal.truth.leaves if goal.truth else []
-    patches = program.patched(together(batch, traced.functions)).patches
-    outcomes = ask(patches, Screen(goal.chain, [()] * len(batch), leaves, 10 * traced.steps + 5000))
-    for position, (candidate, rows) in enumerate(zip(batch, outcomes, strict=True), start):
-        if rows is not None and not goal.truth:
-            yield Scored(0, 0, 0, position, candidate)
-        elif rows is not None and goal.truth:
-            wrong = differing(goal.truth, rows := np.asarray(rows, float))
-            wanted = [leaf for leaf in wrong if leaf in goal.wanted]
-            gap = shape_gap(goal.truth, rows, wanted)
-            yield Scored(len(wanted), gap, len(wrong), position, candidate)
+    while batch := list(itertools.islice(queue, BATCH)):
+        patches = program.patched(together(batch, traced.functions)).patches
+        request = Screen(goal.chain, [()] * len(batch), leaves, 10 * traced.steps + 5000)
+        for candidate, rows in zip(batch, ask(patches, request), strict=True):
+            if rows is not None:
+                wrong = differing(goal.truth, np.asarray(rows, float)) if goal.truth else []
+                yield Scored(candidate, sum(leaf in goal.wanted for leaf in wrong), len(wrong))
 
 
 def _scopes(program: Program, goal: Goal, traced: Traced) -> Callable[[Statement], Scope]:
@@ -232,9 +205,6 @@ def _scopes(program: Program, goal: Goal, traced: Traced) -> Callable[[Statement
         names = [*function.parameters, *(name for each in earlier for name in sorted(each.writes))]
         kinds = traced.kinds[function]
         names += [name for name in kinds if name.startswith("self.")]
-        for name in _unread_options(goal, function):
-            kinds = kinds | {name: "float"}
-            names.append(name)
         read = {name for each in ran for name in each.reads}
         return Scope(
             kinds={name: kinds.get(name, "") for name in names if name != "self"},
@@ -242,11 +212,6 @@ def _scopes(program: Program, goal: Goal, traced: Traced) -> Callable[[Statement
             crashes=any(path == function.path and first <= n <= last for path, n in frames),
             missing=missing[1] if missing else "",
             known=known,
-            sizes={
-                each.site.text: each.value.summary.skew
-                for each in traced.steady_sizes
-                if each.value and each.statement.function is function
-            },
             numbers=list(_defaults(goal).values()),
             is_noise=any(v.is_noise for v in traced.values if v.named_in is statement),
         )
@@ -263,16 +228,6 @@ def _defaults(goal: Goal) -> dict[str, str]:
         for name, n in numbers.items()
         if math.isclose(n, float(f"{n:.3g}"), rel_tol=1e-6)
     }
-
-
-def _unread_options(goal: Goal, function: Function) -> Iterator[str]:
-    """A way to read each number that the code was given in a dict, and never looks up."""
-    code = " ".join(statement.text for statement in function.statements)
-    for call in (r for r in goal.chain if isinstance(r, Call) and r.name == function.node.name):
-        for parameter, options in zip(function.parameters, call.args, strict=False):
-            for key, value in options.items() if isinstance(options, dict) else ():
-                if isinstance(value, float) and not re.search(rf"""['"]{key}['"]""", code):
-                    yield f"{parameter}.get({key!r}, {_defaults(goal).get(key, 0)})"
 
 
 def _wanted_words(goal: Goal, traced: Traced) -> list[str]:

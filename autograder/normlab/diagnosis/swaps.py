@@ -17,7 +17,7 @@ from ..worker.tracer import MAX_TURNS
 from .evidence import Evidence, has_same_values, says
 from .goal import differing
 from .search import work
-from .suspects import agreed_tuples
+from .suspects import agreed_tuples, passes_on
 from .trace import Ask, Assignment, ancestors
 from .truth import Truth
 
@@ -54,7 +54,8 @@ def true_values(ask: Ask, program: Program, evidence: Evidence) -> Iterator[True
     if not (truth := goal.truth) or not goal.target:
         return
     patches = program.patched(traced.code.patches).patches
-    experiments = list(_experiments(evidence, truth))
+    experiments = list(_sizes(evidence, truth)) if goal.is_misshapen else []
+    experiments += filter(None, (_options(a, evidence, truth) for a in _assignments(evidence)))
     share = max(BUDGET // work(traced) // max(len(experiments), 1), MIN_OPTIONS)
     for options in experiments:
         options = options if options[0].assignment.is_size else options[:share]
@@ -87,15 +88,6 @@ def first_step(evidence: Evidence) -> list[TrueValue]:
     ][:MAX_FIRST_STEPS]
 
 
-def _experiments(evidence: Evidence, truth: Truth) -> Iterator[list[TrueValue]]:
-    """A list for each assignment."""
-    if evidence.goal.is_misshapen:
-        yield from _sizes(evidence, truth)
-    for assignment in _assignments(evidence):
-        if options := _options(assignment, evidence, truth):
-            yield options
-
-
 def _assignments(evidence: Evidence) -> list[Assignment]:
     """Those that lead to the wrong result or the crash."""
     traced, crashed = evidence.traced, evidence.crashed
@@ -114,6 +106,7 @@ def _assignments(evidence: Evidence) -> list[Assignment]:
         for each in own
         if each.value and each.value in leading
         if each.statement.function is traced.entry
+        or passes_on(each.statement)
         or not (evidence.is_settled(each.value) or evidence.is_handed_up(each.value))
         if not (each.value.setting and each.value in evidence.known)
         if each.statement not in agreeing

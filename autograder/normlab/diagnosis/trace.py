@@ -62,11 +62,6 @@ class Value:
         """Whether it is random, and owes nothing to the input arrays."""
         return self.random and all(each.random for each in ancestors([self], lambda v: v.setting))
 
-    @property
-    def is_reduction(self) -> bool:
-        is_call = self.site is not None and isinstance(self.site.node, ast.Call)
-        return is_call and any(source.summary.size > self.summary.size for source in self.sources)
-
 
 class Assignment(NamedTuple):
     """A value that is given a name, or returned. One that crashed has no value."""
