@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from grader.work import OTHER, edited, feedback, starting_with
+from grader.work import OTHER, REFERENCE, edited, feedback, starting_with
 
 from normlab import kit, line_accuracy
 from normlab.course import Course
@@ -38,7 +38,44 @@ SLIPS = {
     "unscaled": ("dropout", MASK, "np.random.rand(*x.shape) < p"),
     "loop": ("fc_net", "for l in range(1, L + 1):", "for l in range(1, L):"),
     "initial values": ("fc_net", "np.zeros(sizes[l + 1])", "np.ones(sizes[l + 1])"),
+    "list index": ("fc_net", "np.zeros(sizes[l + 1])", "np.zeros(sizes[l])"),
     "discarded": ("fc_net_batchnorm", NORM, NORM.replace("a, c2", "normed, c2")),
+}
+
+# Slips in the reference: the parts, the right text, the slip, and a pattern for what is said.
+EXPLAINED = {
+    "size made with /": (
+        "conv",
+        "(padded.shape[2] - height) // stride",
+        "(padded.shape[2] - height) / stride",
+        r"`rows` is (\d+)\.0, and should be the whole number \1\. .*`//`",
+    ),
+    "pad:-pad": (
+        "conv",
+        "pad : padded.shape[2] - pad, pad : padded.shape[3] - pad]",
+        "pad:-pad, pad:-pad]",
+        r"`dx` has shape \(\d+, \d+, 0, 0\)",
+    ),
+    "= for +=": ("max_pool", "dx[place] += winners", "dx[place] = winners", "`dx` is the first"),
+    "local slope alone": (
+        "batchnorm_backward",
+        "dstd / (2 * std)",
+        "1 / (2 * std)",
+        "`dz` and `dstd` are right; `dvar` is the first",
+    ),
+    "lost path": (
+        "batchnorm_backward",
+        "dz / std + dvar * 2 * centred / n",
+        "dz / std",
+        "`dvar` are right; `dcentred` is the first",
+    ),
+    "lost last step": ("batchnorm_backward", "dcentred + dmean / n", "dcentred", "; `dx` is the"),
+    "std for var": (
+        "batchnorm_forward batchnorm_running batchnorm_backward",
+        "x.mean(axis=0), x.var(axis=0)",
+        "x.mean(axis=0), x.std(axis=0)",
+        "^`var` is the first",
+    ),
 }
 
 
@@ -64,6 +101,20 @@ def test_the_line_is_found_in_class_and_in_a_handout(grade, self_check, name):
         result = run(files, part)
         assert places(result) == {changed_line(files)}
         assert next(check for check in result.checks if check.status == "failed").where
+
+
+@pytest.mark.parametrize("name", EXPLAINED)
+def test_one_fault_gets_one_line_and_a_true_sentence(grade, self_check, name):
+    parts, right, slip, sentence = EXPLAINED[name]
+    files = edited(right, slip)
+    for run in (grade, self_check):
+        result = run(files, *parts.split())
+        assert places(result) == {changed_line(files, REFERENCE)}
+        assert re.search(sentence, finding(result))
+
+
+def test_a_handouts_key_is_small(key_file):
+    assert key_file.stat().st_size < 4_500_000
 
 
 def test_the_finding_is_in_the_students_own_names(grade):
