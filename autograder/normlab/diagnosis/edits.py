@@ -109,6 +109,7 @@ class Editor:
             yield from self._axes(node)
             yield from self._swaps(node.args, LIKELY)
             yield from self._callees(node)
+            yield from self._brackets(node) if self._scope.crashes else ()
         elif isinstance(node, ast.Tuple | ast.List):
             # Of a result that is unpacked in the wrong order, a later use is the likelier fault.
             rank = POSSIBLE if isinstance(node.ctx, ast.Store) else LIKELY
@@ -308,6 +309,16 @@ class Editor:
                 text = f"{', ' if operands else ''}axis={axis}, keepdims={keep}"
                 rank = LIKELY if axis in (old, "0", "1") else POSSIBLE
                 yield Edit(rank, start, end, text, f"axis {old} to {axis}, {keep}")
+
+    def _brackets(self, node: ast.Call) -> Iterator[Edit]:
+        """Some functions take a shape as one argument, and others as several."""
+        if node.args and not any(isinstance(each, ast.Starred) for each in node.args):
+            start, end = self._span(node.args[0])[0], self._span(node.args[-1])[1]
+            text = self._function.text[start:end]
+            if text.count("(") == text.count(")"):
+                yield Edit(
+                    LIKELY, start, end, f"({text})" if node.args[1:] else f"*{text}", "shape"
+                )
 
     def _swaps(self, items: Sequence[ast.expr], rank: int) -> Iterator[Edit]:
         """Two arguments, or two items of a tuple, change places."""
