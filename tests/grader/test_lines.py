@@ -56,25 +56,25 @@ EXPLAINED = {
         "pad:-pad, pad:-pad]",
         r"`dx` has shape \(\d+, \d+, 0, 0\)",
     ),
-    "= for +=": ("max_pool", "dx[place] += winners", "dx[place] = winners", "`dx` is the first"),
+    "= for +=": ("max_pool", "dx[place] += winners", "dx[place] = winners", "`dx` is not what"),
     "local slope alone": (
         "batchnorm_backward",
         "dstd / (2 * std)",
         "1 / (2 * std)",
-        "`dz` and `dstd` are right; `dvar` is the first",
+        "`dz` and `dstd` are right; `dvar` is not what",
     ),
     "lost path": (
         "batchnorm_backward",
         "dz / std + dvar * 2 * centred / n",
         "dz / std",
-        "`dvar` are right; `dcentred` is the first",
+        "`dvar` are right; `dcentred` is not what",
     ),
     "lost last step": ("batchnorm_backward", "dcentred + dmean / n", "dcentred", "; `dx` is the"),
     "std for var": (
         "batchnorm_forward batchnorm_running batchnorm_backward",
         "x.mean(axis=0), x.var(axis=0)",
         "x.mean(axis=0), x.std(axis=0)",
-        "^`var` is the first",
+        "^`var` is not what",
     ),
 }
 
@@ -146,11 +146,20 @@ def test_a_crash_is_traced_to_its_cause(grade):
     assert finding(result) == f"{cause} That causes the crash on line {line + 1}."
 
 
-def test_statements_that_fit_equally_are_all_shown(grade):
+def test_statements_that_are_only_in_doubt_are_not_shown(grade):
     two_steps = f"rest = np.cos(dxhat)\n    {DX.replace('dxhat', 'np.sin(rest)')}"
     result = grade(edited(DX, two_steps, files=OTHER), "batchnorm_backward")
     assert not places(result)
-    assert finding(result).startswith("`dxhat`, `ds2` and `dmu` are right; these two statements")
+    assert not result.checks[0].suspects
+    assert finding(result).startswith("The results are wrong by line 49 of `batchnorm_backward`")
+
+
+def test_statements_that_fit_equally_are_all_shown(grade):
+    rest = "rest = -3 * dxhat / np.sqrt(s2 + eps)"
+    two_steps = f"{rest}\n    dx = ds2 * 2 * (x - mu) / N + dmu / N + rest / 3"
+    result = grade(edited(DX, two_steps, files=OTHER), "batchnorm_backward")
+    assert not places(result)
+    assert "these two statements fit the evidence equally" in finding(result)
     shown = [each.excerpt[0][1].split()[0] for each in result.checks[0].suspects]
     assert shown == ["rest", "dx"]
 

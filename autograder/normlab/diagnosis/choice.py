@@ -122,11 +122,12 @@ def _feeding(evidence: Evidence, assignment: Assignment) -> list[Statement]:
     made = (each for each in evidence.leading_to(values) if not each.setting)
     found = [*(each.site.statement for each in made if each.site), statement]
     # The sizes and indices of a loop cannot be followed as arrays are, so they go by name.
-    sizes = {a.statement: a.statement.writes for a in own if a.is_size and a.is_computed}
+    sizes = [each.statement for each in own if each.is_size and each.is_computed]
+    sizes += [s for s in traced.ran if s.function is statement.function and s.is_in_loop]
     for user in found:  # it grows on the way
         read = {name for each in (user, *user.headers) for name in each.reads}
         if user.is_in_loop and not evidence.goal.is_model:
-            found += [each for each in sizes if sizes[each] & read and each not in found]
+            found += [s for s in sizes if s.writes & read and not (s.is_header or s in found)]
     return found
 
 

@@ -101,7 +101,8 @@ class Diagnoser:
         if len(left) != 1 and not any(each.edit for each in left):
             left = self._first_fault(evidence) or left
         mended = self._mended(evidence, left[0]) if len(left) == 1 else None
-        finding = Comparison(evidence, [each.statement for each in left], mended).finding()
+        comparison = Comparison(evidence, [each.statement for each in left], mended)
+        finding = comparison.finding(len(left) == 1 or all(each.is_confirmed for each in left))
 
         if len(finding.places) == 1:
             inquiry.blamed.add(finding.places[0][:2])

@@ -40,6 +40,7 @@ CONFUSED = (
     ("sqrt", "square"),
     ("exp", "log"),
     ("max", "min"),
+    ("argmax", "argmin"),
     ("maximum", "minimum"),
     ("rand", "randn"),
     ("uniform", "normal"),
@@ -224,6 +225,7 @@ class Editor:
         elif kind == "int":
             yield POSSIBLE, f"{name} + 1"
             yield POSSIBLE, f"{name} - 1"
+            yield LAST_RESORT, f"2 * {name}"
         elif kind in ("array", "list"):
             yield (POSSIBLE if kind == "list" else LAST_RESORT), f"{name}.copy()"
 

@@ -9,6 +9,7 @@ import ast
 import math
 from collections import defaultdict
 from collections.abc import Iterable
+from itertools import chain
 
 import numpy as np
 
@@ -74,7 +75,7 @@ class Evidence:
 
     def keeps_its_word(self, value: Value, name: str) -> bool:
         """Whether a value is what a name says: the reference's of that name, or that gradient."""
-        if any(_is_slope(value.summary, slope) for slope in self._slopes(value, name)):
+        if any(_is_slope(value.summary, slope) for slope in self._slopes(value, name)[0]):
             return True
         return says(name, self.known.get(value, ""))
 
@@ -144,17 +145,16 @@ class Evidence:
         # no other way to the wrong result.
         self.cleared |= set(proved).difference(() if self.goal.error else self.slice())
 
-    def _slopes(self, value: Value, name: str) -> list[float]:
-        """Those of the forward variable whose gradient a name stands for."""
+    def _slopes(self, value: Value, name: str) -> tuple[list[float], list[float]]:
+        """Those of the forward variable whose gradient a name stands for: in all, and by use."""
         uses = [
             (site.statement.function, slope)
             for site, form, slope in self.traced.slopes
             if form == value.summary.form
             if name in (prefix + site.text for prefix in GRADIENT_PREFIXES)
         ]
-        # The gradient may be through one use of the variable, or through all in a function.
         totals = [sum(slope for f, slope in uses if f is function) for function in dict(uses)]
-        return [*totals, *(slope for _, slope in uses)]
+        return totals, [slope for _, slope in uses]
 
     def _belies_its_name(self, value: Value) -> bool:
         """As a `dvar` that is not the gradient of `var`.
@@ -165,7 +165,7 @@ class Evidence:
         is_known = self.known.get(value) and _is_telling(value.summary)
         if is_known or all(value.summary.size >= each.size for each in self._given):
             return False
-        if not (value.named_in and (slopes := self._slopes(value, value.name))):
+        if not (value.named_in and (slopes := [*chain(*self._slopes(value, value.name))])):
             return False
         statements = value.named_in.function.statements
         is_final = sum(value.name in each.writes for each in statements if each.reads) == 1

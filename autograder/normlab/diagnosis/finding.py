@@ -24,6 +24,7 @@ MAX_PLACES = 3
 MAX_NAMES = 3
 MAX_NAME = 40
 OVERWRITES = "this writes into something that belongs to the caller"
+CALL = "the results go wrong at this call: look at what it is given, and at the steps around it"
 TIE = "these {} statements fit the evidence equally, so look at each"
 DIVISION = ". In Python, `/` always gives a float, and `//` rounds down to a whole number"
 MULTIPLES = {
@@ -104,14 +105,18 @@ class Comparison:
         known = filter(evidence.is_proved, evidence.traced.values)
         self._feeding = set(ancestors((s for v in known for s in v.sources), lambda value: False))
 
-    def finding(self) -> Finding:
+    def finding(self, are_confirmed: bool = True) -> Finding:
+        """Statements that no experiment has confirmed are only in doubt, and are not shown."""
         statements, steps = self._statements, self.steps()
         places = sorted(map(_place, statements))
-        if not 0 < len(statements) <= MAX_PLACES:
-            if len(functions := {each.function.node.name for each in statements}) != 1:
+        if not statements:
+            return Finding((), "", steps)
+        if len(statements) > MAX_PLACES or not are_confirmed:
+            last = max(statements, key=lambda each: each.lines)
+            if any(each.function is not last.function for each in statements):
                 return Finding((), "", steps)
-            lines = f"lines {places[0].line} to {places[-1].end_line}, in `{functions.pop()}`"
-            return Finding((), f"look at {lines}", steps, self._right_before())
+            line = f"line {last.lines[0]} of `{last.function.node.name}`"
+            return Finding((), f"the results are wrong by {line}, so work back from there", steps)
         tie = TIE.format("two" if len(places) == 2 else "three")
         fault = self._fault(statements[0]) if len(places) == 1 else tie
         return Finding(places, fault, steps, self._right_before())
@@ -203,12 +208,14 @@ class Comparison:
             return "the function ends here, and hands nothing back"
         if statement.is_header:
             kind = "condition" if statement.function.source(statement.node)[0] in "ie" else "loop"
-            return f"this {kind} does not cover the cases that it should"
+            return f"this {kind} does not pick out just the cases that it should"
         own = [each for each in self._assignments if each.statement is statement]
         own.sort(key=lambda each: not each.site.text.isidentifier())
         for each in filter(self._is_wrong, own):
             expected, name = self._expected[each], each.site.text
             if each.value and expected and len(name) <= MAX_NAME and "`" not in name:
+                if each.value.site and each.value.site.calls_own_code and not crashed:
+                    return CALL
                 fault = f"`{name}` {_difference(each.value, expected, statement)}"
                 return fault + (f". That causes the {self._crash()}" if crashed else "")
         return f"the {self._crash()} starts here" if crashed else "the results go wrong here"

@@ -49,12 +49,16 @@ def suspects(evidence: Evidence, swapped: Sequence[Assignment] = ()) -> dict[Sta
 
 
 def _without_a_value(evidence: Evidence) -> Iterator[Statement]:
-    """Suspects for a wanted result that is missing, or that is an overwritten argument."""
+    """Suspects for a wanted result that is missing or thrown away, or an overwritten argument."""
     goal, traced = evidence.goal, evidence.traced
     if goal.error:
         if "NoneType" in goal.error.text:  # a helper may have lost its `return`
             yield from (each for each in traced.ran if each.is_ending)
         return
+    for statement in traced.ran:  # a call whose result is thrown away
+        match statement.node:
+            case ast.Expr(ast.Call(ast.Name(name))) if name != "print":
+                yield statement
     if CHANGED in goal.wanted:
         yield from overwriting(traced) or filter(_is_in_place, traced.ran)
     missing = [leaf for leaf in goal.wanted if leaf not in goal.yours]

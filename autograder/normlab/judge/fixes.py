@@ -18,7 +18,7 @@ from ..diagnosis.trace import UNREADABLE
 from ..kit.model import Model
 from ..kit.verdicts import Stopped, Unusable, Verdict
 from ..source.syntax import mendings
-from ..worker.protocol import Row
+from ..worker.protocol import Error, Row
 from .owners import Group
 from .runner import CheckRunner
 from .true_values import TrueValues
@@ -71,14 +71,18 @@ class Investigator:
             for known in repaired:
                 if runner.passes(id, check, self._version + Version(rows=known.repair)):
                     return known
-            # A further fault is looked for in the code with the earlier ones put right.
-            rows = repaired[-1].repair if repaired else ()
-            diagnoser = self._diagnoser(id, self._version + Version(rows=rows))
-            found = self._in_own_time(diagnoser.diagnose) or diagnoser.at(outcome.error)
+            rows: tuple[Row, ...] = ()
+            found = self._diagnose(id, rows, outcome.error)
+            if repaired and not found.repair:  # There may be a further fault behind a known one.
+                found = self._diagnose(id, rows := repaired[-1].repair, outcome.error)
             same = (each for each in repaired if each.places == found.places)
             repair = found.repair and rows + found.repair
             self._findings[symptom] = replace(next(same, found), repair=repair)
         return self._findings[symptom]
+
+    def _diagnose(self, id: str, rows: tuple[Row, ...], error: Error | None) -> Finding:
+        diagnoser = self._diagnoser(id, self._version + Version(rows=rows))
+        return self._in_own_time(diagnoser.diagnose) or diagnoser.at(error)
 
     def describe(self, id: str) -> Finding:
         """The steps of a check that passes."""

@@ -41,8 +41,8 @@ WAITS_FOR_RETURN = (
     " you meant it to return, so this may well be right."
 )
 WAITS_FOR_GRADING = (
-    "This needs {} to pass first. These points are only waiting: in grading, your own lines here"
-    " are judged as if that were right."
+    "This needs {} to pass first. These points are only waiting: grading tries to judge your own"
+    " lines here as if that were right."
 )
 
 

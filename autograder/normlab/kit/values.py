@@ -40,7 +40,7 @@ def listed(names: Iterable[object]) -> str:
 
 def kind_of(value: object) -> str:
     if isinstance(value, np.ndarray):
-        return f"one array of shape {value.shape}"
+        return f"{'one' if value.size else 'an empty'} array of shape {value.shape}"
     if isinstance(value, list | tuple):
         return f"{len(value)} values"
     if isinstance(value, str):  # what cannot cross from the worker comes as its type's name
