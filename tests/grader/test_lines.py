@@ -69,7 +69,7 @@ EXPLAINED = {
         "dz / std",
         "`dvar` are right; `dcentred` is not what",
     ),
-    "lost last step": ("batchnorm_backward", "dcentred + dmean / n", "dcentred", "; `dx` is the"),
+    "lost last step": ("batchnorm_backward", "dcentred + dmean / n", "dcentred", "; `dx` is not"),
     "std for var": (
         "batchnorm_forward batchnorm_running batchnorm_backward",
         "x.mean(axis=0), x.var(axis=0)",
