@@ -23,7 +23,7 @@ Table = dict[str, Any]
 
 # Under the lower ends, right code fails.
 LIMIT_RANGES = {"seconds": (2, 600), "memory_mb": (64, 65536)}
-TOP = ("kit", "title", "due")
+TOP = ("kit", "title", "due", "term")
 FIXED_KEYS: dict[str, Collection[str]] = {
     "limits": LIMIT_RANGES,
     "waived": ("checks", "mistakes"),
@@ -90,6 +90,7 @@ def _course(file: Table, kit: Kit, folder: Path) -> Course:
             "hide_results", section["gradescope"].get("hide_results", False), (False, True)
         ),
         compare_with=None if earlier is None else _folder("compare_with", earlier, folder),
+        term=_path("term", file["term"], folder) if "term" in file else None,
     )
     return settle(course, named=section["parts"])
 
@@ -230,8 +231,12 @@ def _text(name: str, value: object) -> str:
     return value.strip()
 
 
+def _path(name: str, value: object, base: Path) -> Path:
+    return (base / Path(_text(name, value)).expanduser()).resolve()
+
+
 def _folder(name: str, value: object, base: Path) -> Path:
-    path = (base / Path(_text(name, value)).expanduser()).resolve()
+    path = _path(name, value, base)
     if not path.is_dir():
         raise UserError(f"{name} must name a folder, starting from this file's. There is no {path}")
     return path

@@ -36,6 +36,7 @@ class Course:
         settings: a value for each of the kit's own settings. Those not given take its default.
         late_table: the course file's [late], with its dates in ISO form.
         compare_with: a folder of earlier work, to search for copies.
+        term: the term file, whose assignments share slip days.
         assigned: the parts that the course grades as a whole. `only` leaves this as it is.
     """
 
@@ -52,6 +53,7 @@ class Course:
     late_table: dict[str, Any] = field(default_factory=dict)
     hide_results: bool = False
     compare_with: Path | None = None
+    term: Path | None = None
     assigned: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -109,7 +111,7 @@ class Course:
 
     def released(self) -> "Course":
         """As a handout or a Gradescope zip carries it: no student's name, and no local folder."""
-        return replace(self, kit=builtin(), late_table={}, compare_with=None)
+        return replace(self, kit=builtin(), late_table={}, compare_with=None, term=None)
 
     def dumps(self, folder: Path = Path("/")) -> str:
         """As JSON. Paths are relative to `folder`, so that they can be moved along with it."""
@@ -121,6 +123,9 @@ class Course:
             "waived": sorted(self.waived),
             "compare_with": _relative(self.compare_with, folder),
         }
+        # Without a term, the text stays as earlier releases stored it.
+        if term := _relative(record.pop("term"), folder):
+            record["term"] = term
         return json.dumps({"format": FORMAT} | record, indent=1)
 
     @classmethod
@@ -134,8 +139,9 @@ class Course:
             record[name] = frozenset(record.get(name, ()))
         if kit := record.pop("kit", None):
             record["kit"] = Kit((folder.resolve() / kit).resolve())
-        if earlier := record.pop("compare_with", None):
-            record["compare_with"] = (folder.resolve() / earlier).resolve()
+        for name in "compare_with", "term":
+            if path := record.pop(name, None):
+                record[name] = (folder.resolve() / path).resolve()
         return cls(**record)
 
     def _with_role(self, role: str) -> tuple[str, ...]:
