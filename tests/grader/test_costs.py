@@ -121,6 +121,14 @@ def test_other_names_cost_only_the_initialisation(files, parts):
     assert {verdict.mistakes for verdict in found.values()} == {("misnamed-params",)}
 
 
+def test_parameters_of_one_shape_are_told_apart_by_the_words_in_their_names():
+    gamma, beta = (f'self.params[f"{name}{{i}}"] = np.' for name in ("gamma", "beta"))
+    beta_first = renamed(f"{gamma}ones", f"{beta}zeros ", f"{beta}zeros(", f"{gamma}ones(")
+    net = beta_first["fc_net.py"].replace('f"gamma', 'f"bn_gamma').replace('f"beta', 'f"bn_beta')
+    found = verdicts(REFERENCE | {"fc_net.py": net}, "fc_net_batchnorm.scores")
+    assert net.index('f"bn_beta') < net.index('f"bn_gamma') and not found
+
+
 def test_any_model_is_judged_under_its_own_names(grade):
     text = REFERENCE["cnn.py"].replace('"b1"', '"bias"')
     assert unpassed(grade(REFERENCE | {"cnn.py": text}, "conv_net")) == {"conv_net.initialisation"}

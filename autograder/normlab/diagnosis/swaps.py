@@ -5,7 +5,9 @@ a statement was broken, and it compiles nothing.
 """
 
 import itertools
+import math
 from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -156,11 +158,14 @@ def _sizes(evidence: Evidence, truth: Truth) -> Iterator[list[TrueValue]]:
     """Each size alone, and then two together, since height and width go wrong in the same way."""
     sides = {n for each in truth.entries if isinstance(each, np.ndarray) for n in each.shape}
     true_sizes = sorted(sides)
-    own = (a for a in evidence.traced.steady_sizes if a.statement.function is evidence.traced.entry)
-    steady = [each for each in own if each.is_computed][:MAX_SIZES]
+    computed = (each for each in evidence.traced.steady_sizes if each.is_computed)
+    steady = [a for a in computed if a.statement.function is evidence.traced.entry][:MAX_SIZES]
     groups: Iterable[Sequence[Assignment]] = [*zip(steady), *itertools.pairwise(steady)]
     for group in groups:
-        choices = itertools.product(true_sizes[:MAX_SIZES], repeat=len(group))
+        # Where several sizes work, the nearest to the student's own was meant.
+        own = [each.value.summary.skew for each in group if each.value]
+        every = itertools.product(true_sizes[:MAX_SIZES], repeat=len(group))
+        choices = sorted(every, key=partial(math.dist, own))
         sites = [each.site.number for each in group]
         swaps = (
             [Swap(site, EVERY_TURN, size) for site, size in zip(sites, sizes, strict=True)]

@@ -26,6 +26,7 @@ from .versions import HANDED_IN, Version
 
 T = TypeVar("T")
 
+BEHIND = "once the earlier fault is put right, "
 MAX_FAULTS = 3  # of one group that are put right together
 MAX_FIXES = 3  # of one kind, for one fault, that are offered to a later part
 MAX_TRIES = 24  # candidates for one fault that are put to its check
@@ -75,6 +76,7 @@ class Investigator:
             found = self._diagnose(id, rows, outcome.error)
             if repaired and not found.repair:  # There may be a further fault behind a known one.
                 found = self._diagnose(id, rows := repaired[-1].repair, outcome.error)
+                found = replace(found, fault=found.fault and BEHIND + found.fault)
             same = (each for each in repaired if each.places == found.places)
             repair = found.repair and rows + found.repair
             self._findings[symptom] = replace(next(same, found), repair=repair)

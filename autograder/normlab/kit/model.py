@@ -83,12 +83,15 @@ class Built:
         """Find the model's own names for the wanted parameters, where params lacks the kit's.
 
         Names that differ only in a number are a family, such as W1 and W2. A family may be
-        numbered in another way. Failing that, its members are known by their shapes and order.
+        numbered in another way, or have the kit's word within its names, as ("gamma", 0) has.
+        Failing that, its members are known by their shapes and order.
         """
         free = dict(self.shapes)
         families, own_families = _families(wanted), _families(free)
         for stem, family in list(families.items()):
-            own = family if set(family) <= set(free) else own_families.get(stem, [])
+            alike = [own for word, own in own_families.items() if len(stem) > 2 and stem in word]
+            by_name = own_families.get(stem) or (alike[0] if len(alike) == 1 else [])
+            own = family if set(family) <= set(free) else [k for k in by_name if k in free]
             if len(own) == len(family):
                 self._names.update(zip(families.pop(stem), own, strict=True))
                 free = {name: shape for name, shape in free.items() if name not in own}
