@@ -9,7 +9,14 @@ from commands.support import KIT, run, shared_python, write
 
 from normlab import edition
 
-KIT_FOLDERS = KIT.assignment, KIT.checks, KIT.data, KIT.notebooks, KIT.solutions
+KIT_FOLDERS = (
+    KIT.assignment,
+    KIT.checks,
+    KIT.data,
+    KIT.notebooks,
+    KIT.solutions,
+    KIT.root / "templates",
+)
 PIP = [sys.executable, "-m", "pip", "--disable-pip-version-check"]
 
 

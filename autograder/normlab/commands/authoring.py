@@ -10,6 +10,7 @@ LISTS = ("parts", "checks", "questions", "mistakes", "settings")
 def register(command: AddCommand) -> None:
     add = command(init)
     add("folder", type=Path, metavar="DIR", help="a new folder")
+    add("--template", metavar="NAME", help="batchnorm (the default), or blank for another subject")
 
     add = command(list_, "--course")
     add("what", nargs="?", choices=LISTS, help="default: all of these")
@@ -25,10 +26,10 @@ def register(command: AddCommand) -> None:
 
 
 def init(args: Args) -> bool:
-    """Make your own copy of the kit, with a course file that uses it."""
+    """Make a kit of your own from a template, with a course file that uses it."""
     from ..release import own_copy
 
-    print(own_copy.write(args.folder))
+    print(own_copy.write(args.folder, args.template))
     return True
 
 

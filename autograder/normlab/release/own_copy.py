@@ -1,21 +1,23 @@
-"""An instructor's own copy of the built-in kit."""
+"""An instructor's own kit, made from a template. Each folder of templates/ is one."""
 
-import json
 from pathlib import Path
-from string import Template
 
+from .. import edition
 from ..course import FILE_NAME, Course
 from ..errors import UserError
 from ..files import write_atomic
+from ..kit import Kit, builtin
+from ..spelling import require_known
 from ..stubs import stubs
 from .engine import kit_folder
 
+FOLDERS = ("assignment", "checks", "data", "notebooks", "solutions")
 NOTE = "# For trying the lessons. Students get a fresh stub of solutions/{0}: edit that one.\n"
 
 
-def write(folder: Path) -> str:
-    """Copy the kit into a folder, overwriting nothing. Return some lines for the user."""
-    files = _files()
+def write(folder: Path, template: str | None = None) -> str:
+    """Copy a template into a folder, overwriting nothing. Return some lines for the user."""
+    files = _files(template or builtin().name)
     for name, data in files.items():
         path = folder / name
         if path.exists() and (name == FILE_NAME or path.read_bytes() != data):
@@ -30,17 +32,18 @@ def write(folder: Path) -> str:
     )
 
 
-def _files() -> dict[str, bytes]:
+def _files(template: str) -> dict[str, bytes]:
     """The course file comes last, so that a copy that was cut short can be run again."""
-    course = Course()
-    kit = course.kit
+    found = sorted(edition.kit_root().glob(f"templates/*/{FILE_NAME}"))
+    roots = {path.parent.name: path.parent for path in found}
+    require_known(template, roots, "template")
+    root = roots[template]
+    # The built-in kit's template holds only the folders in which it differs from that kit.
+    kit = builtin() if template == builtin().name else Kit(root)
     files: dict[str, bytes] = {}
-    for folder in kit.assignment, kit.checks, kit.data, kit.notebooks, kit.solutions:
-        files |= kit_folder(folder, "**/*")
-    blank = stubs(course)
+    for name in FOLDERS:
+        files |= kit_folder(root / name, "**/*") or kit_folder(kit.root / name, "**/*")
+    blank = stubs(Course(kit=kit))
     for name in kit.files:
         files[f"assignment/{name}"] = (NOTE.format(name) + blank[name]).encode()
-    template = Template(Path(__file__).with_name(FILE_NAME).read_text(encoding="utf-8"))
-    parts = "\n".join(f"{name} = {worth:g}" for name, worth in course.parts.items())
-    text = template.substitute(title=json.dumps(course.title, ensure_ascii=False), parts=parts)
-    return files | {FILE_NAME: text.encode()}
+    return files | {FILE_NAME: (root / FILE_NAME).read_bytes()}
