@@ -25,13 +25,14 @@ def advice(result: Result, course: Course, notebooks: Path, after: str) -> list[
     copies = {path for path, cell in cells if _names_another(path, cell)}
     cells.sort(key=lambda each: each[0] in copies)
     lines = [f"{path} is damaged, so no answer in it can be read." for path in damaged]
-    if unfinished := [check for check in result.checks if check.status != "passed"]:
+    if unfinished := [check for check in result.required if check.status != "passed"]:
         # A check that waits is mended by another, so it is no place to start.
         part = min(unfinished, key=lambda check: check.status == "blocked").part
         places = [f", in {path}" for path, cell in cells if tags(cell).get("checks") == part]
         return [*lines, f"Next: {course.kit.parts[part].title} ({part}){''.join(places[:1])}."]
 
-    lines.append(f"All the graded code passes. {_unanswered(cells, course) or HAND_IN}")
+    kind = "required" if result.bonus else "graded"
+    lines.append(f"All the {kind} code passes. {_unanswered(cells, course) or HAND_IN}")
     lessons = [path for path, cell in cells if tags(cell) and path not in copies]
     if later := [path for path in lessons if after and Path(path).stem > after]:
         lines.append(f"The notebook after this one is {later[0]}.")

@@ -109,6 +109,7 @@ class Result:
         about: what the course system said of the student, such as a name or lateness.
         titles: of the parts, by name.
         remarks: what the instructor should know of, though it costs nothing.
+        bonus: the parts that add to the score, and not to `max_score`.
     """
 
     student: str
@@ -119,14 +120,20 @@ class Result:
     about: dict[str, Any] = field(default_factory=dict)
     titles: dict[str, str] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
+    bonus: list[str] = field(default_factory=list)
 
     @property
     def score(self) -> float | None:
         return None if self.attention else points(sum(check.score for check in self.checks))
 
     @property
+    def required(self) -> list[CheckResult]:
+        """The checks that full marks need. Bonus parts that are checked alone need their own."""
+        return [check for check in self.checks if check.part not in self.bonus] or self.checks
+
+    @property
     def passed(self) -> bool:
-        return not self.attention and all(check.status == "passed" for check in self.checks)
+        return not self.attention and all(check.status == "passed" for check in self.required)
 
     @property
     def waiting(self) -> list[CheckResult]:

@@ -21,6 +21,7 @@ from ..record.store.database import RESULT, STUDENTS
 from ..record.store.students import Student, folder_name
 from ..reports.student import Reports
 from ..result import Result
+from .columns import heading
 from .student_reports import write_class_pages
 from .summary import edit_lines
 
@@ -175,12 +176,12 @@ def sweep(record: Record) -> None:
 
 def _row(record: Record, student: Student, grade: FinalGrade) -> Mapping[str, sheets.Cell]:
     parts = {} if student.attention else student.parts
-    row: dict[str, sheets.Cell] = {
+    first: dict[str, sheets.Cell] = {
         "student": student.id,
         "score": grade.score,
         "max_score": grade.max_score,
-        **{part: parts.get(part) for part in record.course.parts},
-        **{question.question: question.points for question in grade.questions},
+    }
+    last: dict[str, sheets.Cell] = {
         "adjustment": grade.adjustment or None,
         "override": grade.override,
         "total": grade.total,
@@ -191,7 +192,12 @@ def _row(record: Record, student: Student, grade: FinalGrade) -> Mapping[str, sh
         "attention": " ".join(grade.decisions) or student.attention,
     }
     if record.policy:
-        row["days_late"] = grade.late.days or None
-        row["slip_days_used"] = grade.late.slip_days or None
-        row["late_penalty"] = grade.late.penalty or None
-    return row
+        last["days_late"] = grade.late.days or None
+        last["slip_days_used"] = grade.late.slip_days or None
+        last["late_penalty"] = grade.late.penalty or None
+    fixed, course = [*first, *last], record.course
+    for part in course.parts:
+        first[heading(part, "part", [*fixed, *course.questions])] = parts.get(part)
+    for mark in grade.questions:
+        first[heading(mark.question, "question", [*fixed, *course.parts])] = mark.points
+    return first | last

@@ -130,7 +130,7 @@ def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> 
 def _head(roll: list[Student], course: Course, graded: int) -> str:
     head = f"{counted(len(roll), 'student')}: {graded} graded now, {len(roll) - graded} unchanged."
     if scores := [student.score for student in roll if student.score is not None]:
-        mean, full = sum(scores) / len(scores), scores.count(course.max_score)
+        mean, full = sum(scores) / len(scores), sum(score >= course.max_score for score in scores)
         head += f"\nMean {mean:.1f}, lowest {min(scores)}, {full} with full marks."
     return head
 

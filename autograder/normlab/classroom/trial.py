@@ -8,6 +8,7 @@ from ..record.digest import digest
 from ..record.store.results import part_scores
 from ..result import Result
 from ..systems.roster import Entry
+from .columns import heading
 from .jobs import Grading, Processes, Service
 from .summary import progress
 
@@ -29,7 +30,8 @@ def try_parts(out: Path, entries: list[Entry], service: Service, jobs: int) -> b
         for result in progress(processes.grade(gradings), len(gradings), "Grading"):
             rows.append(_row(result, course))
             faultless = faultless and not result.attention
-    header = ["student", "score", "max_score", *course.parts, "mistakes", "attention"]
+    first, last = ["student", "score", "max_score"], ["mistakes", "attention"]
+    header = [*first, *(heading(part, "part", first + last) for part in course.parts), *last]
     sheets.write(out / FILE_NAME, [header, *sorted(rows, key=lambda row: str(row[0]))])
     print(
         f"{out} was graded on other parts, so this was a trial, and its grades are as they were.\n"

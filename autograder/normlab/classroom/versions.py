@@ -19,7 +19,7 @@ NOT_FOR_RESULTS = (
         f"classroom/{name}.py"
         for name in (
             *("answers_page", "demo", "doubts", "feedback", "gradebook", "history", "publish"),
-            *("replay", "student_reports", "summary"),
+            *("columns", "replay", "student_reports", "summary"),
         )
     ),
     *(

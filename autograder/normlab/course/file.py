@@ -27,11 +27,13 @@ TOP = ("kit", "title", "due", "term")
 FIXED_KEYS: dict[str, Collection[str]] = {
     "limits": LIMIT_RANGES,
     "waived": ("checks", "mistakes"),
-    "gradescope": ("hide_results",),
+    "gradescope": ("hide_results", "max_attempts"),
     "similarity": ("compare_with",),
 }
-SECTIONS = ("parts", "questions", "settings", "late", *FIXED_KEYS)
+SECTIONS = ("parts", "bonus", "questions", "settings", "late", *FIXED_KEYS)
 OTHERS = "others"  # stands for every part or question that the section does not name
+# The columns of manual.csv that are not questions. A mark is stored under its column's name.
+MARK_COLUMNS = "student adjustment override late_days comment gradebook_ids"
 
 
 def read_toml(path: Path) -> Table:
@@ -70,7 +72,7 @@ def _blaming(path: Path) -> Iterator[None]:
 def _course(file: Table, kit: Kit, folder: Path) -> Course:
     _check_layout(file, kit)
     section = {name: file.get(name, {}) for name in SECTIONS}
-    parts, ungraded = _parts(section["parts"], kit)
+    parts, ungraded = _parts(section["parts"], section["bonus"], kit)
     graded_questions, left_out_questions = _questions(section["questions"], kit)
     due, late_table = _deadline(_with_iso_dates(file))
     earlier = section["similarity"].get("compare_with")
@@ -91,6 +93,8 @@ def _course(file: Table, kit: Kit, folder: Path) -> Course:
         ),
         compare_with=None if earlier is None else _folder("compare_with", earlier, folder),
         term=_path("term", file["term"], folder) if "term" in file else None,
+        bonus=frozenset(section["bonus"]),
+        max_attempts=_attempts(section["gradescope"].get("max_attempts")),
     )
     return settle(course, named=section["parts"])
 
@@ -98,6 +102,7 @@ def _course(file: Table, kit: Kit, folder: Path) -> Course:
 def _check_layout(file: Table, kit: Kit) -> None:
     """Every section and key has to be known, and in its place."""
     keys: dict[str, Collection[str]] = {**FIXED_KEYS, "parts": kit.parts, "settings": kit.settings}
+    keys["bonus"] = kit.parts
 
     def in_place(key: str, section: str) -> None:
         if key in keys.get(section, ()):
@@ -111,7 +116,8 @@ def _check_layout(file: Table, kit: Kit) -> None:
     for name, table in file.items():
         if name in TOP:
             continue
-        in_place(name, "")
+        if name not in SECTIONS or not isinstance(table, dict):
+            in_place(name, "")
         require_known(name, [*TOP, *SECTIONS], "section")
         if not isinstance(table, dict):
             raise UserError(f"write [{name}] as a heading, with `name = value` lines under it.")
@@ -125,13 +131,21 @@ def _check_layout(file: Table, kit: Kit) -> None:
                 require_known(key, FIXED_KEYS[name], f"[{name}] key")
 
 
-def _parts(table: Table, kit: Kit) -> tuple[dict[str, float], dict[str, str]]:
+def _parts(table: Table, bonus: Table, kit: Kit) -> tuple[dict[str, float], dict[str, str]]:
     """The points of the graded parts, and the roles of others. With no points, the core's count."""
     graded, roles = _points_and_roles(table, kit.parts, "part", (PRACTICE, GIVEN, LEFT_OUT))
+    for name in bonus:
+        require_known(name, kit.parts, "part")
+        if name in table:
+            raise UserError(f"{name} is under both [parts] and [bonus]. Keep one of the two lines.")
     if not graded:
-        graded = {name: worth for name, worth in core_parts(kit).items() if name not in table}
+        graded = {
+            name: worth for name, worth in core_parts(kit).items() if name not in table | bonus
+        }
     if not any(graded.values()):
         raise UserError("[parts] gives no points. Leave it out to grade the core parts.")
+    graded |= {name: _points(name, worth) for name, worth in bonus.items()}
+    graded = {name: graded[name] for name in kit.parts if name in graded}
     return graded, {name: role for name, role in roles.items() if name not in graded}
 
 
@@ -142,6 +156,12 @@ def _questions(table: Table, kit: Kit) -> tuple[dict[str, float], frozenset[str]
     graded, roles = _points_and_roles(
         table, questions(kit.notebooks), "question", (PRACTICE, LEFT_OUT)
     )
+    for name in graded:
+        if name.casefold() in MARK_COLUMNS.split():
+            raise UserError(
+                f"a question that carries points cannot be called {name}, which is another column "
+                "of manual.csv. Start it with another name: **Question new_name.**"
+            )
     return graded, frozenset(name for name, role in roles.items() if role == LEFT_OUT)
 
 
@@ -160,11 +180,15 @@ def _points_and_roles(
         if value in roles:
             ungraded[name] = value
         elif value is not None:
-            _number(name, value, 0, math.inf, f", or else {_choices(roles)}")
-            if value != points(value):
-                raise UserError(f"{name} has more than two decimals: {value}.")
-            graded[name] = points(value)
+            graded[name] = _points(name, value, f", or else {_choices(roles)}")
     return graded, ungraded
+
+
+def _points(name: str, value: Any, otherwise: str = "") -> float:
+    _number(name, value, 0, math.inf, otherwise)
+    if value != points(value):
+        raise UserError(f"{name} has more than two decimals: {value}.")
+    return points(value)
 
 
 def _plain_word(value: Any) -> Any:
@@ -215,6 +239,15 @@ def _limits(table: Table) -> Limits:
         _number(name, value, *LIMIT_RANGES[name])
     limits = Limits(**table)
     return replace(limits, memory_mb=int(limits.memory_mb))
+
+
+def _attempts(value: Any) -> int | None:
+    if value is None:
+        return None
+    _number("max_attempts", value, 1, math.inf)
+    if value != int(value):
+        raise UserError(f"max_attempts must be a whole number. It is {value}.")
+    return int(value)
 
 
 def _number(name: str, value: Any, low: float, high: float, otherwise: str = "") -> None:

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from ..kit.parts import Part
 
 FORMAT = 2
+NEWER_KEYS = ("bonus", "max_attempts", "term")
 
 GRADED, PRACTICE, GIVEN, LEFT_OUT = "graded", "practice", "given", "left out"
 
@@ -27,7 +28,7 @@ class Course:
     """One use of a kit. docs/course-file.md explains each choice.
 
     Attributes:
-        parts: the points of each graded part. If empty, the kit's core parts.
+        parts: the points of each graded part, bonus or not. If empty, the kit's core parts.
         questions: the points of each graded question.
         title: if empty, the kit's.
         due: a date or time in ISO form, any other text, or empty.
@@ -38,6 +39,8 @@ class Course:
         compare_with: a folder of earlier work, to search for copies.
         term: the term file, whose assignments share slip days.
         assigned: the parts that the course grades as a whole. `only` leaves this as it is.
+        bonus: the graded parts that add to the score, and not to the maximum.
+        max_attempts: how many of a student's submissions Gradescope grades. None is no limit.
     """
 
     parts: dict[str, float] = field(default_factory=dict)
@@ -55,6 +58,8 @@ class Course:
     compare_with: Path | None = None
     term: Path | None = None
     assigned: tuple[str, ...] = ()
+    bonus: frozenset[str] = frozenset()
+    max_attempts: int | None = None
 
     def __post_init__(self) -> None:
         defaults = {name: allowed[0] for name, allowed in self.kit.settings.items()}
@@ -93,7 +98,12 @@ class Course:
 
     @property
     def max_score(self) -> float:
-        """The points for code."""
+        """Full marks for code."""
+        return points(sum(worth for name, worth in self.parts.items() if name not in self.bonus))
+
+    @property
+    def best_score(self) -> float:
+        """Full marks for code, and every bonus."""
         return points(sum(self.parts.values()))
 
     def only(self, names: Sequence[str]) -> "Course":
@@ -122,10 +132,11 @@ class Course:
             "left_out_questions": sorted(self.left_out_questions),
             "waived": sorted(self.waived),
             "compare_with": _relative(self.compare_with, folder),
+            "bonus": sorted(self.bonus),
+            "term": _relative(self.term, folder),
         }
-        # Without a term, the text stays as earlier releases stored it.
-        if term := _relative(record.pop("term"), folder):
-            record["term"] = term
+        # A course that uses none of the newer keys is stored as before, and so has not changed.
+        record = {key: value for key, value in record.items() if value or key not in NEWER_KEYS}
         return json.dumps({"format": FORMAT} | record, indent=1)
 
     @classmethod
@@ -135,7 +146,7 @@ class Course:
         if record.pop("format") > FORMAT:
             raise UserError("this course was saved by a newer normlab. Upgrade this one.")
         record["limits"] = Limits(**record["limits"])
-        for name in "left_out_questions", "waived":
+        for name in "left_out_questions", "waived", "bonus":
             record[name] = frozenset(record.get(name, ()))
         if kit := record.pop("kit", None):
             record["kit"] = Kit((folder.resolve() / kit).resolve())

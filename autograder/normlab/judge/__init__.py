@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 from .. import edition
 from ..course import GIVEN, Course
 from ..kit import Kit, sources
-from ..result import CheckResult, Result, Status, points
+from ..result import CheckResult, Result, Status
 from ..sandbox import Sandbox, choose
 from ..submission import Submission
 
@@ -89,12 +89,13 @@ class Judge:
             checks, attention = grade_parts(runner, self.locating)
         return Result(
             student,
-            points(sum(self.parts.values())),
+            runner.course.max_score,
             checks,
             attention=attention or self._better_version(submission, seed, checks),
             files=dict(submission.origins),
             titles={name: self.course.kit.parts[name].title for name in self.parts},
             remarks=runner.remarks(),
+            bonus=[name for name in self.parts if name in self.course.bonus],
         )
 
     def failing(self, submission: Submission) -> list[str]:

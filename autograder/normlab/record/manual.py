@@ -279,7 +279,7 @@ class Manual:
 def work_tag(record: Record, student: Student) -> str:
     """How a row's version starts, by which any record can tell what the row's marks were for."""
     course, due = record.course, record.policy and record.policy.due.timestamp()
-    tag = digest(student.id, student.digest, course.max_score, course.questions, due)
+    tag = digest(student.id, student.digest, course.best_score, course.questions, due)
     return f"v{tag[:6]}"  # With a letter first, it is never a number.
 
 

@@ -102,7 +102,7 @@ def slots(record: Record, student: str | Student) -> dict[str, Slot]:
         question: (answers.get(question, them.blank), worth)
         for question, worth in course.questions.items()
     }
-    bases[OVERRIDE] = them.code + IN_DOUBT if them.doubt else them.code, course.max_score
+    bases[OVERRIDE] = them.code + IN_DOUBT if them.doubt else them.code, course.best_score
     bases[LATE_DAYS] = late_basis(record, them.attempt), None
     if not record.policy and LATE_DAYS in latest:  # It cannot count, so there is nothing to ask.
         bases[LATE_DAYS] = latest[LATE_DAYS].decision.basis, None
@@ -151,7 +151,7 @@ def limits(course: Course, field: str) -> tuple[float, float]:
         return -math.ceil(possible(course)), math.ceil(possible(course))
     if field == LATE_DAYS:
         return 0, MAX_LATE_DAYS
-    return 0, course.max_score if field == OVERRIDE else course.questions[field]
+    return 0, course.best_score if field == OVERRIDE else course.questions[field]
 
 
 def checked(record: Record, field: str, value: Value) -> Value:

@@ -17,7 +17,7 @@ from .store import Record
 # The parts of a course that no result depends on.
 NOT_FOR_CODE = (
     *("title", "due", "questions", "left_out_questions"),
-    *("late_table", "hide_results", "compare_with", "term"),
+    *("late_table", "hide_results", "max_attempts", "compare_with", "term"),
 )
 ELSEWHERE = "Grade it into another --out folder. If it is the same one, add --same-assignment."
 

@@ -106,7 +106,10 @@ def _left_behind(course: Course, files: dict[str, bytes]) -> list[str]:
 
 def _readme(course: Course, first: str) -> str:
     parts = course.kit.parts
-    rows = [f"|{parts[name].title}|`{name}`|{worth:g}|" for name, worth in course.parts.items()]
+    rows = []
+    for name, worth in course.parts.items():
+        bonus = ", as a bonus" * (name in course.bonus)
+        rows.append(f"|{parts[name].title}|`{name}`|{worth:g}{bonus}|")
     for name, worth in course.questions.items():
         title = questions(course.kit.notebooks)[name].title
         rows.append(f"|Written answer: {title}|`{name}`|{worth:g}|")

@@ -19,7 +19,11 @@ def table(course: Course, what: str) -> str:
 
 def _parts(course: Course) -> Rows:
     return [
-        (name, _points(course.parts.get(name)) or course.role(name), part.title)
+        (
+            name,
+            _points(course.parts.get(name), name in course.bonus) or course.role(name),
+            part.title,
+        )
         for name, part in course.kit.parts.items()
     ]
 
@@ -57,8 +61,8 @@ def _settings(course: Course) -> Rows:
     ]
 
 
-def _points(worth: float | None) -> str:
-    return "" if worth is None else f"{worth:g} points"
+def _points(worth: float | None, bonus: bool = False) -> str:
+    return "" if worth is None else f"{worth:g} {'bonus ' * bonus}points"
 
 
 ROWS: dict[str, Callable[[Course], Rows]] = {

@@ -96,6 +96,7 @@ def _blank(cell: Cell, course: Course) -> Cell:
     cell = cell | {"outputs": [], "execution_count": None}
     if part := _checked(cell):
         source = f"{cell['source'].rstrip()}  # {_worth(course.parts, part)}"
+        source += ", as a bonus" * (part in course.bonus)
         return _tagged(cell, source, tags(cell) | {"checks": part})
     return cell
 

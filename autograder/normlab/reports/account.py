@@ -8,7 +8,7 @@ from ..final import FinalGrade, Lateness, QuestionGrade
 from ..questions import Question
 from ..result import Result, points
 from . import text
-from .losses import Loss, Run, losses, runs
+from .losses import Loss, Run, charged, losses, runs
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,12 @@ class Account:
     def terms(self) -> Iterator[Line]:
         """The lines that add up to the total."""
         grade = self.grade
-        if grade.override is None:
+        if grade.override is None and grade.score is not None and self.result.bonus:
+            bonus = [check for check in self.result.checks if check.part in self.result.bonus]
+            earned = sum(check.score for check in bonus)
+            yield Line(text.out_of(grade.score - earned, grade.max_score), "Code")
+            yield Line(text.signed(earned), "Bonus", f"You earned {text.tally(bonus)}.")
+        elif grade.override is None:
             yield Line(text.out_of(grade.score, grade.max_score), "Code")
         else:
             reason = "Set by the course staff."
@@ -113,7 +118,7 @@ class Account:
             yield Line(text.signed(grade.adjustment), "Adjustment", "By the course staff.")
 
     def code_deductions(self) -> Iterator[Line]:
-        for loss in sorted(self.losses, key=lambda loss: -loss.points):
+        for loss in sorted(charged(self.result, self.losses), key=lambda loss: -loss.points):
             if loss.points:
                 label = text.title(self.result, loss.first.part)
                 if others := len({check.part for check in loss.every_check}) - 1:

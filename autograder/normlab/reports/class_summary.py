@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 
 from ..result import Result, points
 from . import text
-from .losses import Loss, losses
+from .losses import Loss, charged, losses
 
 # A part's outcome is the first of these that one of its checks has.
 OUTCOMES = {"failed": "Wrong", "todo": "Not written", "blocked": "Waiting", "passed": "Right"}
@@ -65,8 +65,9 @@ class Summary:
             part = self.parts.setdefault(name, Part(text.title(result, name), Counter()))
             statuses = {check.status for check in checks}
             part.outcomes[next(status for status in OUTCOMES if status in statuses)] += 1
-        if found := losses(result):
-            self.biggest_loss[result.student] = max(found, key=lambda loss: loss.points).reason
+        found = losses(result)
+        if lost := charged(result, found):
+            self.biggest_loss[result.student] = max(lost, key=lambda loss: loss.points).reason
         for loss in found:
             if loss.first.status == "failed":
                 troubles = self._troubles(loss)
@@ -124,7 +125,7 @@ class Summary:
     def bands(self) -> dict[str, int]:
         """How many scored in each tenth of the range, from the top."""
         full = self.max_score
-        counts = Counter(int(round(10 * score / full, 6)) if full else 10 for score in self.scores)
+        counts = Counter(int(round(10 * s / full, 6)) if s < full else 10 for s in self.scores)
         bands = {"Full marks": counts[10]}
         for n in reversed(range(10)):
             bands[f"{points(full * n / 10)} to under {points(full * (n + 1) / 10)}"] = counts[n]

@@ -45,7 +45,7 @@ def _tests(result: Result) -> Iterator[dict[str, Any]]:
                 yield {
                     "name": f"{text.title(result, part)}: {check.title}",
                     "score": check.score,
-                    "max_score": check.max_score,
+                    "max_score": 0 if part in result.bonus else check.max_score,
                     "status": "passed" if check.status == "passed" else "failed",
                     "output": output,
                     "extra_data": {

@@ -111,6 +111,11 @@ def losses(result: Result) -> list[Loss]:
     return found
 
 
+def charged(result: Result, found: list[Loss]) -> list[Loss]:
+    """The losses that keep work from full marks. A bonus that was not earned is no loss."""
+    return [loss for loss in found if any(c.part not in result.bonus for c in loss.every_check)]
+
+
 def _add(check: CheckResult, found: list[Loss]) -> None:
     if cause := next((loss for loss in found if loss.explains(check)), None):
         cause.checks.append(check)

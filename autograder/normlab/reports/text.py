@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from textwrap import dedent, fill, indent
 
 from ..result import CheckResult, Result, Suspect, Where, points
-from .losses import Loss, Run, losses, runs
+from .losses import Loss, Run, charged, losses, runs
 
 LABELS = {"passed": "PASS", "failed": "FAIL", "todo": "TODO", "blocked": "WAIT", "error": "ERROR"}
 COLOURS = {"passed": "32", "failed": "31", "todo": "33", "blocked": "33", "error": "35"}
@@ -68,14 +68,18 @@ def tally(checks: Sequence[CheckResult]) -> str:
 
 def title(result: Result, part: str) -> str:
     """Results that were stored without titles have only the part's name."""
-    return result.titles.get(part, part)
+    return result.titles.get(part, part) + " (bonus)" * (part in result.bonus)
 
 
 def verdict(result: Result) -> str:
     if result.attention:
         return printable(f"No score yet. {result.attention}")
     passed = sum(check.status == "passed" for check in result.checks)
-    words = f"Score: {tally(result.checks)}, with {passed} of {len(result.checks)} checks passed."
+    possible = sum(check.max_score for check in result.checks if check.part not in result.bonus)
+    score = out_of(result.score, possible)
+    words = f"Score: {score}, with {passed} of {len(result.checks)} checks passed."
+    if bonus := [check for check in result.checks if check.part in result.bonus]:
+        words += f" The score includes a bonus of {tally(bonus)}."
     if crashes := waiting(result):
         words += f" Waiting: {on_crashes(crashes)}."
     return words
@@ -201,7 +205,7 @@ def files(result: Result) -> str:
 def recap(result: Result, width: int = 0) -> str:
     """A line for each failure, since the first parts may have scrolled off the screen."""
     lines = []
-    for loss in losses(result):
+    for loss in charged(result, losses(result)):
         if loss.first.status == "failed" or loss.waits_on:
             where = places(loss) or loss.first.part
             words = _wrapped(printable(f"{where}: {loss.reason}"), width - len(MARGIN))
