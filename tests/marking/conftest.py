@@ -119,7 +119,7 @@ def serve(folder):
     """Starts `normlab mark`, and gives its process and the address that it printed."""
     started = []
 
-    def start(port=0):
+    def start(port=0, *options):
         command = [
             sys.executable,
             "-m",
@@ -128,6 +128,7 @@ def serve(folder):
             folder,
             "--no-browser",
             f"--port={port}",
+            *options,
         ]
         started.append(server := subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
         return server, next(line.strip() for line in server.stdout if "token=" in line)

@@ -40,6 +40,7 @@ def test_every_link_leads_to_a_page_in_which_students_text_stays_text(kim):
         response.close()
     assert {
         "/results",
+        "/markers",
         "/students/flo%20%231",
         "/students/ada/report",
         "/pictures/plot.png",

@@ -9,6 +9,7 @@ def register(command: AddCommand) -> None:
     add = command(mark)
     add("folder", type=Path, metavar="DIR", help="a folder that `grade` wrote")
     add("--port", type=int, metavar="N", help="default: 8231, or any other if that is taken")
+    add("--public-url", metavar="URL", help="the https:// address of a proxy in front of the pages")
     add("--no-browser", action="store_true", help="only print the address")
 
     add = command(demo, "--jobs")
@@ -19,7 +20,7 @@ def mark(args: Args) -> bool:
     """Mark written answers and review a graded class, in the browser."""
     from ..marking import server
 
-    server.serve(args.folder, args.port, open_browser=not args.no_browser)
+    server.serve(args.folder, args.port, not args.no_browser, args.public_url)
     return True
 
 

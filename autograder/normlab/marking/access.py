@@ -1,12 +1,18 @@
-"""Who may use the marking pages: whoever has the token, from a page that this server sent."""
+"""Who may use the marking pages: whoever has a token, from a page that this server sent."""
 
+import re
 import secrets
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from typing import Any
+from urllib.parse import urlsplit
 
-from flask import Flask, abort, redirect, request
+from flask import Flask, abort, g, redirect, request
 from werkzeug.wrappers import Response
+
+from ..record.store import Record
+from . import links, web
+from .site import Site
 
 # Any port will do, since a tunnel may use another. Another name may be a stranger's, pointed here.
 HOSTS = ("127.0.0.1", "localhost")
@@ -22,12 +28,16 @@ HEADERS = {
 }
 COOKIE = "normlab-token"
 PUBLIC = ("static", "app.stylesheet")  # The page that asks for the token uses these too.
-NO_TOKEN = "Open the address that `normlab mark` printed, with its token. It is new at each start."
+NO_TOKEN = "Open your own link, or the address that `normlab mark` printed, with its token."
+OLD_TOKEN = (
+    "Your link has been withdrawn or is incomplete: ask for a new one, and open it in a new tab. "
+    "If you run `normlab mark`, open the address that it printed, which is new at each start."
+)
 
 
 @dataclass
 class Keys:
-    """The token lasts as long as the server runs."""
+    """The token of whoever runs the server, which lasts as long as it runs."""
 
     token: str = field(default_factory=lambda: secrets.token_urlsafe(24))
     _tickets: set[str] = field(default_factory=set)
@@ -47,40 +57,83 @@ class Keys:
         return self.is_token(given)
 
 
-def guard(app: Flask, keys: Keys, root: str) -> None:
-    """The address's token is traded for a cookie, which every request then needs.
+def guard(app: Flask, site: Site) -> None:
+    """Put the pages under the site's root, and refuse other hosts and origins.
 
-    A browser sends a host's cookies to all its ports, but only for addresses under their path.
-    So the pages and the cookie lie under `root`, a path that no other server can guess.
+    No X-Forwarded header is read. A proxy may pass on its host and its path, or leave them out.
     """
-    unmounted = app.wsgi_app
+    unmounted, proxy = app.wsgi_app, site.proxy
+    mounts = {site.root: site.root, site.random_path: site.root, proxy.path: proxy.path}
 
     def mounted(environ: dict[str, Any], start_response: Any) -> Iterable[bytes]:
-        head, rest = environ["PATH_INFO"][: len(root)], environ["PATH_INFO"][len(root) :]
-        if secrets.compare_digest(head.encode(), root.encode()):
-            environ |= {"SCRIPT_NAME": root, "PATH_INFO": rest}
+        path = environ["PATH_INFO"]
+        environ["SCRIPT_NAME"] = proxy.path
+        for head, script_name in mounts.items():
+            if secrets.compare_digest(f"{path}/"[: len(head) + 1].encode(), f"{head}/".encode()):
+                environ |= {"SCRIPT_NAME": script_name, "PATH_INFO": path[len(head) :]}
+                break
         return unmounted(environ, start_response)
 
     app.wsgi_app = mounted  # type: ignore[method-assign]
 
     @app.before_request
-    def check() -> Response | None:
-        if request.host.partition(":")[0] not in HOSTS:
-            abort(403, "These pages answer only at 127.0.0.1 and localhost.")
+    def check() -> None:
+        origins = [proxy.origin] if proxy.origin else []
+        if _host() in HOSTS:
+            origins.append(request.host_url.rstrip("/"))
+        elif not origins or _host() != proxy.host:
+            abort(403, "These pages answer only at 127.0.0.1, localhost and their `--public-url`.")
         # A browser names the origin of every request that can change something.
-        if (request.origin or request.method != "GET") and f"{request.origin}/" != request.host_url:
+        if (request.origin or request.method != "GET") and request.origin not in origins:
             abort(403, "This request did not come from the marking pages.")
-        if keys.admit(request.args.get("token", "")):
-            response = redirect(f"{root}/")
-            response.set_cookie(COOKIE, keys.token, path=root, httponly=True, samesite="Lax")
-            return response
-        admitted = request.script_root and keys.is_token(request.cookies.get(COOKIE, ""))
-        if not admitted and request.endpoint not in PUBLIC:
-            abort(401, NO_TOKEN)
-        return None
 
     @app.after_request
     def add_headers(response: Response) -> Response:
         for name, value in HEADERS.items():
             response.headers.setdefault(name, value)
+        if response.location:  # Flask's own redirects name the address that the proxy called.
+            response.location = urlsplit(response.location)._replace(scheme="", netloc="").geturl()
         return response
+
+
+def sign_in(keys: Keys, open_record: Callable[[], Record]) -> Response | None:
+    """Trade a token for a cookie, or else require that cookie. Sets `g.link_name` for a link."""
+    site = web.site()
+    if request.endpoint == "enter":
+        if request.method != "POST":
+            return Response(web.render("enter.html"), mimetype="text/html")
+        token = request.form.get("token", "")
+        _link_name(keys, token, open_record)
+    elif _host() in HOSTS and keys.admit(request.args.get("token", "")):
+        token = keys.token
+    else:
+        token = request.cookies.get(COOKIE, "") if request.script_root == site.root else ""
+        name = _link_name(keys, token, open_record)
+        # A tab may hold what another marker typed, before this link was opened in the browser.
+        if name and web.marker_name(request.form.get("marker", name)) != name:
+            abort(401, f"This browser is now signed in as {name}. Open your own link in a new tab.")
+        g.link_name = name
+        return None
+    response = redirect(f"{site.root}/")
+    set_cookie(response, COOKIE, token, site.root)
+    return response
+
+
+def set_cookie(
+    response: Response, name: str, value: str, path: str, age: int | None = None
+) -> None:
+    secure = request.origin == web.site().proxy.origin
+    response.set_cookie(name, value, age, path=path, secure=secure, httponly=True, samesite="Lax")
+
+
+def _link_name(keys: Keys, token: str, open_record: Callable[[], Record]) -> str | None:
+    """None for the server's own token. A link is looked up each time, as it may be withdrawn."""
+    if keys.is_token(token):
+        return None
+    if not token:
+        abort(401, NO_TOKEN)
+    return links.holder(open_record(), token) or abort(401, OLD_TOKEN)
+
+
+def _host() -> str:
+    return re.sub(r":\d+$", "", request.host.lower())

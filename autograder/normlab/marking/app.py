@@ -11,9 +11,10 @@ from werkzeug.exceptions import HTTPException
 from ..classroom.answers_page import picture_type
 from ..errors import UserError
 from ..record import rubric
-from ..record.store import database, opened
+from ..record.store import Record, database, opened
 from ..reports.pages import TEMPLATES
-from . import access, answers, kit_notes, overview, rubrics, students, web
+from . import access, answers, kit_notes, links, overview, rubrics, students, web
+from .site import NO_PROXY, Proxy, Site
 
 A_YEAR = 365 * 24 * 3600
 # An SVG picture that is opened in a tab of its own is a document, and could hold a script.
@@ -25,7 +26,7 @@ PICTURE_HEADERS = {
 views = Blueprint("app", __name__)
 
 
-def create_app(out: Path, keys: access.Keys) -> Flask:
+def create_app(out: Path, keys: access.Keys, proxy: Proxy = NO_PROXY) -> Flask:
     app = Flask(__name__)
     with opened(out) as record:
         course = record.course
@@ -36,16 +37,23 @@ def create_app(out: Path, keys: access.Keys) -> Flask:
         root = record.setting("pages_root") or f"/{secrets.token_hex(12)}"
         record.remember(pages_root=root)
         record.touch()  # Another version may have listed the class.
-    access.guard(app, keys, root)
+    app.config["SITE"] = Site(proxy, root)
+    access.guard(app, app.config["SITE"])
+
+    def open_record() -> Record:
+        if "record" not in g:
+            g.cleanup = ExitStack()
+            g.record = g.cleanup.enter_context(opened(out))
+        return web.record()
 
     @app.before_request
-    def open_record() -> ResponseReturnValue | None:
+    def prepare() -> ResponseReturnValue | None:
         if request.endpoint in access.PUBLIC:
             return None
-        g.cleanup = ExitStack()
         try:
-            g.record = g.cleanup.enter_context(opened(out))
-            g.course = g.record.course
+            if signed_in := access.sign_in(keys, open_record):
+                return signed_in
+            g.course = open_record().course
         except UserError as error:  # It is no fault of the request, so the browser tries again.
             abort(503, str(error))
         if not web.marker() and request.endpoint != "app.marker":
@@ -58,18 +66,21 @@ def create_app(out: Path, keys: access.Keys) -> Flask:
     def close_record(_: BaseException | None) -> None:
         g.get("cleanup", ExitStack()).close()
 
-    for module in overview, answers, rubrics, students:
+    for module in overview, answers, rubrics, students, links:
         app.register_blueprint(module.views)
     app.register_blueprint(views)
+    app.add_url_rule("/enter", "enter", methods=["GET", "POST"])  # `sign_in` answers it.
     return app
 
 
 @views.route("/marker", methods=["GET", "POST"])
 def marker() -> ResponseReturnValue:
+    if g.link_name:
+        abort(403, f"Your link is for {g.link_name}, and marks under no other name.")
     if not (name := web.marker_name(request.form.get("name", ""))):
         return web.render("marker.html")
     response = redirect(url_for("overview.queue"))
-    response.set_cookie(web.MARKER_COOKIE, name, max_age=A_YEAR, httponly=True, samesite="Lax")
+    access.set_cookie(response, web.MARKER_COOKIE, name, web.site().proxy.path or "/", A_YEAR)
     return response
 
 

@@ -14,6 +14,7 @@ from pathlib import Path
 from ..classroom import publish
 from ..errors import UserError
 from ..reports.text import printable
+from .site import NO_PROXY, Proxy
 
 LOOPBACK = "127.0.0.1"
 # Always the same where it is free, so that open tabs and tunnels outlive a restart.
@@ -22,7 +23,7 @@ REFRESH_SECONDS = 5
 MAX_REQUEST_BYTES = 1 << 20
 
 
-def serve(out: Path, port: int | None, open_browser: bool) -> None:
+def serve(out: Path, port: int | None, open_browser: bool, public_url: str | None = None) -> None:
     """Serve until Ctrl-C."""
     # Imported here, since the process that writes the files loads this module too.
     from waitress.server import create_server
@@ -30,16 +31,22 @@ def serve(out: Path, port: int | None, open_browser: bool) -> None:
     from .access import Keys
     from .app import create_app
 
+    proxy = NO_PROXY if public_url is None else Proxy.at(public_url)
+    if proxy.origin and port is None:
+        port = USUAL_PORT  # The proxy would not find another.
     with _listen(port) as listener:
         with publish.settled(out):
             pass
         keys = Keys()
-        app = create_app(out, keys)
+        app = create_app(out, keys, proxy)
         logging.getLogger("waitress.queue").setLevel(logging.ERROR)
         server = create_server(app, sockets=[listener], max_request_body_size=MAX_REQUEST_BYTES)
         address = f"http://{LOOPBACK}:{listener.getsockname()[1]}/?token="
         with _files_kept_current(out, lambda why: app.config.update(STALE_FILES=why)):
             print(f"Marking {out} at\n\n  {address}{keys.token}\n")
+            if proxy.origin:
+                print(f"or through the proxy at\n\n  {app.config['SITE'].link(keys.token)}\n")
+            print("Keep that to yourself. The Markers page makes a link for each assistant.")
             print("Each mark is saved as it is made. Stop with Ctrl-C.", flush=True)
             if open_browser:
                 # A browser in the terminal does not return until it is closed.

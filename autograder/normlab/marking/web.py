@@ -16,6 +16,7 @@ from ..record.marks import Slot
 from ..record.store import Record
 from ..record.store.marks import Decision, Value
 from ..reports import pages
+from .site import Site
 
 PER_PAGE = 100
 MAX_NAME = 40
@@ -30,18 +31,25 @@ def record() -> Record:
     return opened
 
 
+def site() -> Site:
+    served: Site = current_app.config["SITE"]
+    return served
+
+
 def marker() -> str:
-    """The name that the tab shows, which it sends with each mark, or else the browser's latest."""
-    return marker_name(request.form.get("marker") or request.cookies.get(MARKER_COOKIE, ""))
+    """The link's name, or else the one that the tab sends, or else the browser's latest."""
+    typed = request.form.get("marker") or request.cookies.get(MARKER_COOKIE, "")
+    return g.get("link_name") or marker_name(typed)
 
 
 def marker_name(typed: str) -> str:
-    return " ".join(typed.split())[:MAX_NAME]
+    return " ".join(typed.split())[:MAX_NAME].rstrip()
 
 
 def render(template: str, **values: object) -> bytes:
     page = _templates().get_template(template)
-    shared = {"course": g.get("course"), "marker": marker()}
+    shared = {"course": g.get("course"), "marker": marker(), "site": site()}
+    shared["has_link"] = bool(g.get("link_name"))
     shared["stale_files"] = current_app.config["STALE_FILES"]
     return page.render(values | shared).encode(errors="replace")
 

@@ -106,12 +106,14 @@ document.addEventListener("keydown", (event) => {
 });
 
 document.getElementById("name")?.form.addEventListener("submit", () => delete sessionStorage.marker);
+document.getElementById("link")?.select();
 
 // Unlike a cookie, this storage belongs to one port. It leads a typed address to the pages' path.
-const { root } = document.getElementById("alert").dataset;
-if (root) localStorage.root = root;
-else if (localStorage.root && !location.pathname.startsWith(localStorage.root)) {
-  location.replace(localStorage.root + location.pathname + location.search);
+const { root, base } = document.getElementById("alert").dataset;
+const [known, path] = [localStorage[`root${base}`], location.pathname];
+if (root) localStorage[`root${base}`] = root;
+else if (known && path.startsWith(base) && !path.startsWith(known)) {
+  location.replace(known + path.slice(base.length) + location.search + location.hash);
 }
 
 const model = document.getElementById("model");

@@ -2,12 +2,14 @@
 
 const RETRY_MS = 1500;
 const TIMEOUT_MS = 40_000; // The server itself waits 30 s for a busy record.
-const NO_ANSWER = "The server does not answer. Start `normlab mark` again, and open its address.";
+const NO_ANSWER =
+  "The server does not answer. Whoever runs it should start `normlab mark` again, and open its address.";
 
 // A tab keeps the name that it started with, whatever another tab changes it to.
+// The name that a marker's link carries cannot be changed, and has no href.
 const nameLink = document.getElementById("marker");
-if (nameLink) nameLink.textContent = sessionStorage.marker ??= nameLink.textContent;
-for (const input of document.getElementsByName("marker")) input.value = sessionStorage.marker;
+if (nameLink?.href) nameLink.textContent = sessionStorage.marker ??= nameLink.textContent;
+for (const input of document.getElementsByName("marker")) input.value = nameLink.textContent;
 
 export let tryNow = () => {};
 
@@ -20,7 +22,7 @@ export async function post(address, entries, report) {
       const signal = AbortSignal.timeout(TIMEOUT_MS);
       const reply = await fetch(address, { method: "POST", body, headers, signal });
       const isOurs = reply.headers.get("Content-Type") === headers.Accept;
-      const data = isOurs ? await reply.json() : { error: `${reply.statusText}.` };
+      const data = isOurs ? await reply.json() : { error: reply.status < 500 ? `Error ${reply.status}.` : NO_ANSWER };
       if (reply.status !== 401 && reply.status < 500) {
         report("");
         return { status: reply.status, ...data };
