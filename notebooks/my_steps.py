@@ -2,8 +2,8 @@
 
 import matplotlib.pyplot as plt
 
-from normlab.diagnosis.finding import Finding, Step
-from normlab.lesson import steps
+from normlab import lesson
+from normlab.lesson import Finding, Step
 
 from .graph_picture import BOXES, RIGHT, SIGNS, SPOILT, WRONG, Note, figure
 
@@ -16,7 +16,7 @@ NAMES = [box for box in BOXES if BOXES[box].inputs] + [f"d{box}" for box in BOXE
 def show_my_steps() -> None:
     """Draw the graph with your variables on it, up to the first pass that fails, and list them."""
     for part, direction in PASSES.items():
-        if not (fared := steps(part)):
+        if not (fared := lesson.finding(part)):
             return
         status, finding = fared
         if status == "failed":

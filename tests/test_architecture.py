@@ -19,7 +19,7 @@ LAYERS = """
     course
     stubs
     diagnosis
-    judge
+    judge locate
     intake
     systems
     similarity reports

@@ -6,18 +6,18 @@ import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from . import intake, progress, selfcheck
 from .course import Course, default_file, load
+from .diagnosis.finding import Finding, Step
 from .errors import UserError
 from .judge import Judge
+from .locate import steps as traced
 from .reports import tables, text
 from .result import Result, Status
 from .submission import Submission
 
-if TYPE_CHECKING:
-    from .diagnosis.finding import Finding
+__all__ = ["Finding", "Step", "check", "debug", "failing", "finding", "next_step", "steps"]
 
 PRACTICE = "This part is practice, and is not graded."
 
@@ -77,13 +77,19 @@ def failing(*parts: str) -> list[str]:
     return []
 
 
-def steps(part: str) -> "tuple[Status, Finding] | None":
+def finding(part: str) -> tuple[Status, Finding] | None:
     """How a part fares, and its finding, which has the student's steps. None after an error."""
     with _reporting_errors():
         course = _course()
         with _judge(course, [part]) as judge:
             return judge.steps(_submission(course), part)
     return None
+
+
+def steps(part: str) -> list[traced.Step]:
+    """The assignments that the student's code makes in one call of a part's checks, in order."""
+    fared = finding(part)
+    return traced.steps(fared[1]) if fared else []
 
 
 @contextmanager

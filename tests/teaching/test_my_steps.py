@@ -1,5 +1,7 @@
 """Lesson 1's graph agrees with the check, whichever slip is made in the lesson's own variables."""
 
+from pathlib import Path
+
 import matplotlib.pyplot as plt
 import pytest
 from matplotlib.colors import to_hex
@@ -86,3 +88,16 @@ def test_the_red_box_is_the_faulty_variables(slip, red, green, solved, monkeypat
     result = lesson._grade(lesson._course(), [part])
     failed = next(check for check in result.checks if check.status == "failed")
     assert failed.where.line == line and failed.finding in listed
+
+
+@pytest.mark.parametrize("slip", ["dvar = 0.5 * dstd", "dcentred = dz / std", "dx = dcentred"])
+def test_the_lesson_of_an_older_kit_still_shows_the_line(slip, solved, monkeypatch, capsys):
+    older = {"__package__": "notebooks"}
+    exec(Path(__file__).with_name("my_steps-0.2.0.txt").read_text(encoding="utf-8"), older)
+    text, line = with_slip(slip)
+    (solved / "layers.py").write_text(text, encoding="utf-8")
+    monkeypatch.setattr(plt, "show", plt.close)
+    older["show_my_steps"]()
+    listed = capsys.readouterr().out
+    assert "is the graph's dstd" in listed
+    assert any(f"line {line} " in row and "goes wrong" in row for row in listed.split("\n"))
