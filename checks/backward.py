@@ -12,21 +12,20 @@ from normlab import (
     backward_of,
     check,
     close,
-    fail_on,
-)
-from normlab.kit.backward import (
     expect_repeatable,
+    fail_on,
     follows_reference,
     gradient_fault,
     gradient_probe,
+    reach,
     refuse_numerical,
     require_a_gradient,
     require_output,
 )
-from normlab.kit.inspection import reach, repeats
 
 from .layers import Batches, Layer, with_options
 from .paths import misweighted
+from .source import repeats
 
 
 def backward_checks(layer: Layer, name: str = "") -> list[Check]:
@@ -161,9 +160,9 @@ def _roots_without_eps(t: Trial, backward: Backward) -> bool:
 
 def _refuse_shortcuts(t: Trial, backward: Backward, layer: Layer) -> None:
     refuse_numerical(t, backward)
-    first, submission = backward_of(layer), t.code.submission
+    first = backward_of(layer)
     if backward is not first and t.once(
-        ("repeats", backward), lambda: repeats(submission, backward, first)
+        ("repeats", backward), lambda: repeats(t.code, backward, first)
     ):
         remark = f"{backward.name} and {first.name} are the same: one calls or repeats the other."
         if t.code.settings.get("repeated_backward") == "charged":

@@ -18,10 +18,10 @@ from normlab import (
     check,
     gradients,
     inputs_unchanged,
+    outputs,
+    refuse_numerical,
     values,
 )
-from normlab.kit.backward import refuse_numerical
-from normlab.kit.function import outputs
 
 
 def edge_checks(function: Function, inputs: Inputs, what: str) -> list[Check]:

@@ -27,11 +27,11 @@ from normlab import (
     backward_of,
     gradients,
     inputs_unchanged,
+    outputs,
     probe,
+    reach,
     values,
 )
-from normlab.kit import inspection
-from normlab.kit.function import outputs
 
 from .blocks import edge_checks
 
@@ -187,6 +187,4 @@ def _uses_fast_layer(t: Trial, subject: Subject) -> bool:
         return False
     if re.search(rf"(?m)_fast as {subject.name}\b|^{subject.name} *=.*_fast", text):
         return True
-    return any(
-        function.name.endswith("_fast") for function in inspection.reach(submission, subject)
-    )
+    return any(function.name.endswith("_fast") for function in reach(submission, subject))

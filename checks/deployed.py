@@ -11,16 +11,17 @@ from normlab import (
     Code,
     Draw,
     Function,
+    Pass,
     Trial,
     backward_changes_nothing,
     check,
     close,
+    expect_unchanged,
     gradients,
     inputs_unchanged,
     numbers,
     values,
 )
-from normlab.kit.function import Pass, expect_unchanged
 
 from .blocks import edge_checks
 from .layers import STATISTICS, statistics

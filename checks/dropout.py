@@ -16,16 +16,17 @@ from normlab import (
     Draw,
     Failed,
     Function,
+    Pass,
     Subject,
     Trial,
     backward_of,
     check,
     close,
     describe,
+    expect_unchanged,
     fail_on,
+    require_forward,
 )
-from normlab.kit.backward import require_forward
-from normlab.kit.function import Pass, expect_unchanged
 
 # Hoeffding's bound on the chance that right code misses one threshold. There are under 100.
 RISK = 1e-9

@@ -17,10 +17,11 @@ from normlab import (
     check,
     close,
     describe,
+    expect_unchanged,
     fail_on,
+    outputs,
     probe,
 )
-from normlab.kit.function import expect_unchanged, outputs
 
 from .layers import Case, Layer, with_options
 from .pooling import wrong_pooling

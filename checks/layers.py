@@ -8,8 +8,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from normlab import Arguments, Array, Code, Draw, Function, Probe, Trial, Verdict, close
-from normlab.kit.function import Pass, outputs
+from normlab import (
+    Arguments,
+    Array,
+    Code,
+    Draw,
+    Function,
+    Pass,
+    Probe,
+    Trial,
+    Verdict,
+    close,
+    outputs,
+)
 
 from . import pooling
 

@@ -2,7 +2,7 @@
 
 import re
 
-from normlab.layout import Layout
+from normlab import Layout
 
 ASSIGNMENT_NUMBER = r"(?i)(?<![a-z])(?:assignment|a)[ _-]?(\d)(?!\d)[^/]*/cs231n/"
 

@@ -20,12 +20,13 @@ from normlab import (
     check,
     gradients,
     inputs_unchanged,
+    listed,
     probe,
+    require_a_gradient,
+    require_output,
     same,
     values,
 )
-from normlab.kit.backward import require_a_gradient, require_output
-from normlab.kit.values import listed
 
 from .blocks import edge_checks
 from .layers import STATISTICS, statistics

@@ -17,13 +17,14 @@ from normlab import (
     check,
     close,
     describe,
+    expect_unchanged,
     fail_on,
+    listed,
     numbers,
+    outputs,
     probe,
+    reach,
 )
-from normlab.kit.function import expect_unchanged, outputs
-from normlab.kit.inspection import reach
-from normlab.kit.values import listed
 
 from .forward import expect_eps
 from .layers import STATISTICS, Layer, statistics, with_options

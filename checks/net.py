@@ -5,19 +5,31 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache, partial
+from typing import Any
 
 import numpy as np
 
-from normlab import Array, Code, Config, Draw, Failed, Instance, Model, Unwritten, Verdict, same
-from normlab.kit.draw import PUBLIC_SEED
-from normlab.kit.inspection import mentions, reach
-from normlab.kit.model import Built
-from normlab.worker.protocol import Value
+from normlab import (
+    PUBLIC_SEED,
+    Array,
+    Built,
+    Code,
+    Config,
+    Draw,
+    Failed,
+    Instance,
+    Model,
+    Unwritten,
+    Verdict,
+    reach,
+    same,
+)
 
 from .blocks import AFFINE, RELU, SOFTMAX
 from .dropout import DROPOUT, as_students_p
 from .family import BATCHNORM, LAYERNORM
 from .layers import statistics
+from .source import mentions
 
 # Sizes from the input to the scores. The deep one has a W10, which sorts and parses unlike W9.
 USUAL = (6, 5, 8, 7, 4)
@@ -44,7 +56,7 @@ class Net(Model):
     def label(self) -> str:
         return f"{self.name} ({self.options})"
 
-    def construct(self, code: Code, arguments: Mapping[str, Value]) -> "Network":
+    def construct(self, code: Code, arguments: Mapping[str, Any]) -> "Network":
         network = self._construct(code, arguments)
         if self.normalization and self._lacks_normalisation(code, network, arguments):
             raise code.unwritten(self, f"With {self.normalization}, params has no gamma or beta")
@@ -68,7 +80,7 @@ class Net(Model):
                 return False if losses else None
         return same(*losses)
 
-    def _construct(self, code: Code, arguments: Mapping[str, Value]) -> "Network":
+    def _construct(self, code: Code, arguments: Mapping[str, Any]) -> "Network":
         """Options that are at their defaults are not passed."""
         named = dict(arguments)
         hidden_dims = named.pop("hidden_dims")
@@ -89,7 +101,7 @@ class Net(Model):
         return network
 
     def _lacks_normalisation(
-        self, code: Code, network: "Network", arguments: Mapping[str, Value]
+        self, code: Code, network: "Network", arguments: Mapping[str, Any]
     ) -> bool:
         """Whether there is no sign of one: in params, in the loss, or as a failed attempt."""
         hidden_dims = arguments["hidden_dims"]
@@ -97,18 +109,18 @@ class Net(Model):
         if len(network.shapes) > 2 * (len(hidden_dims) + 1):
             return False
         if (question := (self.label, "lacks normalisation")) not in code.habits:
-            attempted = mentions(code.submission, self, "gamma") or any(
+            attempted = mentions(code, self, "gamma") or any(
                 re.search(r"\wnorm\w*\(|NORMALIZATIONS\[", ast.unparse(function))
                 for function in reach(code.submission, self, "loss")
             )
             code.habits[question] = not attempted and self.ignores_normalisation(code) is not False
         return bool(code.habits[question])
 
-    def _options_for(self, code: Code) -> dict[str, Value]:
+    def _options_for(self, code: Code) -> dict[str, Any]:
         """In the words of this constructor. Older ones have `dropout` and `use_batchnorm`."""
         if not isinstance(signature := code.habits.get((self.name, "signature")), list):
             signature = code.habits[self.name, "signature"] = code.parameters(self)
-        options: dict[str, Value] = {}
+        options: dict[str, Any] = {}
         if self.normalization and "use_batchnorm" in signature and "normalization" not in signature:
             if self.normalization != "batchnorm":
                 raise Unwritten(f"Your constructor has no option for {self.normalization}.")
@@ -174,7 +186,7 @@ def config(
     normalization: str | None,
     sizes: tuple[int, ...] = USUAL,
     examples: int = BATCH,
-    **arguments: Value,
+    **arguments: Any,
 ) -> Config:
     """A float64 network with known parameters, and a batch for it."""
     params = _parameters(draw.seed, draw.name, normalization, sizes)
@@ -187,7 +199,7 @@ def build(code: Code, draw: Draw, net: Net, sizes: tuple[int, ...] = USUAL) -> N
     return net.build(code, config(draw, net.normalization, sizes))
 
 
-def sized(sizes: tuple[int, ...], **arguments: Value) -> dict[str, Value]:
+def sized(sizes: tuple[int, ...], **arguments: Any) -> dict[str, Any]:
     """The constructor's arguments for a network of these sizes."""
     hidden_dims = list(sizes[1:-1])
     return {

@@ -27,11 +27,12 @@ from normlab import (
     check,
     close,
     fail_on,
+    loss_gradients,
+    loss_values,
+    passes,
     probe,
     same,
 )
-from normlab.kit.model import passes
-from normlab.kit.model_checks import expect_grads, expect_loss
 
 from . import network_init
 from .net import (
@@ -129,13 +130,13 @@ def scores(t: Trial, model: Net) -> None:
 def loss(t: Trial, model: Net) -> None:
     """with labels, it returns the right loss, and leaves its inputs and params alone"""
     expect_option(t, model)
-    expect_loss(t, model, model.configs)
+    loss_values(model).run(t)
 
 
 @check(weight=6, essential=True, needs=[require_option])
 def grads(t: Trial, model: Net) -> None:
     """grads agrees with the slope of the loss"""
-    expect_grads(t, model, model.configs)
+    loss_gradients(model).run(t)
 
 
 @check(weight=4, needs=[require_option])

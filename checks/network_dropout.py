@@ -8,9 +8,20 @@ from dataclasses import replace
 
 import numpy as np
 
-from normlab import Array, Check, Config, Draw, Failed, Trial, check, close, describe, same
-from normlab.kit.model_checks import expect_own_slope
-from normlab.kit.verdicts import Tried
+from normlab import (
+    Array,
+    Check,
+    Config,
+    Draw,
+    Failed,
+    Trial,
+    Tried,
+    check,
+    close,
+    describe,
+    expect_own_slope,
+    same,
+)
 
 from .net import Net, batch, build, config, kind, net
 from .network import bound, expect_option, regularisation, require_option, training

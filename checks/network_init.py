@@ -1,19 +1,19 @@
 """What a new FullyConnectedNet should hold. Random weights are judged by their statistics."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
-from normlab import Array, Code, Failed, Unusable
-from normlab.kit.model import Shapes
-from normlab.kit.model_checks import SIGMAS
-from normlab.kit.values import listed
+from normlab import Array, Code, Failed, Unusable, listed
 
 from .net import AFFINE_KINDS, Net, Network, kind, shapes, sized
 
 SIZES = (50, 44, 48, 42)
 SCALE = 0.37
+Shapes = Mapping[str, tuple[int, ...]]
+
+SIGMAS = 6.5  # how far a statistic may stray; right code does so about once in 1e9 tries
 MISSING = "gamma-beta-missing"
 
 Faults = Iterator[tuple[str, Failed]]  # each with its topic

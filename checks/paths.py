@@ -6,8 +6,7 @@ the variance's, and so each path's own share, which the student's error can be h
 
 import numpy as np
 
-from normlab import Array, Probe, Trial, close
-from normlab.kit.draw import PUBLIC_SEED
+from normlab import PUBLIC_SEED, Array, Probe, Trial, close
 
 WITHOUT_A_PATH = ("dx-no-mean-path", "dx-no-variance-path")
 WRONG_PATH = ("dx-direct-path", "dx-mean-path", "dx-variance-path")

@@ -5,8 +5,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from normlab import Array, Code, Draw, Failed, Reading, Trial, close, probe
-from normlab.kit.draw import PUBLIC_SEED
+from normlab import PUBLIC_SEED, Array, Code, Draw, Failed, Reading, Trial, close, probe
 
 if TYPE_CHECKING:
     from .layers import Layer

@@ -15,11 +15,11 @@ from normlab import (
     Trial,
     Update,
     check,
+    expect_unchanged,
+    lines_of,
     steps,
+    trajectory,
 )
-from normlab.kit import inspection
-from normlab.kit.function import expect_unchanged
-from normlab.kit.update import trajectory
 
 from .blocks import both_signs
 
@@ -38,7 +38,7 @@ class Rule(Update):
     """An update rule. Its state may go by the names that UCLA's starter gives it."""
 
     def own_keys(self, code: Code) -> Mapping[str, str]:
-        if "config.setdefault('a', " in inspection.lines_of(code.submission, self):
+        if "config.setdefault('a', " in lines_of(code.submission, self):
             return {"cache": "a", "m": "v", "v": "a"}
         return {}
 

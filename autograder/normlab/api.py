@@ -12,20 +12,49 @@ from .catalogue import (
     rewrite,
     step,
 )
-from .kit.backward import Backward, backward_changes_nothing, backward_of, gradients
+from .kit.backward import (
+    Backward,
+    backward_changes_nothing,
+    backward_of,
+    expect_repeatable,
+    follows_reference,
+    gradient_fault,
+    gradient_probe,
+    gradients,
+    refuse_numerical,
+    require_a_gradient,
+    require_forward,
+    require_output,
+)
 from .kit.check import Check, check
 from .kit.code import Code, Instance
 from .kit.compare import close, describe, same
-from .kit.draw import Draw
-from .kit.function import Arguments, Function, Inputs, inputs_unchanged, values
-from .kit.model import Config, Model
-from .kit.model_checks import initial_params, loss_gradients, loss_values, predictions
+from .kit.draw import PUBLIC_SEED, Draw
+from .kit.function import (
+    Arguments,
+    Function,
+    Inputs,
+    Pass,
+    expect_unchanged,
+    inputs_unchanged,
+    outputs,
+    values,
+)
+from .kit.inspection import lines_of, reach
+from .kit.model import Built, Config, Model, passes
+from .kit.model_checks import (
+    expect_own_slope,
+    initial_params,
+    loss_gradients,
+    loss_values,
+    predictions,
+)
 from .kit.parts import Part
 from .kit.probe import Probe, Reading, probe
 from .kit.subject import Subject
 from .kit.trial import Trial
-from .kit.update import Update, steps
-from .kit.values import Array, numbers
+from .kit.update import Update, steps, trajectory
+from .kit.values import Array, listed, numbers
 from .kit.verdicts import Blocked, Crashed, Failed, Tried, Unusable, Unwritten, Verdict, fail_on
 from .layout import Layout
 
@@ -39,8 +68,13 @@ __all__ = [
     "initial_params", "predictions", "loss_values", "loss_gradients",
     # Checks of your own
     "check", "Check", "probe", "Probe", "Reading", "Trial", "Code", "Instance",
-    "numbers", "close", "same", "describe",
+    "numbers", "close", "same", "describe", "listed", "lines_of", "reach", "PUBLIC_SEED",
     "Verdict", "Failed", "Unusable", "Crashed", "Blocked", "Unwritten", "Tried", "fail_on",
+    # The pieces of the ready-made checks
+    "outputs", "gradient_probe", "passes", "trajectory", "Pass", "Built",
+    "require_forward", "require_output", "require_a_gradient",
+    "gradient_fault", "follows_reference", "refuse_numerical",
+    "expect_unchanged", "expect_repeatable", "expect_own_slope",
     # Mistakes, and right alternatives
     "Mistake", "Convention", "Style", "Edit",
     "step", "returns", "before", "after", "instead", "rewrite",

@@ -1,6 +1,6 @@
 """Work that differs from the reference and is just as right. All of it gets full marks."""
 
-from normlab.catalogue import Convention, Edit, Style, after, before, instead, returns, step
+from normlab import Convention, Edit, Style, after, before, instead, returns, step
 
 BATCHNORM, RENORM = "batchnorm_forward", "batchrenorm_forward"
 STAGED, SIMPLIFIED = "batchnorm_backward", "batchnorm_backward_alt"

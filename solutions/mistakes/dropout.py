@@ -1,6 +1,6 @@
 """Mistakes in dropout. They have no fixed numbers, so checks/dropout.py knows them by property."""
 
-from normlab.catalogue import Mistake, after, instead, returns, step
+from normlab import Mistake, after, instead, returns, step
 
 FORWARD, BACKWARD = "dropout_forward", "dropout_backward"
 

@@ -1,6 +1,6 @@
 """Mistakes in a layer's output, in either mode."""
 
-from normlab.catalogue import Edit, Mistake, after, before, instead, returns, step
+from normlab import Edit, Mistake, after, before, instead, returns, step
 
 BATCHNORM = "batchnorm_forward"
 LAYERNORM = "layernorm_forward"
@@ -247,14 +247,6 @@ MISTAKES = [
         instead(TORCH, "z from running_mean", "z, saved = standardise(rows, (0,), eps)"),
     ),
     Mistake(
-        "changes-its-input",
-        "it overwrites an array that belongs to the caller",
-        "An augmented assignment on an array, such as -= or *=, writes into that very array.",
-        instead(BATCHNORM, "centred", "x -= mean", "centred = x"),
-        instead("batchnorm_backward", "dz", "dout *= gamma", "dz = dout"),
-        instead("dropout_forward", "return", "x *= mask", "return x, mask"),
-    ),
-    Mistake(
         "edge-case-crash",
         "it runs on ordinary inputs, and crashes on an unusual shape or an extreme setting",
         "Look for a squeeze, an index or a loop that assumes there is more than one of something.",
@@ -283,11 +275,16 @@ MISTAKES = [
         "Send an array of 0, 1, 2, ... through your reshapes and transposes alone. Does it return?",
         step(GROUPNORM, {"z from x": "z.reshape(len(x) * G, -1).T.reshape(x.shape)"}),
     ),
-    Mistake(
-        "forgets-to-return",
-        "the function ends without returning a result",
-        "What does a Python function give back when it runs off its end?",
+]
+
+MORE_FORMS = {
+    "changes-its-input": [
+        instead(BATCHNORM, "centred", "x -= mean", "centred = x"),
+        instead("batchnorm_backward", "dz", "dout *= gamma", "dz = dout"),
+        instead("dropout_forward", "return", "x *= mask", "return x, mask"),
+    ],
+    "forgets-to-return": [
         instead(BATCHNORM, "return", "out = gamma * z + beta"),
         instead("batchnorm_backward", "return"),
-    ),
-]
+    ],
+}

@@ -1,6 +1,6 @@
 """Mistakes in a layer's backward pass."""
 
-from normlab.catalogue import Edit, Mistake, after, before, instead, returns, step
+from normlab import Edit, Mistake, after, before, instead, returns, step
 
 STAGED, SIMPLIFIED = "batchnorm_backward", "batchnorm_backward_alt"
 SHARED = "standardise_backward"
@@ -193,19 +193,6 @@ MISTAKES = [
         recomputed("np.sqrt(var + 1e-5)"),
     ),
     Mistake(
-        "cache-mismatch",
-        "a cache is unpacked into more or fewer names than it has items",
-        "Put the line that packs the cache beside the line that unpacks it.",
-        [instead(f, "z", "centred, std, z = cache") for f in (STAGED, SIMPLIFIED)],
-        [instead(f, "z", "z, gamma, saved, eps = cache") for f in (LAYERNORM, INSTANCENORM)],
-    ),
-    Mistake(
-        "changes-the-cache",
-        "the backward pass overwrites something in the cache",
-        "An augmented assignment on a cached array changes it for the next caller too.",
-        [before(f, "return", "z *= 2") for f in (STAGED, SIMPLIFIED)],
-    ),
-    Mistake(
         "parameter-gradient-not-summed",
         "dgamma or dbeta is not summed over the entries that share the parameter",
         "How many numbers has gamma, and how many has your gradient for it?",
@@ -227,22 +214,19 @@ MISTAKES = [
         ],
     ),
     # The next three are recognised in the source of a backward pass whose numbers give it away.
-    Mistake(
-        "cache-order",
-        "the cache is unpacked in another order than it was packed",
-        "Put the line that packs the cache beside the line that unpacks it, name by name.",
-        [instead(f, "z", "z, std, centred, gamma = cache") for f in (STAGED, SIMPLIFIED)],
-    ),
-    Mistake(
-        "cached-array-overwritten",
-        "something that the forward pass saved is overwritten afterwards",
-        "A cache holds the array itself, and not a copy. What writes into that array afterwards?",
-        instead("batchnorm_forward", "z", "z = centred", "z /= std"),
-    ),
-    Mistake(
-        "numerical-backward",
-        "the gradient is measured, and not derived",
-        "That takes a forward pass for every entry. The chain rule needs none.",
+]
+
+MORE_FORMS = {
+    "cache-mismatch": [
+        *[instead(f, "z", "centred, std, z = cache") for f in (STAGED, SIMPLIFIED)],
+        *[instead(f, "z", "z, gamma, saved, eps = cache") for f in (LAYERNORM, INSTANCENORM)],
+    ],
+    "changes-the-cache": [before(f, "return", "z *= 2") for f in (STAGED, SIMPLIFIED)],
+    "cache-order": [
+        instead(f, "z", "z, std, centred, gamma = cache") for f in (STAGED, SIMPLIFIED)
+    ],
+    "cached-array-overwritten": [instead("batchnorm_forward", "z", "z = centred", "z /= std")],
+    "numerical-backward": [
         instead(
             STAGED,
             "dx",
@@ -251,6 +235,6 @@ MISTAKES = [
             "h, rows = 1e-5 * std, np.eye(n)[:, :, None]",
             "changes = [total(centred + h * row) - total(centred - h * row) for row in rows]",
             "dx = np.array(changes) / (2 * h)",
-        ),
-    ),
-]
+        )
+    ],
+}

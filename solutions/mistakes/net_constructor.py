@@ -3,24 +3,12 @@
 They have no fixed numbers, so checks/network_init.py knows them by property.
 """
 
-from normlab.catalogue import Mistake, after, before, instead, step
+from normlab import Mistake, after, before, instead, step
 
 INIT = "FullyConnectedNet.__init__"
 W, B, GAMMA, BETA = (f"self.params[f'{name}{{i}}']" for name in ("W", "b", "gamma", "beta"))
 
 MISTAKES = [
-    Mistake(
-        "initial-values",
-        "a parameter starts at the wrong values",
-        "Compare each kind of parameter with the constructor's docstring.",
-        step(INIT, {W: "np.random.randn(dims[i - 1], dims[i]) * np.sqrt(2 / dims[i - 1])"}),
-        step(INIT, {W: "weight_scale * np.random.rand(dims[i - 1], dims[i])"}),
-        step(INIT, {W: "weight_scale**2 * np.random.randn(dims[i - 1], dims[i])"}),
-        step(INIT, {W: "1e-2 * np.random.randn(dims[i - 1], dims[i])"}),
-        step(INIT, {B: "np.ones(dims[i])"}),
-        step(INIT, {BETA: "np.ones(dims[i])"}),
-        step(INIT, {GAMMA: "np.random.randn(dims[i])"}),
-    ),
     Mistake(
         "gamma-beta-misplaced",
         "gamma and beta have the wrong size, or are on the wrong layers",
@@ -55,12 +43,6 @@ MISTAKES = [
         + step(INIT, dims="[input_dim, *hidden_dims]"),
     ),
     Mistake(
-        "skips-dtype-cast",
-        "the parameters do not have the dtype that was asked for",
-        "What type does numpy give a new array, and where does your constructor use dtype?",
-        instead(INIT, "self.params from dtype"),
-    ),
-    Mistake(
         "gamma-beta-missing",
         "params has no gamma and beta for this normalisation",
         "Under which values of the option does your constructor add them to params?",
@@ -78,3 +60,16 @@ MISTAKES = [
         before(INIT, W, "np.random.seed(0)"),
     ),
 ]
+
+MORE_FORMS = {
+    "initial-values": [
+        step(INIT, {W: "np.random.randn(dims[i - 1], dims[i]) * np.sqrt(2 / dims[i - 1])"}),
+        step(INIT, {W: "weight_scale * np.random.rand(dims[i - 1], dims[i])"}),
+        step(INIT, {W: "weight_scale**2 * np.random.randn(dims[i - 1], dims[i])"}),
+        step(INIT, {W: "1e-2 * np.random.randn(dims[i - 1], dims[i])"}),
+        step(INIT, {B: "np.ones(dims[i])"}),
+        step(INIT, {BETA: "np.ones(dims[i])"}),
+        step(INIT, {GAMMA: "np.random.randn(dims[i])"}),
+    ],
+    "skips-dtype-cast": [instead(INIT, "self.params from dtype")],
+}

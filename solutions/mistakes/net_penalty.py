@@ -1,6 +1,6 @@
 """Mistakes in the L2 penalty of FullyConnectedNet, and options that it ignores."""
 
-from normlab.catalogue import Edit, Mistake, before, step
+from normlab import Edit, Mistake, before, step
 
 INIT, LOSS = "FullyConnectedNet.__init__", "FullyConnectedNet.loss"
 PENALTY, DECAY = "loss from self.reg", "grads[name]"

@@ -1,6 +1,6 @@
 """Mistakes in how FullyConnectedNet joins its layers."""
 
-from normlab.catalogue import Edit, Mistake, after, before, instead, step
+from normlab import Edit, Mistake, after, before, instead, step
 
 INIT, LOSS = "FullyConnectedNet.__init__", "FullyConnectedNet.loss"
 # The steps of a hidden layer. The last layer's affine step reads `last`, and not `i`.

@@ -1,6 +1,6 @@
 """Mistakes in keeping the running statistics."""
 
-from normlab.catalogue import Edit, Mistake, after, before, instead, step
+from normlab import Edit, Mistake, after, before, instead, step
 
 BATCHNORM, RENORM, TORCH = "batchnorm_forward", "batchrenorm_forward", "batchnorm_torch_forward"
 NEW_MEAN, NEW_VAR = "bn_param['running_mean']", "bn_param['running_var']"

@@ -1,6 +1,6 @@
 """Mistakes that only batch renorm, local response norm or PyTorch's batch norm invite."""
 
-from normlab.catalogue import Edit, Mistake, after, before, returns, step
+from normlab import Edit, Mistake, after, before, returns, step
 
 RENORM, RENORM_BACKWARD = "batchrenorm_forward", "batchrenorm_backward"
 TORCH = "batchnorm_torch_forward"

@@ -79,14 +79,14 @@ def test_a_students_own_affine_relu_or_softmax_costs_the_network_nothing(grade, 
         ("eps-outside-root/1", {"batchnorm_forward"}),
         ("dx-no-mean-path/1", {"batchnorm_backward"}),
         ("l2-skips-a-layer/1", {"fc_net"}),
-        ("skips-dtype-cast/1", {"fc_net"}),
+        ("skips-dtype-cast/2", {"fc_net"}),
     ],
 )
 def test_a_mistake_costs_only_its_own_parts(grade, mistake, parts):
     assert lost(grade(with_mistakes(mistake))) == parts
 
 
-@pytest.mark.parametrize("mistake", ["l2-skips-a-layer/1", "skips-dtype-cast/1"])
+@pytest.mark.parametrize("mistake", ["l2-skips-a-layer/1", "skips-dtype-cast/2"])
 def test_a_course_without_the_plain_network_still_charges_for_its_faults(grade, mistake):
     assert not grade(with_mistakes(mistake), "fc_net_batchnorm").passed
 

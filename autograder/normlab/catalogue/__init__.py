@@ -4,8 +4,8 @@ It is the source of diagnoses, the grader's own test and the example class. It i
 solution, so a handout gets only the numbers that it produces.
 
 Each file in solutions/mistakes/ lists changes in MISTAKES or in ALTERNATIVES. Its MORE_FORMS, a
-dict from ids to edits, adds to changes that another file lists. What is broken there changes
-nothing and stops nothing, and `verify` reports it.
+dict from ids to edits, adds to changes that another file lists, or to the general mistakes. What is
+broken there changes nothing and stops nothing, and `verify` reports it.
 """
 
 import importlib.util
@@ -15,7 +15,7 @@ from types import CodeType
 from typing import NamedTuple
 
 from ..source.calls import CallGraph
-from . import renames
+from . import general, renames
 from .changes import Change, Convention, Mistake, Style, flatten
 from .edits import Edit, after, before, instead, returns, rewrite, step
 from .reference import BrokenEdit, Reference
@@ -67,9 +67,10 @@ class Catalogue:
             changes, more = self._read(path)
             more_forms += more.items()
             for change in changes:
-                change.topic = path.stem
                 if self.changes.setdefault(change.id, change) is not change:
                     self._problems[change.id] = f"{path.name} uses this id a second time"
+        for id in general.WORDING:  # A kit that lists one itself has its own wording.
+            self.changes.setdefault(id, general.General(id))
         for id, edits in more_forms:
             if id in self.changes:
                 self.changes[id].edits += edits

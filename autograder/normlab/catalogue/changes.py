@@ -28,7 +28,6 @@ class Change:
         keep_numbers: bool = False,
     ) -> None:
         self.id, self.summary, self.hint, self.keep_numbers = id, summary, hint, keep_numbers
-        self.topic = ""  # the name of the file that lists it, without .py
         self.edits = flatten(id, forms)
 
 
