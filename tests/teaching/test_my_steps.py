@@ -90,7 +90,7 @@ def test_the_red_box_is_the_faulty_variables(slip, red, green, solved, monkeypat
     assert failed.where.line == line and failed.finding in listed
 
 
-@pytest.mark.parametrize("slip", ["dvar = 0.5 * dstd", "dcentred = dz / std", "dx = dcentred"])
+@pytest.mark.parametrize("slip", ["dvar = 0.5 * dstd", "N = dout.shape[1]", "dx = dcentred"])
 def test_the_lesson_of_an_older_kit_still_shows_the_line(slip, solved, monkeypatch, capsys):
     older = {"__package__": "notebooks"}
     exec(Path(__file__).with_name("my_steps-0.2.0.txt").read_text(encoding="utf-8"), older)

@@ -16,12 +16,12 @@ class Step(NamedTuple):
 
 
 def steps(finding: Finding) -> list[Step]:
-    """A faulty line is wrong even where its value is a true one, as when a later step is lost."""
+    """The first wrong step is the first on a faulty line, so that a lesson agrees with `check`."""
     faulty = {place.line for place in finding.places}
-    faulty -= {step.line for step in finding.steps if step.verdict == "wrong"}
-    return [
-        Step(*step[:3], "wrong", ())
-        if step.line in faulty
-        else Step(*step[:4], (step.meaning,) if step.meaning else ())
-        for step in finding.steps
-    ]
+    first = next((i for i, step in enumerate(finding.steps) if step.line in faulty), -1)
+    found = []
+    for i, step in enumerate(finding.steps):
+        verdict = "unknown" if i < first and step.verdict == "wrong" else step.verdict
+        equals = (step.meaning,) if step.meaning and verdict != "unknown" else ()
+        found.append(Step(*step[:3], "wrong" if i == first else verdict, equals))
+    return found
