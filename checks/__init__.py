@@ -30,7 +30,7 @@ from .starters import mend_starter
 from .torch_rules import torch_checks
 from .updates import update_checks
 
-__all__ = ["LAYOUT", "NAME", "PARTS", "SETTINGS", "TITLE", "mend_starter"]
+__all__ = ["BY_NAME", "LAYOUT", "NAME", "PARTS", "SETTINGS", "TITLE", "mend_starter"]
 
 NAME = "batchnorm"
 TITLE = "Batch normalisation"
@@ -93,3 +93,5 @@ PARTS = [
     Part("max_pool", "Max pooling", 10, pool_checks()),
     Part("conv_net", "The convolutional network", 10, conv_net_checks()),
 ]
+
+BY_NAME = {part.name: part for part in PARTS}  # for a kit that takes them by import

@@ -1,5 +1,6 @@
 """A kit from `normlab init` of 0.2.0 imports names that the engine has since moved."""
 
+import re
 import shutil
 import zipfile
 from pathlib import Path
@@ -9,7 +10,10 @@ from commands.support import KIT, RIGHT, append, course_of, grades, normlab, sna
 
 from normlab.errors import UserError
 from normlab.kit import Kit, upgrade
+from normlab.record.setup import require_same_course
+from normlab.record.store import opened
 from normlab.release import gradescope, handout
+from normlab.release.soundness import require_sound
 
 MINE = """
 from normlab import Part
@@ -52,13 +56,39 @@ def test_its_releases_carry_todays_files(old, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "name, text", [("modes.py", "# Mine.\n"), ("added.py", "from normlab.judge import source\n")]
+    "name, text, step",
+    [
+        ("modes.py", "# Mine.\n", "Copy .*modes.py over it"),
+        ("mine.py", "from normlab.checks.function import outputs\n", "from `normlab` itself"),
+        ("__init__.py", "from normlab.parts import Part\n", "from `normlab` itself"),
+    ],
 )
-def test_an_edited_file_that_imports_a_moved_name_is_named(old, name, text):
-    (old / "checks" / name).touch()
+def test_an_outdated_file_stops_grading_and_graded_folders_still_open(old, name, text, step):
+    write(old / "checks", {"mine.py": MINE})
+    append(old / "checks/__init__.py", "from .mine import MINE\nPARTS.append(MINE)\n")
+    write(old, {"course.toml": "kit = '.'\n[parts]\nmine = 5\n", "class": {"ada": RIGHT}})
+    normlab("grade", "class", "--out", "out", cwd=old)
     append(old / "checks" / name, text)
-    with pytest.raises(UserError, match=rf"{name}, line \d+, .* `normlab init`"):
+    for command in "grade class --out out", "handout --out hw", "verify":
+        message = normlab(*command.split(), cwd=old, code=2).stderr
+        assert re.search(rf"{name}, line \d+, .*{step}", message)
+    assert "5" in normlab("history", "out", "ada", cwd=old).stdout
+    with opened(old / "out") as record:
+        require_same_course(record)
+        assert record.course.kit.parts["mine"].title == "My own part"
+    assert grades(old / "out") == {"ada": "5"}
+
+
+def test_an_outdated_file_that_cannot_be_loaded_is_named(old):
+    append(old / "checks/__init__.py", "from normlab.judge.source import gone\n")
+    with pytest.raises(UserError, match=r"__init__.py, line \d+, .* from `normlab` itself"):
         assert Kit(old).parts
+
+
+def test_the_upgrade_step_works(old):
+    append(old / "checks/modes.py", "# Mine.\n")
+    shutil.copy(KIT.checks / "modes.py", old / "checks")
+    require_sound(course_of(old), ["batchnorm_running"])
 
 
 def test_a_kit_of_today_is_loaded_as_it_is():

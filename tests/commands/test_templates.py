@@ -5,11 +5,26 @@ import zipfile
 from pathlib import Path
 
 import nbformat
-from commands.support import grades, link_numpy, normlab, result, run, snapshot, write
+from commands.support import (
+    RIGHT,
+    append,
+    grades,
+    link_numpy,
+    normlab,
+    result,
+    run,
+    snapshot,
+    write,
+)
 from nbconvert.preprocessors import ExecutePreprocessor
 
 from normlab import course
 from normlab.release import own_copy
+
+EDIT = """
+from dataclasses import replace
+PARTS = [replace(part, title="My LRN") if part.name == "lrn" else part for part in PARTS]
+"""
 
 
 def test_the_blank_kit_goes_from_init_to_a_grade():
@@ -17,7 +32,7 @@ def test_the_blank_kit_goes_from_init_to_a_grade():
     assert len(snapshot(Path("kit"))) == 8
     normlab("verify", "--jobs", 1, cwd="kit")
     normlab("handout", "--out", "../homework", "--jobs", 1, cwd="kit")
-    assert not Path("homework/data").exists()
+    assert not Path("homework/data").exists() and not Path("homework/normlab/builtin").exists()
 
     right = Path("kit/solutions/functions.py").read_text(encoding="utf-8")
     write(Path("homework/assignment"), {"functions.py": right.replace("np.sqrt", "")})
@@ -45,6 +60,23 @@ def test_the_default_template_has_the_default_course():
     own_copy.write(Path("kit"))
     mine, default = course.load(Path("kit/course.toml")), course.Course()
     assert (mine.title, mine.parts) == (default.title, default.parts)
+    assert list(mine.kit.parts) == list(default.kit.parts)
+    assert list(mine.kit.check_files) == ["__init__.py"]
+
+
+def test_imported_parts_can_be_edited_and_go_into_both_releases(own_kit):
+    append(own_kit / "checks/__init__.py", EDIT)
+    write(own_kit, {"course.toml": "kit = '.'\n[parts]\nlrn = 7\nothers = 'left out'"})
+    normlab("handout", "--out", "../homework", "--jobs", 1, cwd=own_kit)
+    normlab("gradescope", "--out", "../autograder.zip", cwd=own_kit)
+    with zipfile.ZipFile("autograder.zip") as archive:
+        archive.extractall("source")
+    numpy_only = link_numpy(Path("libraries"))
+    for release in "homework", "source":
+        write(Path(release, "assignment"), RIGHT)
+        command = sys.executable, "-S", "-m", "normlab", "check", "assignment"
+        shown = run(*command, cwd=release, env=numpy_only).stdout
+        assert "7/7" in shown and "My LRN" in shown
 
 
 def test_an_unknown_template_is_refused():

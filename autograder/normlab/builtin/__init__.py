@@ -1,1 +1,1 @@
-"""The built-in kit's folders are installed here, as data. See kit.builtin."""
+"""The built-in kit's folders are installed here. Another kit may import from its checks."""

@@ -26,6 +26,7 @@ class LiveKey:
     """
 
     def __init__(self, kit: Kit) -> None:
+        kit.require_current()
         self.probes: set[Probe] = set()
         self.catalogue = catalogue.load(kit.root)
         self._packages = kit.layout.packages

@@ -4,8 +4,7 @@ Loading a kit runs its code, so never load one that came with a submission.
 """
 
 import hashlib
-import importlib.util
-import sys
+import re
 from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
@@ -19,6 +18,10 @@ from . import upgrade
 
 if TYPE_CHECKING:
     from .parts import Part
+
+IMPORTS_BUILT_IN = re.compile(
+    rb"(?m)^[ \t]*(?:(?:from|import) normlab\.builtin|from normlab import .*\bbuiltin)\b"
+)
 
 
 @dataclass(frozen=True)
@@ -42,7 +45,18 @@ class Kit:
     @property
     def check_files(self) -> dict[str, Path]:
         """The Python files of `checks` as they are loaded: an older kit gets some of today's."""
+        self.require_current()
         return upgrade.python_files(self.checks)
+
+    @property
+    def imported_files(self) -> dict[str, Path]:
+        """The Python files of the built-in checks, if this kit's checks import from them."""
+        imports = any(IMPORTS_BUILT_IN.search(p.read_bytes()) for p in self.check_files.values())
+        return builtin().check_files if imports else {}
+
+    def require_current(self) -> None:
+        """Raise UserError if the checks need an upgrade. Until then they load, but must not run."""
+        upgrade.require_current(self.checks)
 
     @property
     def solutions(self) -> Path:
@@ -117,16 +131,7 @@ def import_folder(folder: Path) -> ModuleType:
     name = f"kit_{hashlib.sha256(bytes(folder)).hexdigest()[:12]}_{folder.name}"
     if not (folder / "__init__.py").is_file():
         raise UserError(f"{folder / '__init__.py'} is missing, so this is not a whole kit.")
-    files = upgrade.python_files(folder)
-    if not all(path.is_relative_to(folder) for path in files.values()):
-        sys.meta_path.insert(0, upgrade.Finder(name, files))
-    spec = importlib.util.spec_from_file_location(
-        name, files["__init__.py"], submodule_search_locations=[str(folder)]
-    )
-    assert spec is not None and spec.loader is not None
-    module = sys.modules[name] = importlib.util.module_from_spec(spec)
-    spec.loader.exec_module(module)
-    return module
+    return upgrade.load(name, folder)
 
 
 def sources(folder: Path) -> dict[str, str]:

@@ -1,13 +1,17 @@
-"""Load a kit from `normlab init` of 0.2.0, whose checks import engine names that have moved.
+"""Load a kit's package, even one from `normlab init` of 0.2.0, whose imports have moved.
 
 Each file that is still as released is read from today's built-in kit. Nothing on disk changes.
+Any other file with such an import is outdated. The kit then loads, so that its graded folders
+open, but `require_current` keeps its checks from running.
 """
 
 import hashlib
 import importlib.util
 import re
-from importlib.machinery import ModuleSpec
+import sys
+from importlib.machinery import ModuleSpec, SourceFileLoader
 from pathlib import Path
+from types import CodeType, ModuleType
 
 from .. import edition
 from ..errors import UserError
@@ -25,34 +29,77 @@ MOVED = re.compile(
 )
 
 
+def load(package: str, folder: Path) -> ModuleType:
+    """Import a folder under this name."""
+    sys.meta_path.insert(0, _Finder(package, folder))
+    try:
+        return importlib.import_module(package)
+    except Exception:
+        require_current(folder)
+        raise
+
+
 def python_files(checks: Path) -> dict[str, Path]:
     """Where to read each Python file of a kit's checks, by its path in that folder."""
     files = _listed(checks)
-    texts = {name: path.read_text("utf-8-sig", "replace") for name, path in files.items()}
-    if not any(map(MOVED.search, texts.values())):
+    if not any(MOVED.search(_text(path)) for path in files.values()):
         return files
-    own = {name: files[name] for name in files if _fingerprint(name, texts[name]) not in RELEASED}
-    for name, path in own.items():
-        if found := MOVED.search(texts[name]):
-            line = texts[name].count("\n", 0, found.start()) + 1
+    today, own = _listed(edition.kit_root() / "checks"), _edited(checks)
+    outdated = {name for name in own if MOVED.search(_text(own[name]))} - {"__init__.py"}
+    return today | own | {name: today[name] for name in outdated & today.keys()}
+
+
+def require_current(checks: Path) -> None:
+    """Raise UserError, with the upgrade step, if a file is outdated."""
+    for name, path in _edited(checks).items():
+        if found := MOVED.search(text := _text(path)):
+            line, today = (
+                text.count("\n", 0, found.start()) + 1,
+                edition.kit_root() / "checks" / name,
+            )
+            step = "Import these names from `normlab` itself: see docs/extending.md."
+            if today.exists() and name != "__init__.py":
+                step = f"Copy {today} over it, and make your edits again."
             raise UserError(
                 f"{path}, line {line}, imports from the engine of normlab 0.2.0, which has moved:"
-                f" {found[1]}. Run `normlab init` in a new folder. If its checks/ has a file of"
-                " this name, copy that over yours and make your edits again. If not, import these"
-                " names as its files do."
+                f" {found[1]}. {step}"
             )
-    return _listed(edition.kit_root() / "checks") | own
 
 
-class Finder:
+class _Finder:
     """Imports the modules of a package from the files that `python_files` chose."""
 
-    def __init__(self, package: str, files: dict[str, Path]) -> None:
-        self._files = {f"{package}.{name.removesuffix('.py')}": files[name] for name in files}
+    def __init__(self, package: str, folder: Path) -> None:
+        self._package, self._folder, self._files = package, folder, python_files(folder)
 
     def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        file = self._files.get(name)
-        return importlib.util.spec_from_file_location(name, file) if file else None
+        package, _, module = name.partition(".")
+        if package != self._package or not (file := self._files.get(f"{module or '__init__'}.py")):
+            return None
+        return importlib.util.spec_from_file_location(
+            name,
+            file,
+            loader=_Redirecting(name, str(file)) if MOVED.search(_text(file)) else None,
+            submodule_search_locations=None if module else [str(self._folder)],
+        )
+
+
+class _Redirecting(SourceFileLoader):
+    """Looks for an outdated file's imports in normlab.kit, where most of them went."""
+
+    def get_code(self, fullname: str) -> CodeType:
+        text = re.sub(r"\bnormlab\.(?:checks|judge)\b", "normlab.kit", _text(Path(self.path)))
+        return compile(text.replace("normlab.parts", "normlab.kit.parts"), self.path, "exec")
+
+
+def _edited(checks: Path) -> dict[str, Path]:
+    """The files that are not as that release had them."""
+    files = _listed(checks).items()
+    return {name: path for name, path in files if _fingerprint(name, _text(path)) not in RELEASED}
+
+
+def _text(path: Path) -> str:
+    return path.read_text("utf-8-sig", "replace")
 
 
 def _listed(folder: Path) -> dict[str, Path]:

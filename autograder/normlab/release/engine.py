@@ -22,11 +22,17 @@ INSTRUCTOR_ONLY = (
 def files(name: str, course: Course) -> dict[str, bytes]:
     """normlab/ for the edition "handout" or "gradescope", with this course fixed in it.
 
-    It goes beside the kit's folders.
+    It goes beside the kit's folders, and has the built-in checks if the kit imports them.
     """
     left_out = ("builtin", *INSTRUCTOR_ONLY) if name == "handout" else ("builtin",)
     found = read_folder(edition.PACKAGE, "normlab", "**/*.py")
-    return {path: data for path, data in found.items() if path.split("/")[1] not in left_out} | {
+    found = {path: data for path, data in found.items() if path.split("/")[1] not in left_out}
+    for file, path in course.kit.imported_files.items():
+        found |= {
+            "normlab/builtin/__init__.py": b"",
+            f"normlab/builtin/checks/{file}": path.read_bytes(),
+        }
+    return found | {
         f"normlab/{edition.STAMP.name}": f"{name}\n".encode(),
         f"normlab/{edition.COURSE.name}": course.released().dumps().encode(),
     }

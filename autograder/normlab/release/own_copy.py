@@ -43,6 +43,7 @@ def _files(template: str) -> dict[str, bytes]:
     files: dict[str, bytes] = {}
     for name in FOLDERS:
         files |= kit_folder(root / name, "**/*") or kit_folder(kit.root / name, "**/*")
+    files = {name: data for name, data in files.items() if not name.startswith("solutions/demo/")}
     blank = stubs(Course(kit=kit))
     for name in kit.files:
         files[f"assignment/{name}"] = (NOTE.format(name) + blank[name]).encode()
