@@ -46,7 +46,7 @@ class FinalGrade:
         override: None if there is none, or it is held.
         attention: why there is no score. None once an override has settled it.
         held: the field of each mark that someone must confirm or retype, with the reason.
-        needs_late_days: why someone has to say how late the work was. Empty if nobody has to.
+        needs_late_days: why the late penalty is not known. Empty if it is.
         gradebook_ids: who gets this grade in the gradebook, where the submission does not say.
         waiting: the points that wait on each crash, and its place. They hold no grade, and an
             override settles them.

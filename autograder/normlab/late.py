@@ -4,19 +4,34 @@ import math
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, tzinfo
+from typing import NamedTuple
 
 from .errors import UserError
 from .final import Lateness
 from .result import points
 
 DAY = timedelta(days=1)
+MOST_DAYS = 365
 RANGES = {
     "grace_minutes": (0, 1440),
     "percent_per_day": (0, 100),
     "max_percent": (0, 100),
-    "slip_days": (0, 365),
+    "slip_days": (0, MOST_DAYS),
 }
 KEYS = ("due", "zone", *RANGES, "deduct", "extensions", "slip_days_left")
+
+
+class SlipDays(NamedTuple):
+    """A number of slip days, as far as it is known. `doubt` says why the two ends differ."""
+
+    fewest: int
+    most: int
+    doubt: str = ""
+
+    def less(self, used: "SlipDays") -> "SlipDays":
+        fewest, most = max(0, self.fewest - used.most), max(0, self.most - used.fewest)
+        doubt = self.doubt or used.doubt
+        return SlipDays(fewest, most, doubt if fewest < most else "")
 
 
 @dataclass(frozen=True)
@@ -77,10 +92,10 @@ def parse(table: Mapping[str, object]) -> Policy | None:
         numbers["percent_per_day"],
         numbers.get("grace_minutes", 0),
         numbers.get("max_percent", 100),
-        _days("slip_days", table.get("slip_days", 0)),
+        whole_days("slip_days", table.get("slip_days", 0)),
         deduct,
         {who: _extension(who, value, due) for who, value in _by_student(table, "extensions")},
-        {who: _days(who, value) for who, value in _by_student(table, "slip_days_left")},
+        {who: whole_days(who, value) for who, value in _by_student(table, "slip_days_left")},
     )
 
 
@@ -119,7 +134,7 @@ def _number(name: str, value: object, low: float, high: float) -> float:
     return value
 
 
-def _days(name: str, value: object) -> int:
+def whole_days(name: str, value: object) -> int:
     days = _number(name, value, *RANGES["slip_days"])
     if days != int(days):
         raise UserError(f"{name} must be a whole number of days. It is {value}.")
@@ -128,7 +143,7 @@ def _days(name: str, value: object) -> int:
 
 def _extension(student: str, value: object, due: datetime) -> datetime:
     if isinstance(value, int | float):
-        return due + _days(student, value) * DAY
+        return due + whole_days(student, value) * DAY
     extended = _in_zone(_time(student, value), due.tzinfo)
     if extended < due:
         raise UserError(f"the extension for {student} ends before the work is due.")

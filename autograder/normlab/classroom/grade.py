@@ -17,6 +17,7 @@ from .doubts import Age, newest_file
 from .download import note_time, receiving
 from .jobs import Processes, Service, required_sandbox
 from .run import Run
+from .term import file as term_file
 from .trial import try_parts
 from .versions import files_digest, grader_digest
 
@@ -50,6 +51,7 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         known = {student.id: student for student in record.roll(dropped_too=True)} if record else {}
         insist = options.same_assignment
         course, file = choose_course(out, settings, options.course_file, submissions, insist)
+        term_file.of(course, out)
         course = course.only(options.parts)
         is_trial = record and known and options.parts and course.parts != record.course.parts
         if record and not is_trial:

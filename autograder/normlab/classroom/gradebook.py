@@ -20,7 +20,6 @@ from ..reports.text import printable
 from ..result import points
 from ..systems.book import Book, Grade, Person, Remarks
 from ..systems.canvas import UNMASK
-from ..systems.hand_ins import is_untimed
 from ..systems.identity import HandIn
 from ..systems.registry import read_export, system_of
 from . import publish
@@ -37,6 +36,7 @@ BY_HAND = (
     "clear its cell in the export"
 )
 OLDER = "This worksheet is older than one that was given before, which still counts for"
+OUTDATED = "Totals that differ from their last upload"
 CHANGED = "Totals that this worksheet changed"
 ANONYMOUS = "Left out, for the download did not say who they are"
 UNTIMED = (
@@ -80,6 +80,10 @@ def fill(out: Path, export: Path, target: Path, column: str | None) -> str:
     with publish.settled(out) as record:
         grades = _grades(record, book, claims, remarks)
         note_changes(record, remarks)
+        if record.course.term:
+            finals = totals.final_grades(record)
+            if uploads := totals.outdated_uploads(record, finals):
+                remarks[OUTDATED] = totals.then_and_now(uploads, finals)
     if not grades:
         raise UserError(
             summary(f"nobody has a grade to upload, so {target} is not written.", remarks)
@@ -141,7 +145,22 @@ def take_in(out: Path, book: Book, remarks: Remarks) -> Claims:
                 if (hand_in := _hand_in(roll[id], book, people))
             }
             _note_hand_ins(record, roll, said, remarks)
+            _note_authors(record, book, claims)
     return claims
+
+
+def _note_authors(record: Record, book: Book, claims: Claims) -> None:
+    """Keep the names and lasting ids that the export gives, by which a term tells who is who."""
+    found: dict[str, list[list[str]]] = defaultdict(list)
+    for person, students in claims.items():
+        ids = [*([person.id] if book.public_ids else []), *filter(None, person.aliases)]
+        for id in students:
+            found[id].append([person.name, *ids])
+    authors = {
+        id: {"people": people, "typed": list(marks.gradebook_ids(marks.slots(record, id)))}
+        for id, people in found.items()
+    }
+    record.remember(authors=record.setting("authors", {}) | authors)
 
 
 def _hand_in(student: Student, book: Book, people: list[Person]) -> HandIn | None:
@@ -179,8 +198,7 @@ def lacks_time(record: Record, student: Student) -> bool:
     """Whether a grade would go out unpenalised only because no export has given its time."""
     return (
         bool(record.policy and record.policy.deduct)
-        and system_of(student.identity).needs_export
-        and is_untimed(student.identity)
+        and totals.awaits_time(student)
         and marks.slots(record, student)[marks.LATE_DAYS].value.points is None
     )
 

@@ -24,6 +24,7 @@ from ..result import Result
 from .columns import heading
 from .student_reports import write_class_pages
 from .summary import edit_lines
+from .term import carry
 
 GRADES, SIMILAR = "grades.csv", "similar.csv"
 
@@ -66,10 +67,21 @@ def refresh(out: Path) -> list[str]:
     It does nothing while a command is using the folder, since that command will do the same.
     """
     with opened(out) as record, database.lock(out, "files", wait=0) as ours:
-        state = [record.latest_changes(), manual.file_digest(record)]
-        if not ours or not record.setting("finished") or record.setting("published") == state:
+        if not ours or not record.setting("finished"):
+            return []
+        if _is_published(record) and record.setting("term_signature") == carry.signature(record):
             return []
         return Publisher(record).everything(Manual(record))
+
+
+def catch_up(record: Record) -> list[str]:
+    """The same for a folder that is open and locked, without the rest of its term."""
+    return [] if _is_published(record) else Publisher(record).everything(Manual(record), alone=True)
+
+
+def _is_published(record: Record) -> bool:
+    state = [record.latest_changes(), manual.file_digest(record)]
+    return bool(record.setting("published") == state)
 
 
 def exchange(sheet: Manual) -> list[str]:
@@ -94,11 +106,17 @@ class Publisher:
         self.grades: dict[str, FinalGrade] = {}
         self.written: dict[str, str] = {}  # the digest of each student's files, until it is saved
 
-    def everything(self, sheet: Manual) -> list[str]:
-        """Take in manual.csv, and write the whole folder. Return what there is to say of that."""
+    def everything(self, sheet: Manual, alone: bool = False) -> list[str]:
+        """Take in manual.csv, and write the whole folder. Return what there is to say of that.
+
+        Args:
+            alone: leave the term's slip days, and its other folders, as they are.
+        """
         record = self.record
         changes = record.latest_changes()
         lines = exchange(sheet)
+        if not alone:
+            lines += carry.around(record, catch_up)
         roll, self.grades = record.roll(), totals.final_grades(record)
         published = record.outputs("published")
         for student in roll:

@@ -18,6 +18,7 @@ from ..reports.text import counted, paragraphs, printable
 from ..sandbox import Sandbox
 
 LISTED = 20
+OUTDATED = "These totals differ from their last upload. Run `normlab gradebook` again:"
 
 Item = TypeVar("Item")
 
@@ -73,11 +74,11 @@ def edit_lines(edits: Edits) -> list[str]:
     held = "These stay held, since their rows had no #version. To confirm one, remove (held) now:"
     doubt = "These are now held. Open manual.csv again, and remove (held), retype or clear each:"
     lists = [
-        _all("Taken in from manual.csv:", edits.changed),
-        _all(doubt, edits.doubted),
-        _all(old, edits.outdated),
+        listed("Taken in from manual.csv:", edits.changed),
+        listed(doubt, edits.doubted),
+        listed(old, edits.outdated),
         _some("These rows of manual.csv wait until their student is graded here:", edits.waiting),
-        _all(held, edits.unconfirmed),
+        listed(held, edits.unconfirmed),
     ]
     return [text for text in lists if text]
 
@@ -102,11 +103,13 @@ def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> 
     kept = f"Kept from an earlier download (to drop one: normlab drop {out} STUDENT):"
     waiting = [f"{id}: {words}" for id, words in totals.waiting(grades.values()).items()]
     above = [f"{id}: {g.total} out of {g.max_total}" for id, g in grades.items() if g.above_full]
+    uploads = totals.outdated_uploads(record, grades) if record.course.term else {}
     texts = [
         *dict.fromkeys(tally.edits),
         _head(roll, record.course, len(tally.graded & now.keys())),
-        _all("These grades changed:", changes),
-        _all("These grades stay as they were, since an override counts for the code:", hidden),
+        listed("These grades changed:", changes),
+        listed("These grades stay as they were, since an override counts for the code:", hidden),
+        listed(OUTDATED, totals.then_and_now(uploads, grades)),
         _some("These need your attention, and stay out of uploads (see grades.csv):", decisions),
         f"Confirm or retype a held mark in manual.csv, or with: normlab mark {out}" if held else "",
         _some("Points wait on a crash, in code that may be right. These grades stand:", waiting),
@@ -117,9 +120,9 @@ def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> 
         _some("These have a newer attempt than this download's, and that one counts:", tally.older),
         _some(kept, tally.absent),
         _some("In the download, but dropped:", tally.dropped),
-        _all("These were dropped, and are back with a new attempt:", sorted(tally.back)),
-        _all("These were erased, and are back, since the download has them:", tally.erased),
-        _all(f"{dropping.WRITTEN_BACK}:", dropping.written_back(record)),
+        listed("These were dropped, and are back with a new attempt:", sorted(tally.back)),
+        listed("These were erased, and are back, since the download has them:", tally.erased),
+        listed(f"{dropping.WRITTEN_BACK}:", dropping.written_back(record)),
         _places(record),
     ]
     print(paragraphs(texts), flush=True)
@@ -202,13 +205,13 @@ def _places(record: Record) -> str:
     return "\n".join(f"{what:17}{path}" for what, path in places.items())
 
 
-def _all(heading: str, items: Sequence[str]) -> str:
+def listed(heading: str, items: Sequence[str]) -> str:
     lines = [printable(item).replace("\n", "\n    ") for item in items]
     return "\n  ".join([heading, *lines]) if items else ""
 
 
 def _some(heading: str, items: Sequence[str]) -> str:
-    return _all(heading, _first(items))
+    return listed(heading, _first(items))
 
 
 def _first(items: Sequence[str]) -> Sequence[str]:

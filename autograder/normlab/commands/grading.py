@@ -32,6 +32,10 @@ def register(command: AddCommand) -> None:
     add("--undo", action="store_true", help="bring them back, with their work and marks")
     add("--erase", action="store_true", help="also erase their code and answers, for good")
 
+    add = command(term)
+    add("term", type=Path, metavar="TERM.toml", help="the term file")
+    add("--out", type=Path, metavar="FILE.csv", help="write the table there, and do not print it")
+
     add = command(replay)
     add("graded", type=Path, metavar="DIR", help=GRADED)
     add("student", metavar="STUDENT", help="the id, as in grades.csv")
@@ -89,6 +93,14 @@ def drop(args: Args) -> bool:
     if members and not args.undo:
         after = "Each now gets the grade of their own submission, or none."
         print(printable(f"Their grade also went to the gradebook_ids {members}. {after}"))
+    return True
+
+
+def term(args: Args) -> bool:
+    """List everyone's totals and slip days over a term, and who is falling behind."""
+    from ..classroom.term import overview
+
+    print(overview.write(args.term, args.out))
     return True
 
 

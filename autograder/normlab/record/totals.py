@@ -1,19 +1,23 @@
 """The final grade. grades.csv, the reports, the marking pages and uploads all get it from here."""
 
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from ..final import FinalGrade, Lateness
-from ..late import DAY
+from ..late import DAY, MOST_DAYS, Policy, SlipDays
 from ..reports.text import on_crashes
 from ..result import points
 from ..systems import hand_ins
+from ..systems.registry import system_of
 from . import marks, rubric
 from .marks import ADJUSTMENT, BLANK, COMMENT, LATE_DAYS, OVERRIDE
 from .question_grade import question_grade
 from .store import Record
 from .store.students import Student
+
+NOT_COUNTED = SlipDays(0, MOST_DAYS, "Run `normlab term`.")
 
 
 class Row(NamedTuple):
@@ -72,6 +76,28 @@ def untimed(record: Record) -> list[str]:
     ]
 
 
+def awaits_time(student: Student) -> bool:
+    """Whether only an export can say when the work came, and none has."""
+    return system_of(student.identity).needs_export and hand_ins.is_untimed(student.identity)
+
+
+def outdated_uploads(record: Record, grades: Mapping[str, FinalGrade]) -> dict[str, float]:
+    """The last upload of each student whose total is no longer that. Some systems get no bonus."""
+    last = {id: points(uploads[-1][1]) for id in grades if (uploads := record.uploads(id))}
+    return {
+        id: sent
+        for id, sent in last.items()
+        if sent != grades[id].total and not (grades[id].above_full and sent == grades[id].max_total)
+    }
+
+
+def then_and_now(uploads: Mapping[str, float], grades: Mapping[str, FinalGrade]) -> list[str]:
+    return [
+        f"{id}: uploaded as {sent}, now {'held' if grades[id].total is None else grades[id].total}"
+        for id, sent in uploads.items()
+    ]
+
+
 def known_as(student: Student) -> list[str]:
     """The ids by which the late policy may speak of a student, or of a member of their group."""
     return hand_ins.known_as(student.id, student.identity)
@@ -81,6 +107,7 @@ def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[Final
     course = record.course
     max_total = marks.possible(course)
     items = {question: rubric.items(record, question) for question in course.questions}
+    slip_days = record.slip_days() if course.term else None
     for student in students:
         slots = marks.slots(record, student)
         held = {field: reason for field, slot in slots.items() if (reason := slot.held)}
@@ -94,11 +121,12 @@ def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[Final
         ]
         override, adjustment = values[OVERRIDE].points, values[ADJUSTMENT].points or 0
         code = student.score if override is None else override
-        lateness = _lateness(record, student, values[LATE_DAYS].points, max_total)
+        days = None if slip_days is None else slip_days.get(student.id, NOT_COUNTED)
+        late = _in_term(record.policy, days, student, values[LATE_DAYS].points, max_total)
         total = None
-        if code is not None and isinstance(lateness, Lateness) and not held and not unmarked:
+        if code is not None and isinstance(late, Lateness) and not held and not unmarked:
             written = sum(each.points or 0 for each in questions)
-            total = points(max(0, code + written + adjustment - lateness.penalty))
+            total = points(max(0, code + written + adjustment - late.penalty))
         yield FinalGrade(
             student.id,
             total,
@@ -108,24 +136,43 @@ def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[Final
             override,
             tuple(questions),
             adjustment,
-            Lateness() if isinstance(lateness, str) else lateness,
+            Lateness() if isinstance(late, str) else late,
             values[COMMENT].text,
             student.attention if override is None else None,
             tuple(held.items()),
             tuple(unmarked),
-            needs_late_days=lateness if isinstance(lateness, str) and LATE_DAYS not in held else "",
+            needs_late_days=late if isinstance(late, str) and LATE_DAYS not in held else "",
             gradebook_ids=marks.gradebook_ids(slots),
             name=student.identity.name,
             waiting=student.waiting if override is None and not student.attention else (),
         )
 
 
-def _lateness(
-    record: Record, student: Student, typed_days: float | None, max_total: float
+def _in_term(
+    policy: Policy | None,
+    days: SlipDays | None,
+    student: Student,
+    typed_days: float | None,
+    max_total: float,
+) -> Lateness | str:
+    """The lateness with the term's slip days, if there is a term and they decide the penalty."""
+    if not policy:
+        return Lateness()
+    if days is None:
+        return lateness(policy, student, typed_days, max_total)
+    worst, best = (
+        lateness(replace(policy, slip_days=n, slip_days_left={}), student, typed_days, max_total)
+        for n in (days.fewest, days.most)
+    )
+    if isinstance(worst, Lateness) and isinstance(best, Lateness) and worst.penalty != best.penalty:
+        return f"It was late, and the slip days that were left are not known. {days.doubt}"
+    return worst
+
+
+def lateness(
+    policy: Policy, student: Student, typed_days: float | None, max_total: float
 ) -> Lateness | str:
     """The lateness, or else why the instructor has to give it."""
-    if not (policy := record.policy):
-        return Lateness()
     if typed_days is not None:
         return policy.lateness(known_as(student), policy.due + typed_days * DAY, max_total)
     return hand_ins.lateness(policy, student.id, student.identity, student.digest, max_total)

@@ -22,6 +22,7 @@ RECEIPT = re.compile(r"[^:\n]{1,30}: (?P<name>.{,200}) \((?P<login>.{1,200})\)\s
 class Blackboard(System):
     name = "blackboard"
     gives_times = True
+    has_fixed_ids = True
 
     def owners(self, download: Folder, title: str) -> Owners:
         matches = list(filter(None, map(ENTRY.fullmatch, download)))

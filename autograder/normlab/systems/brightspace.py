@@ -70,6 +70,7 @@ class Brightspace(System):
     name = "brightspace"
     book = Export
     gives_times = True
+    has_fixed_ids = True
 
     def owners(self, download: Folder, title: str) -> Owners:
         attempts: dict[str, dict[str, Owner]] = defaultdict(dict)
@@ -81,6 +82,9 @@ class Brightspace(System):
             owner = attempts[f"{id}-{assignment}"].setdefault(time, Owner(f"{name}_{id}", identity))
             owner.add(match.string, match["file"], download[match.string])
         return {key: latest(by_time) for key, by_time in attempts.items()}
+
+    def aliases(self, identity: Identity) -> list[str]:
+        return [identity.id] if identity.id else []
 
 
 def _time(text: str) -> str:

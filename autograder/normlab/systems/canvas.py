@@ -18,9 +18,9 @@ from ..intake.names import TARS, is_tar
 from ..intake.tree import Folder
 from ..sheets import Sheet
 from .book import Book, Grade, Person, Remarks, Table, cell, has, letters, single, texts
-from .identity import Identity
+from .identity import Author, Identity
 from .owners import Owner, Owners
-from .system import Known, System
+from .system import NUMBERED_PERSON, TEAM_WORD, Known, System
 
 ENTRY = re.compile(
     r"(?:(?P<anonymous>(?:LATE_)?anon_[A-Za-z0-9]{5})"
@@ -107,6 +107,8 @@ class Canvas(System):
     name = "canvas"
     book = Gradebook
     ordinary_names = True
+    has_fixed_ids = True
+    files_under_member = True
     reports_advice = 'Upload it with "Re-Upload Submissions", on the assignment\'s page.'
 
     def owners(self, download: Folder, title: str) -> Owners:
@@ -177,6 +179,14 @@ class Canvas(System):
 
     def aliases(self, identity: Identity) -> list[str]:
         return [identity.id] if identity.id else []
+
+    def authors(self, student: str, identity: Identity) -> list[Author]:
+        name = "" if identity.member_ids else identity.name
+        return [Author(name, (id,)) for id in (identity.id, *identity.member_ids) if id]
+
+    def looks_like_team(self, name: str, identity: Identity) -> bool:
+        is_numbered = re.search(r"\d", identity.name) and not NUMBERED_PERSON.search(name)
+        return bool(identity.member_ids or is_numbered or TEAM_WORD.search(name))
 
     def report_names(self, roll: Known, book: Book | None, remarks: Remarks) -> dict[str, str]:
         """Canvas takes each entry as a reply to one of the student's uploads."""

@@ -5,7 +5,7 @@ import re
 from ..intake import tree
 from ..intake.tree import Folder
 from .book import Book, Person, single, words
-from .identity import Identity
+from .identity import Author, Identity
 from .owners import Owner, Owners
 from .system import System
 
@@ -26,6 +26,9 @@ class Folders(System):
 
     def inherit(self, identity: Identity, recorded: Identity) -> Identity:
         return recorded
+
+    def authors(self, student: str, identity: Identity) -> list[Author]:
+        return [Author(student, (student,))]
 
     def find(self, student: str, identity: Identity, book: Book) -> list[Person]:
         by_id = book.all("id", student) if book.public_ids else []

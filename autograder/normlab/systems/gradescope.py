@@ -6,7 +6,7 @@ from typing import Any
 from ..errors import UserError
 from ..intake.tree import MB, Folder
 from .book import Book, Person
-from .identity import Identity, Member
+from .identity import Author, Identity, Member
 from .owners import Owner, Owners, text_of
 from .system import System
 
@@ -52,6 +52,12 @@ class Gradescope(System):
 
     def aliases(self, identity: Identity) -> list[str]:
         return [id for member in identity.members for id in (member.sid, member.email) if id]
+
+    def authors(self, student: str, identity: Identity) -> list[Author]:
+        return [Author(m.name, tuple(filter(None, (m.sid, m.email)))) for m in identity.members]
+
+    def looks_like_team(self, name: str, identity: Identity) -> bool:
+        return False
 
     def find(self, student: str, identity: Identity, book: Book) -> list[Person]:
         return [p for member in identity.members for p in book.known_as(member.sid, member.email)]

@@ -29,6 +29,13 @@ class Member(NamedTuple):
     email: str = ""
 
 
+class Author(NamedTuple):
+    """A person who shares a submission's grade. Their `ids` hold in every assignment."""
+
+    name: str
+    ids: tuple[str, ...] = ()
+
+
 @dataclass(frozen=True)
 class HandIn:
     """What a gradebook's export says of a submission, where the download does not.

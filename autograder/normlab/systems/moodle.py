@@ -9,17 +9,15 @@ from ..intake.tree import Folder
 from ..sheets import Sheet
 from . import dates
 from .book import Book, Grade, Person, Remarks, Table, cell, has, letters, single, texts, words
-from .identity import HandIn, Identity
+from .identity import Author, HandIn, Identity
 from .owners import Owner, Owners
-from .system import Known, System
+from .system import NUMBERED_PERSON, TEAM_WORD, Known, System
 
 ENTRY = re.compile(
     r"(?P<name>.+?)(?:_(?P<id>\d+))?_+assignsubmission_[a-z]+(?:_(?P<file>.*))?", re.DOTALL
 )
 # Moodle escapes a group's name as HTML, and then drops each & from the file's name.
 ENTITY = re.compile(r"(amp|lt|gt|quot|#0?39);")
-TEAM_WORD = re.compile(r"(?i)\b(team|group|groupe|gruppe|groep|grupo|gruppo|[eé]quipe|equipo|pair)")
-NUMBERED_PERSON = re.compile(r"(?i)student|user|participant")
 
 # Headings are in the user's language. In one that is not here, the columns' order has to do.
 HEADINGS = {
@@ -207,6 +205,7 @@ class Moodle(System):
     name = "moodle"
     book = Worksheet
     needs_export = True
+    has_lasting_numbers = False
     reports_advice = 'Upload it with "Upload multiple feedback files in a zip".'
 
     def owners(self, download: Folder, title: str) -> Owners:
@@ -217,6 +216,12 @@ class Moodle(System):
                 identity = Identity(self.name, match["name"], match["id"])
                 owners.setdefault(key, Owner(key, identity)).add(entry, match["file"], item)
         return owners
+
+    def authors(self, student: str, identity: Identity) -> list[Author]:
+        return [] if identity.name == "Participant" else [Author(identity.name)]
+
+    def looks_like_team(self, name: str, identity: Identity) -> bool:
+        return bool(_sign_of_teams([name]))
 
     def other_assignment(self, new: Known, old: Known) -> str | None:
         """Moodle numbers the participants anew for each assignment."""

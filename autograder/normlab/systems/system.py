@@ -1,13 +1,17 @@
 """What normlab asks of a course system."""
 
+import re
 from collections.abc import Iterable, Mapping
 
 from ..intake.tree import Folder
 from .book import Book, Person, Remarks
-from .identity import Identity
+from .identity import Author, Identity
 from .owners import Owners
 
 Known = Mapping[str, Identity]
+
+TEAM_WORD = re.compile(r"(?i)\b(team|group|groupe|gruppe|groep|grupo|gruppo|[eé]quipe|equipo|pair)")
+NUMBERED_PERSON = re.compile(r"(?i)student|user|participant")
 
 
 class System:
@@ -19,6 +23,9 @@ class System:
         gives_times: its download says when each attempt came.
         ordinary_names: files can get names like its own by chance.
         needs_export: only its export says when work came.
+        has_fixed_ids: authors with different ids are different people, whatever their names.
+        has_lasting_numbers: its numbers for people hold in every assignment.
+        files_under_member: a team's work has one member's id, and no export lists the others.
         reports_advice: how to upload a zip of reports. Empty if it takes none.
     """
 
@@ -27,6 +34,9 @@ class System:
     gives_times = False
     ordinary_names = False
     needs_export = False
+    has_fixed_ids = False
+    has_lasting_numbers = True
+    files_under_member = False
     reports_advice = ""
 
     def owners(self, download: Folder, title: str) -> Owners:
@@ -59,6 +69,14 @@ class System:
     def aliases(self, identity: Identity) -> list[str]:
         """The lasting ids of a student, or of a group's members. A course file may use them."""
         return []
+
+    def authors(self, student: str, identity: Identity) -> list[Author]:
+        """Those whom the download names. Empty if it is anonymous."""
+        return [Author(identity.name or student, tuple(self.aliases(identity)))]
+
+    def looks_like_team(self, name: str, identity: Identity) -> bool:
+        """Whether the name is a team's, and the download does not list its members."""
+        return bool(TEAM_WORD.search(name))
 
     def find(self, student: str, identity: Identity, book: Book) -> list[Person]:
         """Whom a submission is from: one person, a group, or nobody. A doubt means nobody."""

@@ -1,11 +1,12 @@
 """Who is in the class, who was dropped, and who may be the same person."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from ...late import SlipDays
 from ...systems.identity import Identity
 from .database import STUDENTS, unpack
 from .settings import Settings
@@ -108,12 +109,22 @@ class Students(Settings):
         db, theirs = self.db, "attempt IN (SELECT id FROM attempts WHERE student = ?)"
         with self.writing():
             self.remember(similar=self.similar_json())
+            if (authors := self.setting("authors", {})).pop(student, None):
+                self.remember(authors=authors)
             for table in "code", "answers", "picture_uses", "results":
                 db.execute(f"DELETE FROM {table} WHERE {theirs}", [student])
             db.execute("DELETE FROM attempts WHERE student = ?", [student])
             db.execute("DELETE FROM students WHERE student = ?", [student])
             db.execute("DELETE FROM lookalikes WHERE ? IN (student, other)", [student])
             db.execute("DELETE FROM pictures WHERE name NOT IN (SELECT name FROM picture_uses)")
+
+    def slip_days(self) -> dict[str, SlipDays]:
+        """The days that each student may use here, as the term last counted them."""
+        return {id: SlipDays(*days) for id, days in self.setting("slip_days", {}).items()}
+
+    def set_slip_days(self, days: Mapping[str, SlipDays]) -> None:
+        self.remember(slip_days=dict(days))
+        self.touch()
 
     def lookalikes(self) -> set[tuple[str, str]]:
         return set(self.db.execute("SELECT student, other FROM lookalikes"))

@@ -1,0 +1,99 @@
+"""What a term needs to know of one graded folder."""
+
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+from ...late import MOST_DAYS, Policy
+from ...record import marks, totals
+from ...record.store import Record
+from ...record.store.students import Student
+from ...systems.identity import Author
+from ...systems.registry import system_of
+
+
+@dataclass(eq=False)
+class Entry:
+    """One row of a folder's grades.csv: the submission of a person or of a team.
+
+    Attributes:
+        authors: those who are known to share its grade.
+        is_open: it may have other authors too.
+        is_stated: the instructor has said who its authors are.
+        days: the fewest and the most days by which it may be late.
+    """
+
+    id: str
+    name: str
+    system: str
+    authors: list[Author]
+    is_team: bool
+    is_open: bool
+    is_stated: bool
+    is_dropped: bool
+    days: tuple[int, int]
+
+
+@dataclass
+class Assignment:
+    """One of a term's folders.
+
+    Attributes:
+        problem: why its record cannot be relied on. Empty if it can.
+        in_term: its course file names the term. If not, it gives slip days by its own policy.
+    """
+
+    name: str
+    exists: bool = True
+    problem: str = ""
+    entries: list[Entry] = field(default_factory=list)
+    policy: Policy | None = None
+    in_term: bool = False
+
+
+def entries(record: Record) -> list[Entry]:
+    with record.reading():
+        roll, dropped = record.roll(dropped_too=True), record.left_out()
+        exported = record.setting("authors", {})
+        return [_entry(record, each, exported.get(each.id), each.id in dropped) for each in roll]
+
+
+def _entry(
+    record: Record, student: Student, exported: dict[str, Any] | None, is_dropped: bool
+) -> Entry:
+    """`exported` has the gradebook_ids at the last export, and the people whom that export had."""
+    identity, slots = student.identity, marks.slots(record, student)
+    system, typed = system_of(identity), marks.gradebook_ids(slots)
+    name = identity.name or student.id
+    is_team = system.looks_like_team(name, identity)
+    authors = system.authors(student.id, identity)
+    if is_team:
+        authors = [Author("", author.ids) for author in authors if system.files_under_member]
+    lasting = [id for id in typed if system.has_lasting_numbers or not id.isdigit()]
+    is_open = (is_team or not authors) and not (typed and len(lasting) == len(typed))
+    others = [Author("", (id,)) for id in lasting]
+    if exported and tuple(exported["typed"]) == typed:
+        found = [Author(name, tuple(ids)) for name, *ids in exported["people"] if name or ids]
+        if len(found) == len(authors) == 1 and not typed:
+            authors = [Author(found[0].name, (*authors[0].ids, *found[0].ids))]
+        elif len(found) >= max(1, len(authors)):
+            authors, others = found, []
+        if found and (typed or not system.files_under_member):
+            is_open = False
+    authors += [other for other in others if not any(other.ids[0] in a.ids for a in authors)]
+    is_team = is_team or len(authors) > 1
+    days = (0, 0) if is_dropped else _days(record, student, slots)
+    return Entry(
+        student.id, name, system.name, authors, is_team, is_open, bool(typed), is_dropped, days
+    )
+
+
+def _days(record: Record, student: Student, slots: dict[str, marks.Slot]) -> tuple[int, int]:
+    if not (policy := record.policy):
+        return 0, 0
+    typed, override = slots[marks.LATE_DAYS], slots[marks.OVERRIDE]
+    is_in_doubt = student.doubt and (override.value.points is None or override.held)
+    if is_in_doubt or typed.held or (typed.value.points is None and totals.awaits_time(student)):
+        return 0, MOST_DAYS
+    # The days count for the term even where the course system takes the points off.
+    found = totals.lateness(replace(policy, deduct=True), student, typed.value.points, 0)
+    return (0, MOST_DAYS) if isinstance(found, str) else (found.days, found.days)

@@ -1,0 +1,157 @@
+"""Carrying slip days through a term's folders. Each folder records its own students' days."""
+
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass, field
+
+from ...errors import UserError
+from ...final import FinalGrade
+from ...late import MOST_DAYS, SlipDays
+from ...record import manual, manual_sheet, totals
+from ...record.digest import digest
+from ...record.setup import require_same_course
+from ...record.store import Record, database, opened
+from ...reports.text import counted
+from ..summary import listed
+from . import file, ledger
+from .assignment import Assignment, entries
+from .file import Term
+
+# Takes in a folder's manual.csv, writes the files that are out of date, and gives lines to print.
+Publish = Callable[[Record], list[str]]
+
+
+@dataclass
+class Folders:
+    """A term whose folders are open and up to date.
+
+    Attributes:
+        assignments: up to the last one that has a folder.
+        records: of those that could be opened, by name.
+        lines: paragraphs about what changed.
+    """
+
+    assignments: list[Assignment] = field(default_factory=list)
+    records: dict[str, Record] = field(default_factory=dict)
+    lines: list[str] = field(default_factory=list)
+    count: ledger.Ledger = field(init=False)
+
+
+def around(record: Record, publish: Publish) -> list[str]:
+    """Bring an open folder's term up to date, but for that folder's files. Say what changed."""
+    try:
+        term = file.of(record.course, record.out)
+    except UserError as error:
+        unknown = SlipDays(0, MOST_DAYS, f"The term cannot be used: {error}")
+        lines = _store(record, str(record.out), dict.fromkeys(record.ids(), unknown))
+    else:
+        if not term:
+            return []
+        with updated(term, publish, record) as folders:
+            lines = folders.lines
+    record.remember(term_signature=signature(record))
+    return lines
+
+
+def signature(record: Record) -> str | None:
+    """Differs after an edit by hand to the term file, or to another folder's manual.csv."""
+    if not (path := record.course.term):
+        return None
+    try:
+        term = file.read(path)
+    except UserError as error:
+        return str(error)
+    others = [out / manual_sheet.FILE_NAME for out in term.folders.values()]
+    others = [sheet for sheet in others if sheet.parent != record.out.resolve()]
+    return digest([each.exists() and each.stat().st_mtime_ns for each in (path, *others)])
+
+
+@contextmanager
+def updated(term: Term, publish: Publish, own: Record | None = None) -> Iterator[Folders]:
+    """Count the slip days, and record them in each folder that no other command is using."""
+    folders, ours = Folders(), set()
+    with ExitStack() as stack:
+        for name, out in term.folders.items():
+            folders.assignments.append(assignment := Assignment(name))
+            try:
+                if own and out == own.out.resolve():
+                    record = own
+                    ours.add(name)
+                elif not database.exists(out):
+                    assignment.exists = False
+                    raise UserError("it has not been graded, or its folder has moved.")
+                else:
+                    record = stack.enter_context(opened(out, only_to_read=True))
+                assignment.policy = record.policy
+                assignment.in_term = record.course.term == term.path
+                folders.records[name] = record
+                try:
+                    if record is not own and _take_in(record, stack, publish, name, folders.lines):
+                        ours.add(name)
+                    require_same_course(record)
+                finally:
+                    assignment.entries = entries(record)
+            except UserError as error:
+                assignment.problem = f"{name} cannot be counted: {error}"
+        while folders.assignments and not folders.assignments[-1].exists:  # still to come
+            folders.assignments.pop()
+        folders.count = ledger.count(term, folders.assignments)
+        for assignment in folders.assignments:
+            if (name := assignment.name) in ours and assignment.in_term:
+                record = folders.records[name]
+                folders.lines += _store(record, name, folders.count.available.get(name, {}))
+                if record is not own:
+                    folders.lines += publish(record)
+        yield folders
+
+
+def _take_in(
+    record: Record, stack: ExitStack, publish: Publish, name: str, lines: list[str]
+) -> bool:
+    """Take in another folder's manual.csv. Return whether its files are ours to write."""
+    if not record.setting("finished") or record.setting("under_way"):
+        raise UserError("grading into it has not finished.")
+    if not database.is_writable(record.out):  # The record is a copy.
+        manual.Manual(record).take_in()
+        return False
+    if stack.enter_context(database.lock(record.out, "files", wait=2)):
+        lines += [f"In {name}: {paragraph}" for paragraph in publish(record)]
+        return True
+    if record.setting("published", [None])[-1] != manual.file_digest(record):
+        raise UserError("another normlab command is using it.")
+    return False
+
+
+def _store(record: Record, name: str, available: Mapping[str, SlipDays]) -> list[str]:
+    """Record the days, and each grade that they change. Return a paragraph about those."""
+    with record.writing():
+        old = record.slip_days()
+        if old == available:
+            return []
+        before = totals.final_grades(record)
+        record.set_slip_days(available)
+        after = totals.final_grades(record)
+        changes = {
+            id: f"{_standing(before[id])} -> {_standing(grade)}"
+            for id, grade in after.items()
+            if (id in old or record.uploads(id)) and _standing(before[id]) != _standing(grade)
+        }
+        if before != after:  # The files are now out of date.
+            record.remember(published=[None, record.setting("published", [None])[-1]])
+        record.log(
+            [(id, f"slip days recounted: {text}") for id, text in changes.items()], "the term"
+        )
+    uploaded = totals.outdated_uploads(record, after)
+    lines = [
+        f"{id}: {text}"
+        + (f". Uploaded as {uploaded[id]}: upload it again" if id in uploaded else "")
+        for id, text in changes.items()
+    ]
+    return [listed(f"The term's slip days changed these grades in {name}:", lines)] if lines else []
+
+
+def _standing(grade: FinalGrade) -> str:
+    if grade.needs_late_days:
+        return "held"
+    late = f"{counted(grade.late.slip_days, 'slip day')}, penalty {grade.late.penalty}"
+    return late if grade.total is None else f"total {grade.total} ({late})"
