@@ -41,16 +41,19 @@ from .kit.function import (
     values,
 )
 from .kit.inspection import lines_of, reach
+from .kit.layer import Layer, Setup, layer_gradients, layer_state, layer_values
 from .kit.model import Built, Config, Model, passes
 from .kit.model_checks import (
     expect_own_slope,
     initial_params,
     loss_gradients,
     loss_values,
+    method_values,
     predictions,
 )
 from .kit.parts import Part
 from .kit.probe import Probe, Reading, probe
+from .kit.sampling import distribution
 from .kit.subject import Subject
 from .kit.trial import Trial
 from .kit.update import Update, steps, trajectory
@@ -61,11 +64,13 @@ from .layout import Layout
 __all__ = [
     # What is graded
     "Part", "Function", "Update", "Model", "Config", "Subject", "Backward", "backward_of", "Layout",
+    "Layer", "Setup",
     # Its inputs
     "Draw", "Array", "Arguments", "Inputs",
     # Ready-made checks
     "values", "gradients", "inputs_unchanged", "backward_changes_nothing", "steps",
-    "initial_params", "predictions", "loss_values", "loss_gradients",
+    "initial_params", "predictions", "loss_values", "loss_gradients", "method_values",
+    "distribution", "layer_values", "layer_state", "layer_gradients",
     # Checks of your own
     "check", "Check", "probe", "Probe", "Reading", "Trial", "Code", "Instance",
     "numbers", "close", "same", "describe", "listed", "lines_of", "reach", "PUBLIC_SEED",

@@ -198,7 +198,7 @@ def trace(
 ) -> Traced:
     """See Trace for the options."""
     code = instrument(ask, program, chain, trusted)
-    request = Trace(chain, _dout(chain) if slopes else None, swaps, largest)
+    request = Trace(chain, _douts(chain) if slopes else [], swaps, largest)
     return Traced(code, ask(program.patched(code.patches).patches, request))
 
 
@@ -216,8 +216,8 @@ def ancestors(values: Iterable[Value], stop: Callable[[Value], bool]) -> list[Va
 _instrumented = lru_cache(maxsize=64)(Instrumented)
 
 
-def _dout(chain: Sequence[Request]) -> np.ndarray | None:
+def _douts(chain: Sequence[Request]) -> list[np.ndarray]:
     match chain:
-        case [Call(), Call(args=[np.ndarray() as dout, Ref()])]:
-            return dout
-    return None
+        case [Call(), Call(args=[*douts, Ref()])]:
+            return [dout for dout in douts if isinstance(dout, np.ndarray)]
+    return []

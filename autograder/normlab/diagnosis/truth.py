@@ -19,7 +19,7 @@ from ..kit.parts import Part
 from ..kit.verdicts import Verdict
 from ..source.functions import Program
 from ..worker.protocol import Method, Patch, Patched, Replay, Request
-from ..worker.replay import fixed_draws
+from ..worker.runner import fixed_draws
 from ..worker.summary import RAISED, Summary, leaves, summarise
 from .calls import MAX_CALLS, digest, rehearse
 from .trace import Value, trace

@@ -40,7 +40,7 @@ def groups_of(part: Part) -> list[Group]:
 @cache
 def generic_part(function: Function) -> Part:
     """For a function that is used, but has no part of its own in a course."""
-    checks = [values(function), gradients(function)] if function.backward else [values(function)]
+    checks = [values(function), gradients(function)] if function.gradients else [values(function)]
     return Part(function.name, function.name, 0, checks)
 
 

@@ -7,7 +7,7 @@ from ..kit.code import Code
 from ..kit.key import Key
 from ..kit.parts import Part
 from ..kit.trial import Trial
-from ..worker.protocol import Call, Request, Signature
+from ..worker.protocol import Call, Repeat, Request, Signature
 from .prefetch import Script, Step, record
 
 
@@ -24,7 +24,7 @@ def scripts(
 
 @lru_cache(maxsize=4)
 def _requests(key: Key, parts: tuple[Part, ...], seed: str) -> list[list[list[list[Request]]]]:
-    """For each part and each check, its messages."""
+    """For each part and each check, its messages. Sampling takes too long to do ahead."""
     if (reference := key.reference()) is None:
         return []
     trial = Trial(Code(reference, reference.submission), key, seed)
@@ -33,7 +33,8 @@ def _requests(key: Key, parts: tuple[Part, ...], seed: str) -> list[list[list[li
     def messages(part: Part, check: Check) -> list[list[Request]]:
         start = len(sent)
         check.verdict(trial, part.check_id(check))
-        return sent[start:]
+        is_slow = any(isinstance(each, Repeat) for message in sent[start:] for each in message)
+        return [] if is_slow else sent[start:]
 
     return [[messages(part, check) for check in part.checks] for part in parts]
 

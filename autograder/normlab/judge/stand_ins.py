@@ -55,8 +55,8 @@ class StandIns:
             shapes = [arg.shape for arg in args[:5] if isinstance(arg, np.ndarray)]
             return {"refused": f"{type(error).__name__}, with arrays of shapes {shapes}"}
         if getattr(subject, "backward", ""):
-            self._caches.append(value[1])
-            value = [value[0], {"cache number": len(self._caches) - 1}]
+            self._caches.append(value[-1])
+            value = [*value[:-1], {"cache number": len(self._caches) - 1}]
         after = given[-1] if options and isinstance(given[-1], dict) else {}
         return {
             "value": value,

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from ..kit.draw import PLAIN_SEED, PUBLIC_SEED
 from ..kit.probe import Probe
+from ..kit.sampling import is_sampling
 from ..worker import wire
 from .live_key import LiveKey
 
@@ -43,5 +44,7 @@ def _entries(key: LiveKey, probe: Probe) -> Iterator[tuple[str, object]]:
         yield f"{probe.name}/{group}", known
     for seed in (PUBLIC_SEED, PLAIN_SEED):
         yield f"{probe.name}/{seed}", key.expected(probe, seed)
-    for name in (v.name for v in mistakes if key.catalogue.changes[v.id].keep_numbers):
+    kept = [v for v in mistakes if key.catalogue.changes[v.id].keep_numbers]
+    # A random sample has no fingerprint to know it by.
+    for name, _ in [*mistakes, *conventions] if is_sampling(probe) else kept:
         yield f"{probe.name}/{PUBLIC_SEED}/{name}", key.expected(probe, PUBLIC_SEED, name)

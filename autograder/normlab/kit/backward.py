@@ -6,7 +6,7 @@ gradient of that forward pass as it stands.
 """
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 
@@ -17,14 +17,17 @@ from .check import Check
 from .code import Code, Returned
 from .compare import same
 from .draw import Draw
-from .function import Arguments, Function, Inputs, Pass, expect_unchanged, outputs
+from .function import Arguments, Function, Inputs, Pass, expect_unchanged, is_nearly_right, outputs
 from .inspection import cache_mistake, differentiates_numerically
+from .key import Variant
 from .probe import Probe, Reading, probe
-from .slopes import Point, disagreement
+from .slopes import Point, slope_fault, weighted
 from .subject import Subject
 from .trial import Trial
-from .values import Array, is_sequence, kind_of, numbers
+from .values import Array, numbers, unpacked
 from .verdicts import Blocked, Crashed, Failed, Unwritten, Verdict, fail_on
+
+Douts = Array | Sequence[Array]  # the gradient of the one output, or of each
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class Gradients:
 
 @dataclass(frozen=True, eq=False)
 class Backward(Subject):
-    """The function that takes `(dout, cache)` after `forward`. Get one from backward_of."""
+    """The function that takes `(*douts, cache)` after `forward`. Get one from backward_of."""
 
     forward: Function
 
@@ -47,19 +50,16 @@ class Backward(Subject):
 
     @property
     def names(self) -> list[str]:
-        return [f"d{name}" for name in self.forward.gradients]
+        return self.forward.gradient_names
 
-    def call(self, code: Code, dout: Array, cache: Ref | None) -> tuple[list[object], Returned]:
+    def call(self, code: Code, dout: Douts, cache: Ref | None) -> tuple[list[object], Returned]:
         """One item for each gradient, as it came."""
         try:
-            returned = code.call(self, [dout, cache])
+            returned = code.call(self, [*(dout if isinstance(dout, Sequence) else [dout]), cache])
         except Crashed as crash:
             crash.mistakes = crash.mistakes or tuple(self.cache_mistakes(code))
             raise
-        items = [returned.value] if len(self.names) == 1 else returned.value
-        if not is_sequence(items, len(self.names)):
-            wanted, got = ", ".join(self.names), kind_of(returned.value)
-            raise Failed(f"{self.name} should return ({wanted}), but returned {got}.")
+        items = unpacked(returned.value, self.names, self.name)
         if all(item is None for item in items):
             raise code.unwritten(self, f"{self.name} returns None")
         return items, returned
@@ -68,15 +68,18 @@ class Backward(Subject):
         """What the source shows of a backward pass that is known to be wrong."""
         return list(filter(None, [cache_mistake(code.submission, self.forward, self)]))
 
-    def run(self, code: Code, dout: Array, done: Pass) -> Gradients:
+    def run(self, code: Code, dout: Douts, done: Pass) -> Gradients:
         items, returned = self.call(code, dout, done.cache)
         values: dict[str, Array] = {}
         for argument, item in zip(self.forward.gradients, items, strict=True):
             name, shape = f"d{argument}", np.shape(done.arguments[argument])
-            is_vector = len(shape) == 1 or (bool(values) and max(shape) == np.prod(shape))
+            is_vector = len(shape) == 1 or (
+                bool(values) and max(shape, default=0) == np.prod(shape)
+            )
             noted = len(shape) == 1
             values[name] = code.vector(item, name, noted) if is_vector else numbers(item, name)
-        return Gradients(values, ["dout"] if 0 in returned.changed else [])
+        douts = enumerate(self.forward.outputs)
+        return Gradients(values, [f"d{name}" for i, name in douts if i in returned.changed])
 
 
 @cache
@@ -92,7 +95,7 @@ def _gradients(code: Code, draw: Draw, backward: Backward, inputs: Inputs) -> It
     # As in a network, all the forward passes come first: a cache has to stand on its own.
     passes = [backward.forward.run(code, arguments) for arguments in inputs(draw)]
     for done in passes:
-        dout = draw.uniform(backward.forward.out_shape(done))
+        dout = backward.forward.douts(done, draw)
         for name, value in backward.run(code, dout, done).values.items():
             yield Reading(name, name, value, done.returned.tried.then(f"then {backward.name}"))
 
@@ -110,12 +113,17 @@ def gradients(
     title: str = "",
     weight: float = 5,
 ) -> Check:
-    """The claim that a function's backward pass returns the right gradients.
+    """The claim that a function's backward pass, or a loss itself, returns the right gradients.
 
     Args:
         inputs: others than the function's own, such as edge cases. Give that check its own name.
     """
-    backward, chosen = backward_of(function), inputs or function.inputs
+    chosen = inputs or function.inputs
+    if function.gradients and not function.backward:
+        title = title or f"{function.name} returns the slope of its loss"
+        claim = partial(_expect_gradients_of_loss, function, chosen)
+        return Check(name, title, function, claim, weight, essential=inputs is None)
+    backward = backward_of(function)
 
     def run(t: Trial) -> None:
         fail_on([gradient_fault(t, backward, chosen, each) for each in backward.names])
@@ -124,6 +132,23 @@ def gradients(
     title = title or f"{backward.name} agrees with the slope of the forward pass"
     needs = [partial(require_output, backward=backward, inputs=chosen)]
     return Check(name, title, backward, run, weight, essential=inputs is None, needs=needs)
+
+
+def _expect_gradients_of_loss(function: Function, inputs: Inputs, t: Trial) -> None:
+    results = outputs(function, inputs)
+    faults = {name: t.fault(results, name) for name in function.gradient_names}
+    for name, fault in faults.items():
+        if fault:
+            usual = outputs(function, function.inputs)
+            if not t.difference(results, function.outputs[0]):
+                continue
+            if not is_nearly_right(t, usual, function.passed_on):
+                continue
+        if fault or t.numerical:
+            slope = _own_slope(t, function, inputs, name)
+            faults[name] = slope and (fault or slope)
+    fail_on(faults.values())
+    refuse_numerical(t, function)
 
 
 def backward_changes_nothing(function: Function | Backward, weight: float = 1) -> Check:
@@ -142,7 +167,7 @@ def backward_changes_nothing(function: Function | Backward, weight: float = 1) -
 
 def expect_repeatable(t: Trial, backward: Backward, arguments: Arguments) -> None:
     done = backward.forward.run(t.code, arguments)
-    dout = t.draw.uniform(backward.forward.out_shape(done))
+    dout = backward.forward.douts(done, t.draw)
     first = backward.run(t.code, dout, done)
     expect_unchanged(first.changed, backward.name)
     second = backward.run(t.code, dout, done).values
@@ -170,14 +195,14 @@ def require_forward(t: Trial, backward: Backward, run_forward: Callable[[], obje
         if isinstance(trouble, Unwritten):
             # If the backward pass is a stub too, say that instead.
             with contextlib.suppress(Failed):
-                backward.call(t.code, np.ones((2, 2)), None)
+                backward.call(t.code, [np.ones((2, 2))] * len(backward.forward.outputs), None)
         name = backward.forward.name
         raise Blocked(f"This waits for {name}. {trouble}", on=name, cause=trouble) from None
 
 
 def require_output(t: Trial, backward: Backward, inputs: Inputs) -> None:
     forward = outputs(backward.forward, inputs)
-    require_forward(t, backward, lambda: t.difference(forward, "out"))
+    require_forward(t, backward, lambda: _is_wrong(t, forward, backward.forward))
     crash = t.readings(gradient_probe(backward, inputs)).interruption
     if isinstance(crash, Crashed) and not crash.mistakes and inputs == backward.forward.inputs:
         with contextlib.suppress(Verdict):  # then it crashes on its own cache too
@@ -205,12 +230,22 @@ def refuse_numerical(t: Trial, backward: Subject, method: str = "") -> None:
         raise Failed(message, "numerical-backward")
 
 
+def _is_wrong(t: Trial, forward: Probe, function: Function) -> bool:
+    return any(t.difference(forward, name) for name in function.outputs)
+
+
+def _causes(t: Trial, forward: Probe, function: Function) -> list[Variant]:
+    """The known mistakes that give the first wrong output."""
+    wrong = (name for name in function.outputs if t.difference(forward, name))
+    return next((t.suspects(forward, name) for name in wrong), [])
+
+
 def follows_reference(t: Trial, backward: Backward, inputs: Inputs, name: str) -> bool:
     """Whether a gradient is the reference's, given what the student's forward pass cached."""
     forward, backward_probe = outputs(backward.forward, inputs), gradient_probe(backward, inputs)
     if not t.difference(backward_probe, name):
         return True
-    causes = t.suspects(forward, "out") if t.difference(forward, "out") else []
+    causes = _causes(t, forward, backward.forward)
     return any(t.matches(backward_probe, name, cause) for cause in causes)
 
 
@@ -236,13 +271,13 @@ def gradient_fault(
             return None
         if inputs != backward.forward.inputs:
             return Failed(evidence)
-        after = t.suspects(forward, "out") if forward_wrong else []
+        after = _causes(t, forward, backward.forward)
         if not _stands_alone(t, backward):
             return Failed(evidence, "cached-array-overwritten")
         mistakes = t.diagnose(backward_probe, name, after) or backward.cache_mistakes(t.code)
         return Failed(evidence, *mistakes)
 
-    forward_wrong = t.difference(forward, "out")
+    forward_wrong = _is_wrong(t, forward, backward.forward)
     t.difference(backward_probe, name)  # so that each check that asks has it in t.compared
     return t.once(("gradient", backward_probe, name), judge)
 
@@ -253,7 +288,7 @@ def _stands_alone(t: Trial, backward: Backward) -> bool:
     def find_out() -> bool:
         function = backward.forward
         first, second = (next(iter(function.inputs(t.draw))) for _ in range(2))
-        dout = t.draw.uniform(function.out_shape(function.run(t.code, first)))
+        dout = function.douts(function.run(t.code, first), t.draw)
 
         def after(*others: Arguments) -> dict[str, Array]:
             done = function.run(t.code, first)
@@ -268,25 +303,24 @@ def _stands_alone(t: Trial, backward: Backward) -> bool:
     return t.once(("stands alone", backward), find_out)
 
 
-def _own_slope(t: Trial, backward: Backward, inputs: Inputs, name: str) -> Failed | None:
-    faults = (_slope_at(t, backward, arguments, name) for arguments in inputs(t.draw))
+def _own_slope(t: Trial, subject: Backward | Function, inputs: Inputs, name: str) -> Failed | None:
+    faults = (_slope_at(t, subject, arguments, name) for arguments in inputs(t.draw))
     return next(filter(None, faults), None)
 
 
-def _slope_at(t: Trial, backward: Backward, arguments: Arguments, name: str) -> Failed | None:
-    function, argument = backward.forward, name.removeprefix("d")
-    done = function.run(t.code, arguments)
-    dout = t.draw.uniform(function.out_shape(done))
-    claimed = backward.run(t.code, dout, done).values[name]
-    if claimed.ndim == 1 and claimed.size == np.size(arguments[argument]):  # it had spare axes
-        claimed = claimed.reshape(np.shape(arguments[argument]))
+def _slope_at(
+    t: Trial, subject: Backward | Function, arguments: Arguments, name: str
+) -> Failed | None:
+    function = subject.forward if isinstance(subject, Backward) else subject
+    done, argument = function.run(t.code, arguments), name.removeprefix("d")
+    if isinstance(subject, Backward):
+        douts = function.douts(done, t.draw)
+        claimed = subject.run(t.code, douts, done).values[name]
+    else:
+        douts, claimed = [np.ones(done.out.shape)], done.outputs[name]
 
     def total(point: Point) -> float:
-        out = function.run(t.code, arguments | point).out
-        return float((out * dout).sum()) if out.shape == dout.shape else np.nan
+        return weighted(function.run(t.code, arguments | point).outputs.values(), douts)
 
-    step = 1e-5 * (float(np.abs(arguments[argument]).max()) or 1)
-    evidence = disagreement(total, {argument: arguments[argument]}, {name: claimed}, step, t.draw)
-    if evidence is None and not claimed.any():
-        evidence = f"{name} is all zeros."
+    evidence = slope_fault(total, argument, arguments[argument], name, claimed, t.draw)
     return Failed(evidence, tried=done.returned.tried) if evidence else None

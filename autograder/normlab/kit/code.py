@@ -6,7 +6,20 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ..submission import Submission
-from ..worker.protocol import Call, Get, Method, Outline, Ref, Request, Set, Signature, Step, Value
+from ..worker.protocol import (
+    Call,
+    Get,
+    Method,
+    Outline,
+    Ref,
+    Repeat,
+    Request,
+    Set,
+    Signature,
+    Step,
+    Value,
+)
+from .crossing import Crossing
 from .inspection import forgets_to_return, lines_of, progress
 from .subject import Subject
 from .transcript import Backend, Transcript
@@ -62,7 +75,7 @@ class Code:
         self.notes: list[str] = []
         self.transcript = Transcript(backend)
         self._files: dict[str, str] = {}
-        self._slots = itertools.count()
+        self._slots, self._crossing = itertools.count(), Crossing()
 
     def call(
         self, subject: Subject, args: Sequence[Value], send: Sent = "all", situation: str = ""
@@ -85,6 +98,15 @@ class Code:
         return Instance(
             self, subject, Call(slot, file, subject.name, list(args), kwargs, "nothing")
         )
+
+    def repeat(
+        self, subject: Subject, returned: Returned, times: int, outputs: int, seed: int
+    ) -> object:
+        """For each output of a call, its values in many more such calls. They are not vetted."""
+        request = Repeat(Ref(returned.slot, ("call",)), times, outputs, seed)
+        return self.send(subject, f"{subject.name}, called many times,", returned.tried, [request])[
+            0
+        ]
 
     def parameters(self, subject: Subject) -> list[str]:
         """The names in a signature."""
@@ -111,11 +133,26 @@ class Code:
     def send(
         self, subject: Subject, activity: str, tried: Tried, requests: list[Request]
     ) -> Sequence[object]:
+        requests = [self._sendable(request) for request in requests]
         try:
-            return self.transcript.send(activity, self.file_of(subject), requests)
+            replies = self.transcript.send(activity, self.file_of(subject), requests)
         except Failed as fault:
             fault.tried = [tried]
             raise
+        for request, reply in zip(requests, replies, strict=True):
+            if isinstance(request, Call | Method):
+                self._crossing.received(entries(reply).get("value"), Ref(request.slot, ("result",)))
+            elif isinstance(request, Get):
+                self._crossing.received(reply, request.target)
+        return replies
+
+    def _sendable(self, request: Request) -> Request:
+        cross = self._crossing.argument
+        if isinstance(request, Call | Method):
+            return request._replace(args=cross([*request.args]), kwargs=cross({**request.kwargs}))
+        if isinstance(request, Set):
+            return request._replace(values=cross({**request.values}))
+        return request
 
     def refuse_none(self, subject: Subject, method: str, activity: str) -> None:
         if forgets_to_return(self.submission, subject, method):
@@ -145,7 +182,7 @@ class Code:
 
     def forget(self) -> None:
         """Begin a new check. Its slots have the same numbers, whatever came before it."""
-        self.notes, self._slots = [], itertools.count()
+        self.notes, self._slots, self._crossing = [], itertools.count(), Crossing()
 
     def next_slot(self) -> int:
         return next(self._slots)

@@ -22,7 +22,14 @@ FLOOR = 1e-11
 ZERO_SHARE = 0.1
 
 
+def is_whole(expected: Array) -> bool:
+    """Integers, such as indices and counts, have no rounding to allow for."""
+    return expected.dtype.kind == "i"
+
+
 def allowance(expected: Array) -> float:
+    if is_whole(expected):
+        return 0
     return TOLERANCE * float(np.abs(expected).max()) + FLOOR
 
 
@@ -52,9 +59,12 @@ def error_ratios(yours: list[Array], expected: list[Array]) -> list[float]:
     errors = np.maximum.reduceat(np.abs(np.concatenate(mine, axis=None) - right), starts).tolist()
     sizes = np.maximum.reduceat(np.abs(right), starts).tolist()
     largest, ratios = max(sizes), []
-    for error, size in zip(errors, sizes, strict=True):
+    for one, other, error, size in zip(mine, expected, errors, sizes, strict=True):
         scale = size if size > largest * 1e-9 else largest * ZERO_SHARE
-        ratios.append(math.inf if math.isnan(error) else error / (TOLERANCE * scale + FLOOR))
+        if is_whole(other):
+            ratios.append(0.0 if np.array_equal(one, other) else math.inf)
+        else:
+            ratios.append(math.inf if math.isnan(error) else error / (TOLERANCE * scale + FLOOR))
     return ratios
 
 
@@ -62,7 +72,7 @@ def fingerprint(arrays: list[Array]) -> Fingerprint:
     """Four numbers for each array: enough to recognise it by, and too few to rebuild it from."""
     rows = []
     for array in arrays:
-        flat = array.ravel()
+        flat = array.ravel().astype(float, copy=False)
         form = sum(side * 100**axis for axis, side in enumerate(array.shape[:6]))
         if not math.isfinite(flat @ flat):
             finite = np.isfinite(flat)
@@ -105,12 +115,13 @@ def describe(label: str, yours: Array, expected: Array, word: str = "expected") 
     worst = np.unravel_index(np.argmax(broken if broken.any() else error), yours.shape)
     entry = f"{label}{list(map(int, worst))}" if yours.ndim else label
     digits = 6 if error[worst] > 1e-4 * abs(expected[worst]) else 9
+    digits = 17 if is_whole(expected) else digits
     values = f"yours {yours[worst]:.{digits}g}, {word} {expected[worst]:.{digits}g}"
     if not yours.ndim:
         return f"{label}: {values}."
     if broken.any():
         return f"{broken.sum()} of {yours.size} entries are not finite. First is {entry}: {values}."
-    pattern = _pattern(yours, expected, wrong)
+    pattern = "" if is_whole(expected) else _pattern(yours, expected, wrong)
     return f"{wrong.sum()} of {yours.size} entries differ. Worst is {entry}: {values}.{pattern}"
 
 

@@ -6,6 +6,8 @@ from functools import lru_cache
 
 import numpy as np
 
+from ..worker.protocol import Rng
+
 PUBLIC_SEED = "public"
 PLAIN_SEED = "plain"  # gives round numbers, for a student who follows a case by hand
 LARGEST_CACHED = 20_000
@@ -29,8 +31,20 @@ class Draw:
     def uniform(self, shape: tuple[int, ...], low: float = -1, high: float = 1) -> np.ndarray:
         return self._array(shape, low, high, False)
 
+    def arrays(self, **shapes: tuple[int, ...]) -> dict[str, np.ndarray]:
+        """A uniform array for each name."""
+        return {name: self.uniform(shape) for name, shape in shapes.items()}
+
     def labels(self, count: int, classes: int) -> np.ndarray:
-        return np.minimum(self.uniform((count,), 0, classes).astype(int), classes - 1)
+        return self.integers((count,), 0, classes)
+
+    def integers(self, shape: tuple[int, ...], low: int, high: int) -> np.ndarray:
+        """Whole numbers from low to high - 1."""
+        return np.minimum(low + self.uniform(shape, 0, high - low).astype(np.int64), high - 1)
+
+    def generator(self) -> Rng:
+        """An argument that the code gets as a np.random.Generator."""
+        return Rng(self.integer())
 
     def alternating(self, size: int, low: float = 0.5, high: float = 1.5) -> np.ndarray:
         """Magnitudes between low and high, with every second one negative."""
@@ -50,7 +64,7 @@ class Draw:
 
 def _values(label: str, shape: tuple[int, ...], low: float, high: float, signs: bool) -> np.ndarray:
     bits = hashlib.shake_128(label.encode()).digest(4 * math.prod(shape))
-    values = np.ndarray(shape, "<u4", bits) * ((high - low) / 2**32)
+    values = np.asarray(np.ndarray(shape, "<u4", bits) * ((high - low) / 2**32))
     values += low
     if signs:
         values[1::2] *= -1

@@ -11,10 +11,10 @@ from .check import Check, check
 from .code import Code, Returned
 from .draw import Draw
 from .inspection import does_arithmetic
-from .probe import Reading, probe
+from .probe import Probe, Reading, probe
 from .subject import Subject
 from .trial import Trial
-from .values import Array, is_sequence, kind_of, numbers
+from .values import Array, exact, unpacked
 from .verdicts import Blocked, Failed
 
 # One call's arguments, by name and in order. Each kit knows the types of its own.
@@ -39,7 +39,7 @@ class Pass:
 
     @property
     def cache(self) -> Ref:
-        return self.returned.result.at(1)
+        return self.returned.result.at(len(self.outputs))
 
     @property
     def changed(self) -> list[str]:
@@ -49,13 +49,15 @@ class Pass:
 
 @dataclass(frozen=True, eq=False)
 class Function(Subject):
-    """A function that returns arrays or, if it has a backward pass, `(out, cache)`.
+    """A function that returns arrays or, if it has a backward pass, `(*outputs, cache)`.
+
+    With `gradients` and no `backward`, it is a loss that returns `(loss, *gradients)`.
 
     Attributes:
         inputs: yields the arguments of each call to try, with numbers from the Draw.
         outputs: a name for each array that it returns.
-        backward: the name of the function that takes `(dout, cache)`.
-        gradients: the arguments whose gradients that function returns, in order.
+        backward: the name of the function that takes a gradient for each output, and the cache.
+        gradients: the arguments whose gradients are returned, in order.
     """
 
     inputs: Inputs
@@ -64,43 +66,59 @@ class Function(Subject):
     backward: str = ""
     gradients: Sequence[str] = ()
 
+    @property
+    def gradient_names(self) -> list[str]:
+        return [f"d{name}" for name in self.gradients]
+
+    @property
+    def passed_on(self) -> Sequence[str]:
+        """The outputs that have a gradient, or else the first."""
+        return self.outputs if self.backward else self.outputs[:1]
+
     def run(self, code: Code, arguments: Arguments, situation: str = "") -> Pass:
         send = "first" if self.backward else "all"
         returned = code.call(self, list(arguments.values()), send, situation)  # type: ignore[arg-type]
-        value, names = returned.value, ["out", "cache"] if self.backward else self.outputs
-        items = [value] if len(names) == 1 else value
-        if not is_sequence(items, len(names)):
-            wanted = ", ".join(names)
-            raise Failed(f"{self.name} should return ({wanted}), but returned {kind_of(value)}.")
+        arrays = [*self.outputs, *([] if self.backward else self.gradient_names)]
+        items = unpacked(returned.value, [*arrays, "cache"] if self.backward else arrays, self.name)
         # A stub may fill its cache, but it does no arithmetic.
         results = (
             items
             if items[0] is None and does_arithmetic(code.submission, self)
-            else items[: len(self.outputs)]
+            else items[: len(arrays)]
         )
         if all(item is None for item in results):
             raise code.unwritten(self, f"{self.name} {situation}".strip() + " returns None")
-        pairs = zip(self.outputs, items, strict=False)
-        outputs = {name: numbers(item, f"The {name} of {self.name}") for name, item in pairs}
+        pairs = zip(arrays, items, strict=False)
+        outputs = {name: exact(item, f"The {name} of {self.name}") for name, item in pairs}
         return Pass(arguments, outputs, returned)
 
     def out_shape(self, done: Pass) -> tuple[int, ...]:
-        """The shape of the gradient that the backward pass gets."""
+        """The shape of the first gradient that the backward pass gets."""
         return done.out.shape
+
+    def douts(self, done: Pass, draw: Draw) -> list[Array]:
+        """A random gradient for each output."""
+        others = (done.outputs[name].shape for name in self.outputs[1:])
+        return [draw.uniform(shape) for shape in (self.out_shape(done), *others)]
 
     def require_nearly_right(self, t: Trial) -> None:
         """Block a check that this function could meet by doing nothing of use."""
-        usual, name = outputs(self, self.inputs), self.outputs[0]
-        if not t.difference(usual, name):
-            return
-        expected = t.key.expected(usual, t.seed)[name]
-        yours = t.readings(usual).arrays()[name]
-        if not (all(map(_near, yours, expected)) or t.suspects(usual, name)):
+        if not is_nearly_right(t, outputs(self, self.inputs), self.passed_on):
             raise self.far_from_right()
 
     def far_from_right(self) -> Blocked:
         message = f"This can be judged once the output of {self.name} is closer to right."
         return Blocked(message, on=self.name)
+
+
+def is_nearly_right(t: Trial, usual: Probe, quantities: Iterable[str]) -> bool:
+    """Whether each quantity is near the reference's, or is that of a known mistake."""
+    for name in quantities:
+        if t.difference(usual, name):
+            yours, expected = t.readings(usual).arrays()[name], t.key.expected(usual, t.seed)[name]
+            if not (all(map(_near, yours, expected)) or t.suspects(usual, name)):
+                return False
+    return True
 
 
 def _near(yours: Array, expected: Array) -> bool:

@@ -1,7 +1,7 @@
 """The checks that suit any Model."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -9,12 +9,12 @@ from .backward import refuse_numerical
 from .check import Check
 from .code import Code
 from .draw import Draw
-from .function import expect_unchanged
+from .function import Arguments, expect_unchanged
 from .model import Config, Configs, Model, passes, scoring
 from .probe import Reading, probe
 from .slopes import Point, disagreement
 from .trial import Trial
-from .values import Array, listed
+from .values import Array, exact, listed, unpacked
 from .verdicts import Failed, Unusable, fail_on
 
 SIGMAS = 6.5  # how far a statistic may stray; right code does so about once in 1e9 tries
@@ -89,6 +89,46 @@ def predictions(model: Model, *, weight: float = 2) -> Check:
 
     title = "without labels, it returns the right scores"
     return Check("scores", title, model, run, weight, essential=True)
+
+
+MethodInputs = Callable[[Draw, Config], Iterable[Arguments]]
+
+
+def method_values(
+    model: Model,
+    method: str,
+    inputs: MethodInputs,
+    *,
+    outputs: Sequence[str] = ("out",),
+    name: str = "",
+    title: str = "",
+    weight: float = 3,
+    essential: bool = True,
+) -> Check:
+    """The claim that another method of a model, such as `sample`, returns the reference's values.
+
+    Args:
+        inputs: yields the arguments of each call, given the Draw and one of the model's Configs.
+        outputs: a name for each array that the method returns.
+    """
+
+    def run(t: Trial) -> None:
+        t.expect(_method(model, method, inputs, *outputs), *outputs)
+
+    title = title or f"{method} returns the right values"
+    return Check(name or method, title, model, run, weight, essential)
+
+
+@probe
+def _method(
+    code: Code, draw: Draw, model: Model, method: str, inputs: MethodInputs, *outputs: str
+) -> Iterator[Reading]:
+    for config in model.configs(draw):
+        instance = model.build(code, config).instance
+        for arguments in inputs(draw, config):
+            returned = instance.call(method, *arguments.values())
+            for name, item in zip(outputs, unpacked(returned.value, outputs, method), strict=True):
+                yield Reading(name, name, exact(item, f"The {name} of {method}"), returned.tried)
 
 
 def loss_values(

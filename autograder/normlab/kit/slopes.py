@@ -1,6 +1,6 @@
 """Numerical gradients: does a claimed gradient agree with the slope of the student's own code?"""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -13,6 +13,24 @@ Point = dict[str, Array]
 DIRECTIONS = 3
 TOLERANCE = 1e-6  # relative to the size of the gradient
 NOISE = 1e-14  # of one evaluation, relative to its value
+
+
+def weighted(outs: Iterable[Array], douts: Iterable[Array]) -> float:
+    """The number whose gradient a backward pass should return."""
+    pairs = zip(outs, douts, strict=False)
+    return sum(float(np.sum(out * d)) if out.shape == np.shape(d) else np.nan for out, d in pairs)
+
+
+def slope_fault(
+    f: Callable[[Point], float], name: str, value: Array, label: str, claimed: Array, draw: Draw
+) -> str | None:
+    """How the claimed gradient of one array is not the slope of f. Zeros earn nothing."""
+    value = np.asarray(value)
+    if claimed.ndim <= 1 and claimed.size == value.size:  # it had spare axes
+        claimed = claimed.reshape(value.shape)
+    step = 1e-5 * (float(np.abs(value).max()) or 1)
+    evidence = disagreement(f, {name: value}, {label: claimed}, step, draw)
+    return evidence or (None if claimed.any() else f"{label} is all zeros.")
 
 
 def disagreement(

@@ -1,6 +1,6 @@
 """Vet what student code returns, and put values into few words."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from typing import TypeGuard
 
@@ -23,6 +23,21 @@ def numbers(value: object, name: str) -> Array:
     except ValueError:  # ragged lists
         pass
     raise Failed(f"{name} should be an array of real numbers, but is {kind_of(value)}.")
+
+
+def exact(value: object, name: str) -> Array:
+    """The same, but integers and booleans become integers, which are compared exactly."""
+    floats, array = numbers(value, name), np.asarray(value)
+    return floats if array.dtype.kind == "f" else array.astype(np.int64)
+
+
+def unpacked(value: object, names: Sequence[str], function: str) -> list[object]:
+    """An item for each name. One name stands for the whole value."""
+    items = [value] if len(names) == 1 else value
+    if not is_sequence(items, len(names)):
+        wanted = ", ".join(names)
+        raise Failed(f"{function} should return ({wanted}), but returned {kind_of(value)}.")
+    return items
 
 
 def entries(value: object) -> dict[str, object]:

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable, Mapping
 import numpy as np
 
 from ..result import Status
-from ..worker.protocol import Error, Ref
+from ..worker.protocol import Error, Ref, Rng
 
 
 class Tried:
@@ -127,6 +127,8 @@ def _brief(value: object) -> str:
         return "{" + ", ".join(f"{key}: {_brief(item)}" for key, item in value.items()) + "}"
     if isinstance(value, Ref):
         return "cache" if value.path[0] == "result" else "the same dict"
+    if isinstance(value, Rng):
+        return "rng"
     if isinstance(value, type):
         return f"np.{value.__name__}"
     return repr(value)[:60]

@@ -29,7 +29,14 @@ class Ref:
         return Ref(self.slot, (*self.path, *steps))
 
 
-Plain: TypeAlias = np.ndarray | float | str | type[np.generic] | Ref | None
+@dataclass(frozen=True)
+class Rng:
+    """An argument that arrives as np.random.default_rng(seed)."""
+
+    seed: int
+
+
+Plain: TypeAlias = np.ndarray | float | str | type[np.generic] | Ref | Rng | None
 Value: TypeAlias = "Plain | Sequence[Value] | Mapping[str, Value]"
 
 
@@ -37,7 +44,7 @@ class Call(NamedTuple):
     """Call a function or a class, that a file of the submission defines.
 
     Attributes:
-        send: how much of the result to send back. "first" keeps the second of a pair, the cache.
+        send: how much of the result to send back. "first" keeps the last of several, the cache.
     """
 
     slot: int
@@ -62,6 +69,19 @@ class Method(NamedTuple):
     kwargs: Mapping[str, Value]
     send: Literal["all", "first", "nothing"]
     watch: Ref | None = None
+
+
+class Repeat(NamedTuple):
+    """Make an earlier call many more times, and stack the results of each of its outputs.
+
+    Attributes:
+        seed: of np.random, for as long as this takes.
+    """
+
+    call: Ref
+    times: int
+    outputs: int
+    seed: int
 
 
 class Get(NamedTuple):
@@ -92,7 +112,7 @@ class Load(NamedTuple):
     file: str
 
 
-Request = Call | Method | Get | Set | Outline | Signature | Load
+Request = Call | Method | Repeat | Get | Set | Outline | Signature | Load
 
 
 class Patch(NamedTuple):
@@ -156,13 +176,13 @@ class Trace(NamedTuple):
     """Run requests on instrumented patches, and record the values that these compute.
 
     Attributes:
-        dout: if the last request is a backward pass, its gradient. Then the slope of the forward
-            pass is measured too, with respect to each array in it.
+        douts: if the last request is a backward pass, its gradient for each output. Then the slope
+            of the forward pass is measured too, with respect to each array in it.
         largest: the reply has the values themselves too, up to this size.
     """
 
     requests: Sequence[Request]
-    dout: np.ndarray | None
+    douts: Sequence[np.ndarray]
     swaps: Sequence[Swap]
     largest: int
 
@@ -215,8 +235,12 @@ def pack(value: object) -> object:
         return value
     if isinstance(value, Ref):
         return {"<ref>": [value.slot, *value.path]}
+    if isinstance(value, Rng):
+        return {"<rng>": [value.seed]}
     if isinstance(value, dict):
-        return {key: pack(item) for key, item in value.items()}
+        if all(isinstance(key, str) and key[:1] not in ("<", "$") for key in value):
+            return {key: pack(item) for key, item in value.items()}
+        return {"<dict>": [pack(pair) for pair in value.items()]}
     if isinstance(value, list):
         return [pack(item) for item in value]
     if isinstance(value, tuple):
@@ -238,6 +262,10 @@ def unpack(value: object) -> Any:
     kind, items = tag.strip("<>"), [unpack(item) for item in value[tag]]
     if kind == "ref":
         return Ref(value[tag][0], tuple(value[tag][1:]))
+    if kind == "rng":
+        return Rng(*items)
+    if kind == "dict":
+        return dict(items)
     if kind == "dtype":
         return np.dtype(value[tag][0]).type
     return KINDS[kind](*items) if kind in KINDS else tuple(items)

@@ -6,7 +6,7 @@ Nothing here knows what the right answer is. The judge gets summaries, and compa
 import contextlib
 import sys
 import traceback
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from types import FrameType
 from typing import Any
 
@@ -14,24 +14,13 @@ import numpy as np
 
 from .patch import Patcher
 from .protocol import Patched, Replay, Request, Screen, Trace, Visit
-from .runner import Runner
+from .runner import Runner, fixed_draws
 from .summary import ABSENT, RAISED, leaves, summarise
 from .tracer import Hook, Nudge, OutOfSteps, Tracer
 
 MAX_STEPS = 200_000
 MAX_NUDGES = 48
 NUDGE = 1e-5  # as a fraction of the largest entry
-
-
-@contextlib.contextmanager
-def fixed_draws() -> Iterator[None]:
-    """Start np.random from one seed, and afterwards let it go on as if nothing had happened."""
-    state = np.random.get_state()
-    np.random.seed(0)
-    try:
-        yield
-    finally:
-        np.random.set_state(state)
 
 
 class Replayer:
@@ -87,10 +76,10 @@ class Replayer:
         results = leaves(self._run([last], tracer, reseed=False))
         tracer.finish()
         slopes = []
-        if request.dout is not None and not tracer.full:
+        if request.douts and not tracer.full:
             for site in in_forward[:MAX_NUDGES]:
                 with contextlib.suppress(KeyError, ValueError, ZeroDivisionError):
-                    slopes.append((site, *self._slope(before, request.dout, site)))
+                    slopes.append((site, *self._slope(before, request.douts, site)))
         return {
             "steps": tracer.steps,
             "ran": list(tracer.ran),
@@ -119,13 +108,14 @@ class Replayer:
         return outcomes
 
     def _slope(
-        self, forward: Sequence[Request], dout: np.ndarray, site: int
+        self, forward: Sequence[Request], douts: Sequence[np.ndarray], site: int
     ) -> tuple[float, float]:
         """The form of the array at a site, and how fast sum(out * dout) changes as it moves."""
         totals = []
         for fraction in (NUDGE, -NUDGE):
             nudge = Nudge(MAX_STEPS, site, fraction)
-            totals.append(float(np.vdot(leaves(self._run(forward, nudge))["/value/0"], dout)))
+            outs = leaves(self._run(forward, nudge))
+            totals.append(sum(float(np.vdot(outs[f"/value/{i}"], d)) for i, d in enumerate(douts)))
         return nudge.form, (totals[1] - totals[0]) / (2 * nudge.distance)
 
     def _run(self, requests: Sequence[Request], hook: Hook, reseed: bool = True) -> Any:

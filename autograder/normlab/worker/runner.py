@@ -3,14 +3,39 @@
 What student code makes can be of any type, so this module has more `Any` than others.
 """
 
+import contextlib
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 
 from .loader import Package
-from .protocol import Call, Get, Load, Method, Outline, Ref, Request, Set, Signature, Value
+from .protocol import (
+    Call,
+    Get,
+    Load,
+    Method,
+    Outline,
+    Ref,
+    Repeat,
+    Request,
+    Rng,
+    Set,
+    Signature,
+    Value,
+)
+
+
+@contextlib.contextmanager
+def fixed_draws(seed: int = 0) -> Iterator[None]:
+    """Start np.random from a seed, and afterwards let it go on as if nothing had happened."""
+    state = np.random.get_state()
+    np.random.seed(seed)
+    try:
+        yield
+    finally:
+        np.random.set_state(state)
 
 
 class Runner:
@@ -24,6 +49,8 @@ class Runner:
                 return self._call(self.find(request.file, request.name), request)
             case Method():
                 return self._method(request)
+            case Repeat():
+                return self._repeat(request)
             case Get(target):
                 return _with_text_keys(self._follow(target))
             case Set(target, values):
@@ -48,11 +75,11 @@ class Runner:
         args = [self._argument(arg) for arg in request.args]
         kwargs = {name: self._argument(value) for name, value in request.kwargs.items()}
         value = function(*args, **kwargs)
-        self._slots[request.slot] = {"result": value, "args": args}
+        self._slots[request.slot] = {"result": value, "args": args, "call": (function, request)}
         if request.send == "nothing":
             value = None
-        elif request.send == "first" and isinstance(value, tuple | list):
-            value = [*value[:1], *(None if each is None else "<kept>" for each in value[1:])]
+        elif request.send == "first" and isinstance(value, tuple | list) and len(value) > 1:
+            value = [*value[:-1], None if value[-1] is None else f"<{type(value[-1]).__name__}>"]
         elif isinstance(value, tuple):
             value = tuple(map(_with_text_keys, value))
         pairs = zip(request.args, args, strict=True)
@@ -70,6 +97,27 @@ class Runner:
         after = self._follow(request.watch)
         reply["changed"] += [key for key in before if _changed(before[key], after.get(key))]
         return reply
+
+    def _repeat(self, request: Repeat) -> list[np.ndarray] | None:
+        """None if the results differ in shape. A generator goes on from call to call."""
+        function, call = self._follow(request.call)
+        generator = np.random.default_rng(request.seed)
+
+        def fresh(value: Value) -> Any:
+            return generator if isinstance(value, Rng) else self._argument(value)
+
+        results = []
+        with fixed_draws(request.seed):
+            for _ in range(request.times):
+                kwargs = {name: fresh(value) for name, value in call.kwargs.items()}
+                value = function(*map(fresh, call.args), **kwargs)
+                is_several = request.outputs > 1 or call.send == "first"
+                items = value[: request.outputs] if is_several else [value]
+                results.append([np.array(item) for item in items])  # it may reuse its array
+        try:
+            return [np.stack(output) for output in zip(*results, strict=True)]
+        except ValueError:
+            return None
 
     def _outline(self, target: Ref) -> object:
         try:
@@ -92,6 +140,8 @@ class Runner:
             return value.copy()
         if isinstance(value, Ref):
             return self._follow(value)
+        if isinstance(value, Rng):
+            return np.random.default_rng(value.seed)
         if isinstance(value, dict):
             return {key: self._argument(item) for key, item in value.items()}
         if isinstance(value, list | tuple):

@@ -1,0 +1,143 @@
+"""A function whose output is random, and the check on its distribution.
+
+The student's sample is compared with one of the reference's, of the same size. If both come from
+one distribution, then any range of the pooled values is split between them as by drawing lots.
+Serfling's inequality bounds how unevenly, whatever that distribution is.
+"""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from .check import Check
+from .code import Code
+from .compare import is_whole
+from .draw import PUBLIC_SEED, Draw
+from .function import Function, Inputs
+from .key import Arrays, Variant
+from .probe import Probe, Reading, probe
+from .trial import Trial
+from .values import Array, exact, is_sequence
+from .verdicts import Failed
+
+RISK = 1e-9  # the most that the chance of failing right code can be, for one check
+BINS = 32  # the most into which the values of one entry are sorted
+ROUNDING = 1e-5  # values this near, relative to the largest, may be the same value
+TOGETHER = 2  # weighted sums of an output's entries, which show whether entries move together
+
+
+def distribution(
+    function: Function,
+    inputs: Inputs | None = None,
+    *,
+    name: str = "distribution",
+    title: str = "",
+    weight: float = 4,
+    calls: int = 2000,
+) -> Check:
+    """The claim that a function's random output is distributed as the reference's.
+
+    Right code fails with a chance below 1e-9. The code may draw from np.random, from a generator
+    of its own, or from an argument that is `draw.generator()`.
+
+    Args:
+        inputs: others than the function's own. Give that check its own name.
+        calls: on each input. Four times as many show a difference half as large.
+    """
+    sampling = _samples(function, inputs or function.inputs, calls)
+
+    def run(t: Trial) -> None:
+        if not (fault := _difference(t, sampling, t.key.expected(sampling, t.seed), t.seed)):
+            return
+
+        def fits(variant: Variant) -> bool:
+            known = t.key.expected(sampling, PUBLIC_SEED, variant.name)
+            return bool(known) and not _difference(t, sampling, known, PUBLIC_SEED)
+
+        if not any(map(fits, t.key.conventions(sampling))):
+            ids = {variant.id for variant in t.key.mistakes(sampling) if fits(variant)}
+            raise Failed(fault, *(ids if len(ids) == 1 else ()))
+
+    title = title or f"{function.name} gives each result as often as it should"
+    return Check(name, title, function, run, weight, essential=inputs is None)
+
+
+def _sampled(
+    code: Code, draw: Draw, function: Function, inputs: Inputs, calls: int
+) -> Iterator[Reading]:
+    for arguments in inputs(draw):
+        once, count = function.run(code, arguments).returned, len(function.outputs)
+        stacks = code.repeat(function, once, calls, count, draw.integer())
+        if not is_sequence(stacks, count) or not all(_is_stack(each, calls) for each in stacks):
+            message = f"{function.name} should return numbers of one shape at every call."
+            raise Failed(message, tried=once.tried)
+        for name, stack in zip(function.outputs, stacks, strict=True):
+            yield Reading(name, name, exact(stack, f"The {name} of {function.name}"), once.tried)
+
+
+def _is_stack(value: object, calls: int) -> bool:
+    return isinstance(value, np.ndarray) and value.shape[:1] == (calls,)
+
+
+_samples = probe(_sampled)
+
+
+def is_sampling(probe: Probe) -> bool:
+    return probe.procedure is _sampled
+
+
+def _difference(t: Trial, sampling: Probe, known: Arrays, seed: str) -> Failed | None:
+    readings = t.readings(sampling, seed)
+    pairs = [
+        pair
+        for name, group in known.items()
+        for pair in zip(readings.of(name, len(group)), group, strict=False)
+    ]
+    for reading, expected in pairs:
+        if evidence := unlike(reading.label, reading.value, expected, RISK / len(pairs)):
+            return Failed(evidence, tried=reading.tried)
+    return None
+
+
+def unlike(label: str, yours: Array, expected: Array, risk: float) -> str | None:
+    """How two samples differ by more than chance, if they do. Their first axis is the calls."""
+    calls, shape = len(expected), expected.shape[1:]
+    if yours.shape[1:] != shape:
+        return f"{label} has shape {yours.shape[1:]}, but should have {shape}."
+    if np.isfinite(expected).all() and not np.isfinite(yours).all():
+        return f"{label} is not always finite."
+    pooled = np.nan_to_num(np.concatenate([yours, expected]).reshape(2 * calls, -1).astype(float))
+    entries, rounding = pooled.shape[1], 0 if is_whole(expected) else ROUNDING
+    tests = 2 * BINS * (entries + TOGETHER)
+    limit = math.log(2 * tests / risk)
+    for index, column in zip(np.ndindex(shape), pooled.T, strict=True):
+        if found := _uneven(column, rounding, limit):
+            low, high, mine, right = found
+            values = f"{low:.6g}" if low == high else f"from {low:.6g} to {high:.6g}"
+            return (
+                f"In {calls} calls, {label}{list(index) or ''} was {values} in {mine / calls:.1%}"
+                f" of them. It should be in about {right / calls:.0%}."
+            )
+    weights = np.cos(np.outer(np.arange(entries), np.arange(TOGETHER)) ** 1.5)
+    if any(_uneven(column, ROUNDING, limit) for column in (pooled @ weights).T):
+        return f"Each entry of {label} looks right alone, but they do not vary together rightly."
+    return None
+
+
+def _uneven(pooled: Array, rounding: float, limit: float) -> tuple[float, float, int, int] | None:
+    """The range that the two halves share least evenly, and their counts, if it is past the limit.
+
+    The ranges are the bins, and the runs of bins from the lowest. No cut parts equal values.
+    """
+    order, size = np.argsort(pooled), len(pooled)
+    values, firsts = pooled[order], np.concatenate([[0], np.cumsum(order < size // 2)])
+    cuts = np.append(np.flatnonzero(np.diff(values) > rounding * np.abs(values).max()) + 1, size)
+    if len(cuts) > BINS:
+        cuts = np.unique(cuts[np.searchsorted(cuts, np.arange(1, BINS + 1) * size // BINS)])
+    starts, ends = np.concatenate([[0], cuts[:-1], 0 * cuts]), np.tile(cuts, 2)
+    both, mine = ends - starts, firsts[ends] - firsts[starts]
+    surprise = (2 * mine - both) ** 2 / (2 * both * (1 - (both - 1) / size))
+    if surprise[worst := surprise.argmax()] <= limit:
+        return None
+    return values[starts[worst]], values[ends[worst] - 1], mine[worst], (both - mine)[worst]
