@@ -31,9 +31,14 @@ def code_of(root):
 
 
 def imported(text):
-    for node in ast.walk(ast.parse(text)):
+    """After `import normlab`, each name that is looked up in it counts as imported."""
+    nodes = list(ast.walk(ast.parse(text)))
+    lookups = [(ast.unparse(n.value), n.attr) for n in nodes if isinstance(n, ast.Attribute)]
+    for node in nodes:
         if isinstance(node, ast.Import):
-            yield from (each.name for each in node.names)
+            yield from (each.name for each in node.names if each.name != "normlab")
+            aliases = {each.asname or each.name for each in node.names if each.name == "normlab"}
+            yield from (f"normlab.{name}" for owner, name in lookups if owner in aliases)
         elif isinstance(node, ast.ImportFrom) and not node.level:
             yield from (f"{node.module}.{each.name}" for each in node.names)
 
