@@ -78,6 +78,11 @@ def test_a_slip_costs_one_check_and_has_its_line(judge, old, new, id):
     assert new in dict(found[id].excerpt)[found[id].where.line]
 
 
+def test_a_cache_in_the_wrong_order_is_named_behind_several_outputs(judge):
+    found = failures(judge, "w, i, f, o, g, squashed = cache", "w, f, i, o, g, squashed = cache")
+    assert [check.mistake for check in found.values()] == ["cache-order"]
+
+
 def test_the_slope_of_a_nearly_right_loss_keeps_its_points(judge):
     assert list(failures(judge, "/ len(scores)", "/ (len(scores) + 0.1)")) == ["masked_loss.values"]
 

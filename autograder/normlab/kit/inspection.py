@@ -107,12 +107,12 @@ def differentiates_numerically(submission: Submission, subject: Subject, method:
 def cache_mistake(submission: Submission, forward: Subject, backward: Subject) -> str | None:
     """What a forward and a backward pass do wrong with a cache that is a tuple of names."""
     packer, unpacker = (parse(lines_of(submission, each)) for each in (forward, backward))
-    if not (packer and unpacker and len(unpacker.args.args) == 2):
+    if not (packer and unpacker and len(unpacker.args.args) >= 2):
         return None
     tuples = list(filter(None, map(_cache_tuple, ast.walk(packer))))
     if len(tuples) != 1:
         return None
-    packed, parameter = list(map(ast.unparse, tuples[0].elts)), unpacker.args.args[1].arg
+    packed, parameter = list(map(ast.unparse, tuples[0].elts)), unpacker.args.args[-1].arg
     for node in ast.walk(unpacker):
         match node:
             case ast.Assign([ast.Tuple(targets)], ast.Name(cache)) if cache == parameter:
@@ -127,7 +127,7 @@ def _cache_tuple(node: ast.AST) -> ast.Tuple | None:
     match node:
         case ast.Assign([ast.Name("cache")], ast.Tuple() as packed):
             return packed
-        case ast.Return(ast.Tuple([_, ast.Tuple() as packed])):
+        case ast.Return(ast.Tuple([_, *_, ast.Tuple() as packed])):
             return packed
     return None
 
