@@ -69,9 +69,10 @@ def test_an_outdated_file_stops_grading_and_graded_folders_still_open(old, name,
     write(old, {"course.toml": "kit = '.'\n[parts]\nmine = 5\n", "class": {"ada": RIGHT}})
     normlab("grade", "class", "--out", "out", cwd=old)
     append(old / "checks" / name, text)
-    for command in "grade class --out out", "handout --out hw", "verify":
+    for command in "grade class --out out", "grade class --out new", "handout --out hw", "verify":
         message = normlab(*command.split(), cwd=old, code=2).stderr
         assert re.search(rf"{name}, line \d+, .*{step}", message)
+    assert not (old / "new").exists()
     assert "5" in normlab("history", "out", "ada", cwd=old).stdout
     with opened(old / "out") as record:
         require_same_course(record)

@@ -1,11 +1,13 @@
 """The kits that `normlab init` writes."""
 
+import shutil
 import sys
 import zipfile
 from pathlib import Path
 
 import nbformat
 from commands.support import (
+    KIT,
     RIGHT,
     append,
     grades,
@@ -19,6 +21,8 @@ from commands.support import (
 from nbconvert.preprocessors import ExecutePreprocessor
 
 from normlab import course
+from normlab.classroom.versions import grader_digest
+from normlab.kit import Kit
 from normlab.release import own_copy
 
 EDIT = """
@@ -77,6 +81,15 @@ def test_imported_parts_can_be_edited_and_go_into_both_releases(own_kit):
         command = sys.executable, "-S", "-m", "normlab", "check", "assignment"
         shown = run(*command, cwd=release, env=numpy_only).stdout
         assert "7/7" in shown and "My LRN" in shown
+
+
+def test_a_fix_to_the_imported_checks_grades_a_class_again(own_kit, monkeypatch):
+    copy = Kit(shutil.copytree(KIT.checks, Path("newer/checks")).resolve().parent)
+    mine = course.load(own_kit / "course.toml")
+    monkeypatch.setattr("normlab.kit.builtin", lambda: copy)
+    before = grader_digest(mine)
+    append(copy.checks / "modes.py", "FIXED = True\n")
+    assert grader_digest(mine) != before
 
 
 def test_an_unknown_template_is_refused():

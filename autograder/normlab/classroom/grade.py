@@ -51,6 +51,7 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         known = {student.id: student for student in record.roll(dropped_too=True)} if record else {}
         insist = options.same_assignment
         course, file = choose_course(out, settings, options.course_file, submissions, insist)
+        course.kit.require_current()
         term_file.of(course, out)
         course = course.only(options.parts)
         is_trial = record and known and options.parts and course.parts != record.course.parts

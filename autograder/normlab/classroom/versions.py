@@ -50,6 +50,7 @@ def grader_digest(course: Course) -> str:
     ]
     own = [*_files(kit.assignment, "*.py"), *_files(kit.solutions, "*.py")]
     own += [path for _, path in sorted(kit.check_files.items())]
+    own += kit.imported_files.values()
     code = [DOCSTRING.sub("", bare(path)).strip() for path in engine] + [bare(path) for path in own]
     data = [path for path in _files(kit.checks, "*") if path.suffix != ".py"]
     data += [*_files(kit.solutions / "mistakes", "*.txt")]
