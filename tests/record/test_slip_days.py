@@ -7,7 +7,9 @@ import pytest
 from record.term import CODE_ONLY, canvas, column, folder, normlab, save, table, typed, work
 
 from normlab import course
+from normlab.classroom import publish
 from normlab.errors import UserError
+from normlab.record.store import database
 
 TERM = 'slip_days = 3\nassignments = ["hw1/graded", "hw2/graded", "hw3/graded"]\n'
 LATE = '[late]\ndue = 2026-03-06 23:59:00\nzone = "UTC"\npercent_per_day = 10\n'
@@ -172,6 +174,15 @@ def test_only_an_assignment_that_is_still_to_come_uses_no_days():
     Path("hw2/graded/state.db").write_text("damaged")
     rows, printed = term()
     assert rows == {"ada": ["100", "", "", HELD]} and "Not counted:\n  hw2/graded" in printed
+
+
+def test_a_folder_that_is_in_use_is_recounted_and_writes_its_files_later():
+    blackboard(1, ada=2)
+    blackboard(2, ada=2)
+    with database.lock(Path("hw2/graded"), "files", wait=0):
+        assert "-> total 80" in blackboard(1, ada=3)
+    publish.refresh(Path("hw2/graded"))
+    assert totals(2) == {"ada": "80"}
 
 
 def test_a_count_in_the_course_file_settles_it_and_carries_on():

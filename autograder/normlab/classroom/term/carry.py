@@ -68,7 +68,7 @@ def signature(record: Record) -> str | None:
 
 @contextmanager
 def updated(term: Term, publish: Publish, own: Record | None = None) -> Iterator[Folders]:
-    """Count the slip days, and record them in each folder that no other command is using."""
+    """Count the slip days, record them, and write each folder that no other command is using."""
     folders, ours = Folders(), set()
     with ExitStack() as stack:
         for name, out in term.folders.items():
@@ -76,7 +76,6 @@ def updated(term: Term, publish: Publish, own: Record | None = None) -> Iterator
             try:
                 if own and out == own.out.resolve():
                     record = own
-                    ours.add(name)
                 elif not database.exists(out):
                     assignment.exists = False
                     raise UserError("it has not been graded, or its folder has moved.")
@@ -97,10 +96,10 @@ def updated(term: Term, publish: Publish, own: Record | None = None) -> Iterator
             folders.assignments.pop()
         folders.count = ledger.count(term, folders.assignments)
         for assignment in folders.assignments:
-            if (name := assignment.name) in ours and assignment.in_term:
+            if (name := assignment.name) in folders.records and assignment.in_term:
                 record = folders.records[name]
                 folders.lines += _store(record, name, folders.count.available.get(name, {}))
-                if record is not own:
+                if name in ours:
                     folders.lines += publish(record)
         yield folders
 
