@@ -32,7 +32,8 @@ def advice(result: Result, course: Course, notebooks: Path, after: str) -> list[
         return [*lines, f"Next: {course.kit.parts[part].title} ({part}){''.join(places[:1])}."]
 
     kind = "required" if result.bonus else "graded"
-    lines.append(f"All the {kind} code passes. {_unanswered(cells, course) or HAND_IN}")
+    passes = "passes its visible checks" if result.withheld else "passes"
+    lines.append(f"All the {kind} code {passes}. {_unanswered(cells, course) or HAND_IN}")
     lessons = [path for path, cell in cells if tags(cell) and path not in copies]
     if later := [path for path in lessons if after and Path(path).stem > after]:
         lines.append(f"The notebook after this one is {later[0]}.")

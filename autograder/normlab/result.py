@@ -1,6 +1,6 @@
 """The record of one graded submission. Every report is a rendering of it."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal
 
 FORMAT = 1
@@ -45,6 +45,7 @@ class CheckResult:
         error: the type of the exception that the student's code raised.
         crash: the line that raised it. For a blocked check, the line of the crash that it waits on.
         stopped: the student's code hung or ended its process, and so gave nothing to judge.
+        hidden: the check is not in the handout.
     """
 
     id: str
@@ -67,6 +68,7 @@ class CheckResult:
     hints: dict[str, str] = field(default_factory=dict)
     stopped: bool = False
     suspects: list[Suspect] = field(default_factory=list)
+    hidden: bool = False
 
     @property
     def message(self) -> str:
@@ -110,6 +112,7 @@ class Result:
         titles: of the parts, by name.
         remarks: what the instructor should know of, though it costs nothing.
         bonus: the parts that add to the score, and not to `max_score`.
+        withheld: by part, the points of the hidden checks that are not among `checks`.
     """
 
     student: str
@@ -121,6 +124,7 @@ class Result:
     titles: dict[str, str] = field(default_factory=dict)
     remarks: list[str] = field(default_factory=list)
     bonus: list[str] = field(default_factory=list)
+    withheld: dict[str, float] = field(default_factory=dict)
 
     @property
     def score(self) -> float | None:
@@ -145,6 +149,13 @@ class Result:
             if check.waits_on_crash
             and (check.blocked_by not in by_id or by_id[check.blocked_by].part != check.part)
         ]
+
+    def public(self) -> "Result":
+        """As a handout would give it: without the hidden checks, but with what they hold."""
+        withheld = dict(self.withheld)
+        for check in (check for check in self.checks if check.hidden):
+            withheld[check.part] = points(withheld.get(check.part, 0) + check.max_score)
+        return replace(self, checks=[c for c in self.checks if not c.hidden], withheld=withheld)
 
     def by_part(self) -> dict[str, list[CheckResult]]:
         parts: dict[str, list[CheckResult]] = {}

@@ -180,9 +180,10 @@ def waived_costs_nothing(grader: Grader, case: Case) -> str | None:
 
 def check_and_grade_agree(grader: Grader, case: Case) -> str | None:
     graded, again = (grader.grade(case.files, secret).checks for secret in (0, 1))
-    shown = grader.handout.grade(Submission(case.files), "").checks
-    waiting = {check.part for check in shown if check.status == "blocked"}
-    for one, other, own in zip(graded, again, shown, strict=True):
+    shown = {check.id: check for check in grader.handout.grade(Submission(case.files), "").checks}
+    waiting = {check.part for check in shown.values() if check.status == "blocked"}
+    for one, other in zip(graded, again, strict=True):
+        own = one if one.hidden else shown[one.id]
         if one.score != other.score:
             return f"{one.id} earns {one.score} on one secret seed, and {other.score} on another."
         # A check that waits can halve what the others in its part earn.
@@ -348,5 +349,5 @@ def _examine_all(pool: Pool[Task, Finding], work: list[Task]) -> Findings:
 
 @contextmanager
 def _examiner(course: Course) -> Iterator[Callable[[Task], Finding]]:
-    with Judge(course) as judge, Judge(course, key=HandoutKey(course.kit)) as handout:
+    with Judge(course) as judge, Judge(course.public(), key=HandoutKey(course.kit)) as handout:
         yield partial(examine, Grader(judge, handout))

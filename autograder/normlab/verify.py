@@ -4,7 +4,7 @@ import contextlib
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import replace
-from functools import cache, partial
+from functools import partial
 from typing import NamedTuple
 
 from tqdm import tqdm
@@ -14,6 +14,7 @@ from .course import Course
 from .judge import Judge
 from .kit import Kit
 from .pool import Pool
+from .release import mutation
 from .result import Result, points
 from .stubs import graded_stubs
 from .submission import Submission
@@ -89,24 +90,15 @@ def run(course: Course, seeds: int, jobs: int, only: Collection[str] = ()) -> bo
     rules_hold = rules.run(_graded(course, chosen), jobs)
     print()
     line_accuracy.report(course, jobs, only)
+    print()
+    mutation.report(course, jobs, chosen)
     return rules_hold
 
 
 def parts_affected(kit: Kit, form: str) -> tuple[str, ...]:
     """The parts that run code which a form edits."""
     edited = catalogue.load(kit.root).forms[form].definitions
-    return parts_running(kit, edited)
-
-
-@cache
-def parts_running(kit: Kit, definitions: frozenset[str]) -> tuple[str, ...]:
-    """The parts in whose checks the reference may run any of these definitions."""
-    reach = catalogue.load(kit.root).reach
-    return tuple(
-        name
-        for name, part in kit.parts.items()
-        if any(definitions & (reach(s.name) | reach(s.partner.name)) for s in part.subjects)
-    )
+    return mutation.parts_running(kit, edited)
 
 
 def examine(judge: Judge, run: Run) -> Finding:

@@ -119,6 +119,10 @@ class Course:
         }
         return replace(self, parts=parts) if names else self
 
+    def public(self) -> "Course":
+        """The same course without its kit's hidden checks."""
+        return replace(self, kit=replace(self.kit, public=True))
+
     def released(self) -> "Course":
         """As a handout or a Gradescope zip carries it: no student's name, and no local folder."""
         return replace(self, kit=builtin(), late_table={}, compare_with=None, term=None)

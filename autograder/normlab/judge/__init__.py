@@ -81,21 +81,24 @@ class Judge:
         """
         from ..kit.draw import PUBLIC_SEED
         from .grading import grade_parts
+        from .scoring import hidden_points
 
         seed = PUBLIC_SEED
         if secret is not None:
             seed = hashlib.sha256(f"{secret}/{cohort or submission.digest()}".encode()).hexdigest()
         with self._runner(submission, seed, numerical, prefetch=bool(cohort)) as runner:
             checks, attention = grade_parts(runner, self.locating)
+        parts = [self.course.kit.parts[name] for name in self.parts]
         return Result(
             student,
             runner.course.max_score,
             checks,
             attention=attention or self._better_version(submission, seed, checks),
             files=dict(submission.origins),
-            titles={name: self.course.kit.parts[name].title for name in self.parts},
+            titles={part.name: part.title for part in parts},
             remarks=runner.remarks(),
             bonus=[name for name in self.parts if name in self.course.bonus],
+            withheld={p.name: hidden_points(p, self.parts[p.name]) for p in parts if p.withheld},
         )
 
     def failing(self, submission: Submission) -> list[str]:

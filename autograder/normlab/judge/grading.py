@@ -45,7 +45,9 @@ def grade_parts(runner: CheckRunner, locating: bool) -> tuple[list[CheckResult],
         if isinstance(verdict, Blocked):
             name = verdict.on or checks[result.id].subject.name
             blockers = [each for each in causes if checks[each.id].subject.name == name]
-            blockers.sort(key=lambda c: (outcomes[c.id].crash != crash, c.part != result.part))
+            blockers.sort(
+                key=lambda c: (c.hidden, outcomes[c.id].crash != crash, c.part != result.part)
+            )
             result.blocked_by = blockers[0].id if blockers else ""
         if result.id in findings:
             _point_out(runner, result, findings[result.id])

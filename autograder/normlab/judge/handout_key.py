@@ -15,6 +15,7 @@ from .write_key import write
 
 
 def write_key(path: Path, course: Course) -> None:
+    course = course.public()
     kit, key = course.kit, LiveKey(course.kit)
     names = [name for name in kit.parts if course.role(name) != LEFT_OUT]
     stubs, reference = graded_stubs(kit), key.catalogue.reference

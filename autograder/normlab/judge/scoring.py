@@ -3,6 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
+from ..kit.check import Check
 from ..kit.key import Key
 from ..kit.parts import Part
 from ..kit.verdicts import Stopped, Unusable, Verdict
@@ -10,10 +11,10 @@ from ..result import CheckResult, Status, points
 from ..worker.protocol import Error, Frame
 
 MAX_EVIDENCE = 4000
-CORNERS = 1 / 3  # the most of a part's points that its corner checks hold together
 HINT = "Your results match a known mistake: {}. {}"
 WAIVED = "Your course does not charge for this."
 HALVED = "Without this, the part earns at most half its points, so its other checks earn less."
+HALVED_WITH_THE_REST = "This earns less, since the part is held to half its points."
 
 
 @dataclass(frozen=True)
@@ -52,14 +53,15 @@ class Outcome:
 def score(
     part: Part, worth: float, outcomes: Sequence[Outcome], key: Key, waived: Collection[str]
 ) -> list[CheckResult]:
-    outcomes = _waive(part, outcomes, waived)
+    """The visible checks are paid first, so what they earn never depends on a hidden one."""
+    outcomes, shares = _waive(part, outcomes, waived), split(worth, part.weights)
     results: list[CheckResult] = []
     noted: set[str] = set()
-    for check, share, outcome in zip(part.checks, shares(part, worth), outcomes, strict=True):
+    for check, share, outcome in zip(part.checks, shares[: len(outcomes)], outcomes, strict=True):
         earned = share if outcome.status == "passed" else 0
-        result = CheckResult(
-            part.check_id(check), part.name, check.title, outcome.status, earned, share
-        )
+        title = check.title + " (hidden)" * check.hidden
+        result = CheckResult(part.check_id(check), part.name, title, outcome.status, earned, share)
+        result.hidden = check.hidden
         result.notes = [note for note in dict.fromkeys(outcome.notes) if note not in noted]
         noted.update(outcome.notes)
         if outcome.verdict:
@@ -71,23 +73,26 @@ def score(
         for check, outcome, result in zip(part.checks, outcomes, results, strict=True)
         if outcome.verdict and (check in part.essential or isinstance(outcome.verdict, Unusable))
     ]
-    scores, half = [result.score for result in results], int(worth * 50) / 100
-    if missed and sum(scores) > half:
-        for result, share in zip(results, split(half, scores), strict=True):
-            result.score = share
-        missed[0].notes.append(HALVED)
+    room = int(worth * 50) / 100
+    for hidden in False, True:
+        paid = [result for result in results if result.hidden == hidden]
+        causes = [result for result in missed if result.hidden <= hidden]
+        scores = [result.score for result in paid]
+        if causes and points(sum(scores)) > room:
+            for result, share in zip(paid, split(room, scores), strict=True):
+                result.score = share
+            if causes[0].hidden == hidden:
+                causes[0].notes.append(HALVED)
+            else:
+                paid[0].notes.append(HALVED_WITH_THE_REST)
+        room = max(0, points(room - sum(result.score for result in paid)))
     return results
 
 
-def shares(part: Part, worth: float) -> list[float]:
-    """The points of each check, by weight. The corners hold at most a third."""
-    essential = sum(check.weight for check in part.essential)
-    corners = sum(check.weight for check in part.checks) - essential
-    allowed = essential * CORNERS / (1 - CORNERS)
-    scale = allowed / corners if corners > allowed else 1
-    return split(
-        worth, [c.weight if c in part.essential else c.weight * scale for c in part.checks]
-    )
+def hidden_points(part: Part, worth: float) -> float:
+    """What a part's hidden checks hold together, whether they are here or withheld."""
+    visible = sum(not check.hidden for check in part.checks)
+    return points(sum(split(worth, part.weights)[visible:]))
 
 
 def split(total: float, weights: Sequence[float]) -> list[float]:
@@ -119,11 +124,15 @@ def _waive(part: Part, outcomes: Sequence[Outcome], waived: Collection[str]) -> 
     for check, outcome in zip(part.checks, outcomes, strict=True):
         mistakes = set(outcome.verdict.mistakes if outcome.verdict else ())
         free.append(part.check_id(check) in waived or bool(mistakes and mistakes.issubset(waived)))
-    failures = [is_free for is_free, o in zip(free, outcomes, strict=True) if o.status == "failed"]
-    is_unblocked = bool(failures) and all(failures)
+    rows = list(zip(part.checks, free, outcomes, strict=True))
+
+    def is_unblocked(check: Check) -> bool:
+        failures = [f for c, f, o in rows if o.status == "failed" and c.hidden <= check.hidden]
+        return bool(failures) and all(failures)
+
     return [
         Outcome(notes=[WAIVED])
-        if outcome.verdict and (is_free or (outcome.status == "blocked" and is_unblocked))
+        if outcome.verdict and (is_free or (outcome.status == "blocked" and is_unblocked(check)))
         else outcome
-        for is_free, outcome in zip(free, outcomes, strict=True)
+        for check, is_free, outcome in rows
     ]

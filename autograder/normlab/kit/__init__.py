@@ -26,13 +26,18 @@ IMPORTS_BUILT_IN = re.compile(
 
 @dataclass(frozen=True)
 class Kit:
-    """The folders of one assignment, and what its checks/__init__.py declares."""
+    """The folders of one assignment, and what its checks/__init__.py declares.
+
+    Attributes:
+        public: see it as a handout does, without its hidden checks.
+    """
 
     root: Path
+    public: bool = False
 
-    def __reduce__(self) -> tuple[type["Kit"], tuple[Path]]:
+    def __reduce__(self) -> tuple[type["Kit"], tuple[Path, bool]]:
         """Another process gets the path, and loads the kit for itself."""
-        return Kit, (self.root,)
+        return Kit, (self.root, self.public)
 
     @property
     def assignment(self) -> Path:
@@ -86,7 +91,9 @@ class Kit:
     @cached_property
     def parts(self) -> "dict[str, Part]":
         """By name, in the order of the lessons."""
-        parts = {part.name: part for part in self._declarations.PARTS}
+        from .hidden import all_parts
+
+        parts = {part.name: part for part in all_parts(self._declarations, self.root, self.public)}
         if len(parts) < len(self._declarations.PARTS):
             raise UserError(f"two parts in {self.checks} have the same name.")
         return parts

@@ -22,6 +22,7 @@ class Check:
         needs: its prerequisites. Each runs first, and raises Blocked unless it holds.
         extends: a check of another part on the same code, of which this one judges only the rest.
             Where a course does not grade that part, this check has to pass both.
+        hidden: whether it stays out of handouts. The checks of solutions/checks/ do.
     """
 
     name: str
@@ -32,6 +33,7 @@ class Check:
     essential: bool = False
     needs: Sequence[Callable[[Trial], None]] = ()
     extends: "Check | None" = None
+    hidden: bool = False
 
     def verdict(self, trial: Trial, id: str) -> Verdict | None:
         """None if the claim holds. The id picks the inputs."""

@@ -2,10 +2,20 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from typing import NamedTuple
 
 from ..errors import UserError
 from .check import Check
 from .subject import Subject
+
+CORNERS = 1 / 3  # the most of a part's points that its corner checks hold together
+
+
+class Weight(NamedTuple):
+    """All that a check's share of the points depends on."""
+
+    weight: float
+    essential: bool
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,6 +25,7 @@ class Part:
     Attributes:
         core: whether it is graded when neither --part nor a course file chooses.
         given: whether students get it as finished code, unless a course grades it.
+        withheld: in a handout, the weights of the hidden checks, which are not among `checks`.
     """
 
     name: str
@@ -24,6 +35,7 @@ class Part:
     _: KW_ONLY
     core: bool = False
     given: bool = False
+    withheld: Sequence[Weight] = ()
 
     def __post_init__(self) -> None:
         names = [check.name for check in self.checks]
@@ -37,8 +49,21 @@ class Part:
 
     @property
     def essential(self) -> list[Check]:
-        """The checks on ordinary inputs. The others try corners. If none is marked, all count."""
-        return [check for check in self.checks if check.essential] or list(self.checks)
+        """The checks on ordinary inputs, and not corners. If no visible one is marked, all are."""
+        is_marked = any(check.essential and not check.hidden for check in self.checks)
+        return [
+            check for check in self.checks if check.essential or not (is_marked or check.hidden)
+        ]
+
+    @property
+    def weights(self) -> list[float]:
+        """Of each check, and then each withheld one. The corners hold at most a third."""
+        every = [*(Weight(c.weight, c in self.essential) for c in self.checks), *self.withheld]
+        essential = sum(each.weight for each in every if each.essential)
+        corners = sum(each.weight for each in every) - essential
+        allowed = essential * CORNERS / (1 - CORNERS)
+        scale = allowed / corners if corners > allowed else 1
+        return [each.weight * (1 if each.essential else scale) for each in every]
 
     @property
     def subjects(self) -> list[Subject]:

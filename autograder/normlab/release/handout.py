@@ -12,11 +12,14 @@ from .. import edition
 from ..course import Course
 from ..errors import UserError
 from ..files import PARTIAL, write_atomic, write_zip
+from ..judge.scoring import hidden_points
+from ..kit import hidden
 from ..questions import questions
+from ..reports.text import counted
 from ..stubs import stubs
 from . import engine
 from .answer_key import answer_key
-from .leaks import refuse_solutions
+from .leaks import finished_methods, refuse_earning_stubs, refuse_solutions
 from .lessons import encoded, lessons
 from .soundness import require_fitting_settings, require_sound
 
@@ -42,18 +45,19 @@ def write(out: Path, course: Course, jobs: int = 1) -> str:
     if archive.exists() and not _is_handout(archive):
         raise UserError(f"{archive} is not from a handout. Choose another --out.")
     files = kit_files(course) | engine.files("handout", course)
+    files |= hidden.handout_files(course.kit.parts.values())
     shortcut = Path(__file__).with_name("shortcut.py").read_bytes()
     files |= {"assignment/normlab.py": shortcut, "notebooks/normlab.py": shortcut}
     manifest = json.loads((out / MANIFEST).read_bytes()) if (out / MANIFEST).exists() else {}
     earlier = _earlier_files(out, set(manifest.get("sha256", ())))
     inputs = _key_inputs(course, files)
-    if manifest.get("key") == inputs and out / KEY in earlier:
-        files[KEY] = (out / KEY).read_bytes()
-    else:
+    has_key = manifest.get("key") == inputs and out / KEY in earlier
+    if not has_key:
         offered = [*course.parts, *course.practice, *course.given]
         require_sound(course, offered)
         require_fitting_settings(course, offered)
-        files[KEY] = answer_key(course, jobs)
+    refuse_earning_stubs(course)
+    files[KEY] = (out / KEY).read_bytes() if has_key else answer_key(course, jobs)
     for stale in earlier:
         stale.unlink()
     digests = [_digest(data) for data in files.values()]
@@ -63,6 +67,8 @@ def write(out: Path, course: Course, jobs: int = 1) -> str:
         write_atomic(out / path, data)
     write_zip(archive, {f"{name}/{path}": data for path, data in files.items()})
     lines = [f"Wrote {out}, for {course.max_score} points of code. Give students {archive}"]
+    if finished := finished_methods(course):
+        lines.append(f"Students get these methods finished: {', '.join(finished)}.")
     if behind := _left_behind(course, files):
         lines.append(f"Left behind: {', '.join(behind)}. If students need one, put it in data/.")
     return "\n".join(lines)
@@ -109,7 +115,9 @@ def _readme(course: Course, first: str) -> str:
     rows = []
     for name, worth in course.parts.items():
         bonus = ", as a bonus" * (name in course.bonus)
-        rows.append(f"|{parts[name].title}|`{name}`|{worth:g}{bonus}|")
+        secret = hidden_points(parts[name], worth)
+        held = f", with {secret:g} in hidden checks" if secret else ""
+        rows.append(f"|{parts[name].title}|`{name}`|{worth:g}{bonus}{held}|")
     for name, worth in course.questions.items():
         title = questions(course.kit.notebooks)[name].title
         rows.append(f"|Written answer: {title}|`{name}`|{worth:g}|")
@@ -119,6 +127,10 @@ def _readme(course: Course, first: str) -> str:
         title=course.title,
         due=f"**Due {_in_words(course.due)}.** " if course.due else "",
         first=first,
+        hidden=" and the hidden ones" * any(hidden_points(parts[n], 1) for n in course.parts),
+        attempts=f" Gradescope grades only your first {counted(course.max_attempts, 'submission')}."
+        if course.max_attempts
+        else "",
         points="\n".join(rows),
     )
 

@@ -4,23 +4,39 @@ import json
 from pathlib import Path
 
 from .. import sandbox
-from ..course import load
+from ..course import Course, load
 from ..files import write_atomic
 from ..judge import Judge
-from ..reports.gradescope import results
+from ..reports import gradescope
+from ..result import Result
 from ..selfcheck import judge_path
+from . import attempts
 
 SECRET = "secret.json"
 
 
 def main(root: Path) -> None:
-    course, secret_file = load(None), root / "source" / SECRET
-    target = root / "results" / "results.json"
+    course, target = load(None), root / "results" / "results.json"
+    if limit := course.max_attempts:
+        used, best = attempts.earlier(root / "submission_metadata.json")
+        if used >= limit:
+            results = gradescope.past_the_limit(course, best)
+        else:
+            result = _grade(root, course, target)
+            results = gradescope.results(result, course.hide_results)
+            used += not result.attention
+        results = gradescope.counting(results, used, limit)
+    else:
+        results = gradescope.results(_grade(root, course, target), course.hide_results)
+    write_atomic(target, json.dumps(results).encode())
+
+
+def _grade(root: Path, course: Course, target: Path) -> Result:
+    secret_file = root / "source" / SECRET
     confinement = sandbox.choose([secret_file, target, course.kit.solutions], required=True)
     with Judge(course, confinement) as judge:
         secret = json.loads(secret_file.read_bytes())["secret"]
-        result = judge_path(judge, course, root / "submission", secret)
-    write_atomic(target, json.dumps(results(result, hide=course.hide_results)).encode())
+        return judge_path(judge, course, root / "submission", secret)
 
 
 if __name__ == "__main__":

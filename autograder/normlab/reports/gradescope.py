@@ -3,11 +3,18 @@
 from collections.abc import Iterator
 from typing import Any
 
+from ..course import Course
 from ..result import Result
 from . import text
 from .losses import losses, runs
 
 HIDDEN = "Your submission was graded. You will see the results after the deadline."
+USED = "attempts_used"  # in extra_data, where the next submission reads it
+PAST_THE_LIMIT = (
+    "This submission was not graded, since you have used your {}. It keeps your best score so far."
+    " Please go to Submission History and activate the submission that earned that score, since"
+    " the course staff get the files of the active one."
+)
 
 
 def results(result: Result, hide: bool = False) -> dict[str, Any]:
@@ -17,12 +24,14 @@ def results(result: Result, hide: bool = False) -> dict[str, Any]:
         hide: the score and the checks wait for the deadline. That an upload could not be graded
             is said at once, while there is time to submit again.
     """
+    shown = result.public()
     if result.attention:
         opening = [text.verdict(result), "Submit again, or show this to the course staff."]
     elif hide:
         opening = [HIDDEN]
     else:
-        opening = [text.verdict(result), text.recap(result)]
+        opening = [text.verdict(shown), text.recap(shown)]
+    hidden = [test for test in _tests(result) if "visibility" in test] if shown != result else []
     return {
         "score": result.score or 0,
         "visibility": "after_due_date" if hide and result.checks else "visible",
@@ -31,8 +40,26 @@ def results(result: Result, hide: bool = False) -> dict[str, Any]:
         "test_output_format": "text",
         "test_name_format": "text",
         "stdout_visibility": "hidden",
-        "tests": list(_tests(result)),
+        "tests": [*_tests(shown), *hidden],
     }
+
+
+def counting(results: dict[str, Any], used: int, limit: int) -> dict[str, Any]:
+    """The results, with how many attempts have gone."""
+    output = text.paragraphs([results["output"], f"Attempts used: {used} of {limit}."])
+    return results | {"output": output, "extra_data": {USED: used}}
+
+
+def past_the_limit(course: Course, best: float) -> dict[str, Any]:
+    """Gradescope counts the latest submission, so one that is not graded keeps the best score."""
+    test = {"name": "Your best score so far", "score": best, "max_score": course.max_score}
+    # Gradescope shows no total while any test is out of sight.
+    if any(check.hidden for name in course.parts for check in course.kit.parts[name].checks):
+        test["visibility"] = "after_published"
+    elif course.hide_results:
+        test["visibility"] = "after_due_date"
+    output = PAST_THE_LIMIT.format(text.counted(course.max_attempts or 0, "attempt"))
+    return {"score": best, "output": output, "output_format": "text", "tests": [test]}
 
 
 def _tests(result: Result) -> Iterator[dict[str, Any]]:
@@ -53,6 +80,6 @@ def _tests(result: Result) -> Iterator[dict[str, Any]]:
                         "status": check.status,
                         "mistake": check.mistake,
                     },
-                }
+                } | ({"visibility": "after_published"} if check.hidden else {})
                 if check.status == "failed" and (loss := run.loss or run.repeats):
                     output = text.same_cause(loss)

@@ -34,7 +34,8 @@ def parts(result: Result, command: str = "") -> dict[str, str]:
         for run in part_runs:
             rows += [[_badge(c), text.tally([c]), escape(c.title)] for c in run.checks]
             rows[-1][-1] += _explain(run)
-        tables[name] = table(rows) + verbatim(text.run_again(by_part[name], command))
+        closing = [text.withheld(result, name), text.run_again(by_part[name], command)]
+        tables[name] = table(rows) + verbatim(text.paragraphs(closing))
     return tables
 
 

@@ -80,9 +80,17 @@ def verdict(result: Result) -> str:
     words = f"Score: {score}, with {passed} of {len(result.checks)} checks passed."
     if bonus := [check for check in result.checks if check.part in result.bonus]:
         words += f" The score includes a bonus of {tally(bonus)}."
+    if result.withheld:
+        words += f" {withheld(result, *result.withheld)}"
     if crashes := waiting(result):
         words += f" Waiting: {on_crashes(crashes)}."
     return words
+
+
+def withheld(result: Result, *parts: str) -> str:
+    """What the hidden checks of some parts hold, if they were not run."""
+    worth = points(sum(result.withheld.get(part, 0) for part in parts))
+    return f"Hidden checks hold {counted(worth, 'more point')}." if worth else ""
 
 
 def waiting(result: Result) -> list[tuple[float, str]]:
@@ -156,7 +164,7 @@ def explanation(check: CheckResult) -> str:
 
 def run_again(checks: Sequence[CheckResult], command: str) -> str:
     """The command that repeats one part's checks, if any of them failed."""
-    failed = any(check.status == "failed" for check in checks)
+    failed = any(check.status == "failed" and not check.hidden for check in checks)
     return f"Run again: {command} --part {checks[0].part}" if failed and command else ""
 
 
@@ -173,7 +181,8 @@ def parts(
                 lines.append(f"  {label}  {out_of(check.score, check.max_score):>9}  {check.title}")
             if words := explain(run, paint, width - len(MARGIN)):
                 lines.append(indent(words, MARGIN) + "\n")
-        lines.append(indent(run_again(by_part[name], command), "  "))
+        closing = filter(None, [withheld(result, name), run_again(by_part[name], command)])
+        lines.append(indent("\n".join(closing), "  "))
         texts[name] = "\n".join(lines).rstrip()
     return texts
 
