@@ -67,6 +67,7 @@ def test_the_rules_of_a_grade_hold(judge, handout):
     [
         ("next_c = f * c + i * g", "next_c = f * c - i * g", "lstm_step.values"),
         ("daf = dcell * c", "daf = dnext_c * c", "lstm_step.gradients"),
+        ("dai = dcell * g * i * (1 - i)", "dai = dcell * g * i", "lstm_step.gradients"),
         ("loss = -np.sum(share", "loss = np.sum(share", "masked_loss.values"),
         ("share * (probs - right)", "share * (probs + right)", "masked_loss.gradients"),
         ("word = np.argmax(", "word = np.argmin(", "sample.sample"),

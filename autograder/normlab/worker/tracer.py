@@ -147,7 +147,9 @@ class Tracer(Hook):
         operands = self._operands[mark:]
         del self._operands[mark:]
         is_tuple = type(value) is tuple
-        items: Any = value if is_tuple else [value]
+        # Several arrays may come in a list too, as from np.split.
+        are_arrays = isinstance(value, list) and all(type(item) is np.ndarray for item in value[:8])
+        items: Any = value if is_tuple or are_arrays else [value]
         new = [item for item in items[:8] if is_number(item) and self.number(item) is None]
         if is_tuple and items and self._has_changed(items[0]):
             new.insert(0, items[0])  # a layer has worked in place
