@@ -218,7 +218,7 @@ class Instance:
         )
         activity = f"{method} {situation}".strip()
         tried = self.tried.then(str(Tried(f"then {method}", args, kwargs)))
-        returned = _returned(self._ask(activity, request)[-1], request.slot, tried)
+        returned = _returned(self._ask(activity, request, tried=tried)[-1], request.slot, tried)
         if returned.value is None and send != "nothing":
             self._code.refuse_none(self._subject, method, f"{self._subject.name}.{activity}")
         return returned
@@ -242,11 +242,11 @@ class Instance:
         """The positions of the arguments that the constructor changed, once it has run."""
         return self._changed
 
-    def _ask(self, method: str, *requests: Request) -> Sequence[object]:
+    def _ask(self, method: str, *requests: Request, tried: Tried | None = None) -> Sequence[object]:
         batch, self._waiting = [*self._waiting, *requests], []
         situation = self._subject.label.removeprefix(self._subject.name)
         activity = f"{self._subject.name}.{method}{situation}"
-        replies = self._code.send(self._subject, activity, self.tried, batch)
+        replies = self._code.send(self._subject, activity, tried or self.tried, batch)
         if isinstance(batch[0], Call):
             self._changed = _returned(replies[0], batch[0].slot, self.tried).changed
         return replies
