@@ -116,10 +116,19 @@ def _find_case(id: str, check: Check, course: Course, submission: Submission) ->
         return as_checked
 
 
+def _package(
+    submission: Submission, course: Course, fallbacks: Mapping[str, object] | None = None
+) -> Package:
+    packages, libraries = course.kit.layout.packages, course.kit.libraries
+    return Package(
+        submission.sources, packages, fallbacks={**(fallbacks or {})}, libraries=libraries
+    )
+
+
 def _attempt(
     id: str, check: Check, course: Course, submission: Submission, seed: str
 ) -> tuple[Trial, Failed | None]:
-    backend = InProcess(Package(submission.sources, course.kit.layout.packages))
+    backend = InProcess(_package(submission, course))
     trial = Trial(Code(backend, submission, course.settings), default_key(course.kit), seed)
     verdict = check.verdict(trial, id)
     return trial, verdict if isinstance(verdict, Failed) else None
@@ -174,7 +183,7 @@ def _go_through(case: Case, course: Course, submission: Submission) -> None:
     else:
         print("The fault does not show on small numbers, so these are the check's own.")
     fallbacks = {"breakpoint": lambda: pdb.Pdb().set_trace(sys._getframe(1))}
-    runner = Runner(Package(submission.sources, course.kit.layout.packages, fallbacks=fallbacks))
+    runner = Runner(_package(submission, course, fallbacks))
     numbers: dict[int, int] = {}  # of the calls, by slot
     try:
         for request in case.requests:
@@ -202,7 +211,7 @@ def _faulty_step(
     ]
     if not (where and paths and case.chain):
         return None
-    backend = InProcess(Package(submission.sources, course.kit.layout.packages))
+    backend = InProcess(_package(submission, course))
 
     def connect(patches: Sequence[Patch]) -> Backend:
         first = [Patched(patches)]

@@ -38,7 +38,7 @@ class Submission:
 
     def file_of(self, definition: str, file: str) -> str:
         """The source that has a function or a class: the kit's `file`, unless only another has."""
-        own = self.path_of(file)
+        own, definition = self.path_of(file), definition.partition(".")[0]
         if own and _defines(self.sources[own], definition):
             return own
         others = [path for path, text in self.sources.items() if _defines(text, definition)]

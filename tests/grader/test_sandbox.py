@@ -241,9 +241,9 @@ def test_the_numbers_of_system_calls_are_those_of_libseccomp():
 
 @pytest.mark.parametrize("chosen", [sandbox.choose(), sandbox.NONE], ids=["seccomp", "none"])
 def test_a_worker_py_beside_numpy_is_harmless(chosen, tmp_path, monkeypatch):
-    for name in os.listdir(library.numpy_parent()):
+    for name in os.listdir(library.folders()["numpy"]):
         if name.startswith("numpy"):
-            (tmp_path / name).symlink_to(os.path.join(library.numpy_parent(), name))
+            (tmp_path / name).symlink_to(os.path.join(library.folders()["numpy"], name))
     (tmp_path / "worker.py").write_text("raise SystemExit")
     monkeypatch.setattr(library, "numpy_parent", lambda: str(tmp_path))
     with Judge(Course(), chosen) as judge:

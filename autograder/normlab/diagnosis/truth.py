@@ -18,8 +18,8 @@ from ..kit.key import Key, Reference
 from ..kit.parts import Part
 from ..kit.verdicts import Verdict
 from ..source.functions import Program
+from ..worker.edge import fixed_draws
 from ..worker.protocol import Method, Patch, Patched, Replay, Request
-from ..worker.runner import fixed_draws
 from ..worker.summary import RAISED, Summary, leaves, summarise
 from .calls import MAX_CALLS, digest, rehearse
 from .trace import Value, trace

@@ -25,13 +25,15 @@ class InProcess:
         self._replayer = Replayer(self.runner)
 
     @classmethod
-    def watched(cls, sources: dict[str, str], packages: Sequence[str]) -> "InProcess":
+    def watched(
+        cls, sources: dict[str, str], packages: Sequence[str], libraries: Sequence[str] = ()
+    ) -> "InProcess":
         """Its `watcher` is told the variables of each statement that asks for a true value."""
 
         def tell(name: str, variables: dict[str, object]) -> None:
-            backend.watcher(name, numeric_variables(variables))
+            backend.watcher(name, numeric_variables(variables, backend.runner.edge))
 
-        backend = cls(Package(sources, packages, fallbacks={TRUE_VALUE: tell}))
+        backend = cls(Package(sources, packages, fallbacks={TRUE_VALUE: tell}, libraries=libraries))
         return backend
 
     def __call__(

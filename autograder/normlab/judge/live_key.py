@@ -29,7 +29,7 @@ class LiveKey:
         kit.require_current()
         self.probes: set[Probe] = set()
         self.catalogue = catalogue.load(kit.root)
-        self._packages = kit.layout.packages
+        self._packages, self._libraries = kit.layout.packages, kit.libraries
         self._expected = lru_cache(maxsize=1024)(self._run)
         self._public_fingerprints = cache(self._fingerprints)
         self._secret_fingerprints = lru_cache(maxsize=1024)(self._fingerprints)
@@ -58,11 +58,12 @@ class LiveKey:
         return InProcess(self._package(()))
 
     def right_solutions(self, definitions: Collection[str]) -> Iterator[InProcess]:
-        within, catalogue = self.catalogue.reach(*definitions), self.catalogue
-        yield InProcess.watched(catalogue.reference, self._packages)
+        catalogue = self.catalogue
+        within = catalogue.reach(*(name.partition(".")[0] for name in definitions))
+        yield InProcess.watched(catalogue.reference, self._packages, self._libraries)
         for name, form in catalogue.forms.items():
             if form.change.kind == "style" and within & form.definitions:
-                yield InProcess.watched(catalogue.sources(name), self._packages)
+                yield InProcess.watched(catalogue.sources(name), self._packages, self._libraries)
 
     def truth(self, call: str) -> None:
         return None
@@ -93,11 +94,14 @@ class LiveKey:
 
     def _definitions(self, subject: Subject, own_only: bool) -> frozenset[str]:
         """What the reference runs for a subject. A mistake in what it uses is named there."""
-        reach = self.catalogue.reach
+
+        def reach(name: str) -> frozenset[str]:
+            return self.catalogue.reach(name.partition(".")[0])
+
         own = reach(subject.name) | reach(subject.partner.name)
         if not own_only:
             return own.union(*(reach(each.name) for each in subject.uses))
-        return frozenset([subject.name]) if subject.uses else own
+        return frozenset([subject.name.partition(".")[0]]) if subject.uses else own
 
     def _shows(self, probe: Probe, variant: str) -> bool:
         right = self.fingerprints(probe, PUBLIC_SEED)
@@ -113,4 +117,4 @@ class LiveKey:
                 if getattr(namespace.get(name), "__module__", None) == namespace["__name__"]:
                     exec(code, namespace)
 
-        return Package(self.catalogue.reference, self._packages, amend)
+        return Package(self.catalogue.reference, self._packages, amend, libraries=self._libraries)

@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 IMPORTS_BUILT_IN = re.compile(
     rb"(?m)^[ \t]*(?:(?:from|import) normlab\.builtin|from normlab import .*\bbuiltin)\b"
 )
+# The first is a LIBRARY, and the others hold the reference.
+NOT_IMPORTS = ("torch", "normlab", "solutions")
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,23 @@ class Kit:
     @property
     def layout(self) -> Layout:
         return getattr(self._declarations, "LAYOUT", Layout())
+
+    @property
+    def libraries(self) -> tuple[str, ...]:
+        """The installed packages that students may import besides numpy: LIBRARY and IMPORTS."""
+        library = getattr(self._declarations, "LIBRARY", "numpy")
+        imports = getattr(self._declarations, "IMPORTS", [])
+        file = self.checks / "__init__.py"
+        if library not in ("numpy", "torch"):
+            raise UserError(f'LIBRARY in {file} is {library!r}, and has to be "numpy" or "torch".')
+        if not isinstance(imports, list | tuple) or not all(
+            str(name).isidentifier() and name not in NOT_IMPORTS for name in imports
+        ):
+            raise UserError(
+                f'IMPORTS in {file} has to be a list of packages, such as ["einops"], without'
+                f" {', '.join(NOT_IMPORTS)}."
+            )
+        return tuple(name for name in (library, *imports) if name != "numpy")
 
     @cached_property
     def parts(self) -> "dict[str, Part]":

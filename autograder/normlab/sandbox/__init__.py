@@ -41,29 +41,29 @@ class Sandbox:
             return f"Student code runs in the {self.name} sandbox."
         return "No sandbox: the code runs with all of your own rights."
 
-    def launcher(self, limits: Limits) -> Launcher:
-        """Begin to warm up, and return at once."""
+    def launcher(self, limits: Limits, libraries: tuple[str, ...] = ()) -> Launcher:
+        """Begin to warm up, with a kit's libraries, and return at once."""
         if self.name == "seccomp":
             from .forker import Forker
 
-            return _early.pop(limits.memory_mb, None) or Forker(limits)
+            return _early.pop((limits.memory_mb, libraries), None) or Forker(limits, libraries)
         if self.name == "WebAssembly":
             from .wasm import WasmLauncher
 
             return WasmLauncher(limits)
         from .spawner import Spawner
 
-        return Spawner(limits)
+        return Spawner(limits, libraries)
 
 
 NONE = Sandbox("none")
-_early: dict[int, Launcher] = {}  # by the limit on memory, which is all that a Forker is told
+_early: dict[tuple[int, tuple[str, ...]], Launcher] = {}  # by all that a Forker is told
 
 
 def start_early() -> None:
     """Have a fork server load numpy while the course loads here. Most keep the default memory."""
     if (box := choose()).name == "seccomp":
-        _early[Limits().memory_mb] = box.launcher(Limits())
+        _early[Limits().memory_mb, ()] = box.launcher(Limits())
 
 
 def choose(private: Iterable[Path] = (), required: bool = False) -> Sandbox:

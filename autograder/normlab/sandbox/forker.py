@@ -11,8 +11,9 @@ from .clock import Clock, LinuxClock
 class Forker:
     """A Launcher."""
 
-    def __init__(self, limits: Limits) -> None:
-        self._program = launch.worker_program("fork_server", limits.memory_mb)
+    def __init__(self, limits: Limits, libraries: tuple[str, ...]) -> None:
+        self._libraries = libraries
+        self._program = launch.worker_program("fork_server", limits.memory_mb, libraries)
         self._start_server()
 
     def start(self) -> tuple[socket.socket, Clock]:
@@ -34,7 +35,7 @@ class Forker:
             return launch.describe_exit(self._answer())
 
     def module(self, name: str) -> library.Module | None:
-        return library.find(name)
+        return library.find(name, self._libraries)
 
     def close(self) -> None:
         self._control.close()

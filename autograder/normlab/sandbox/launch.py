@@ -15,6 +15,7 @@ START = Path(__file__).parents[1] / "worker" / "start.py"
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+NO_GPU = {"CUDA_VISIBLE_DEVICES": ""}
 # All that a worker inherits: what Python and numpy need in order to start.
 INHERITED = ["SYSTEMROOT", "LD_LIBRARY_PATH", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"]
 if sys.platform == "win32":
@@ -55,15 +56,16 @@ def python(arguments: list[str], **options: Any) -> "subprocess.Popen[bytes]":
         executable = sys._base_executable
     return subprocess.Popen(
         [executable, "-X", "utf8", *arguments],
-        env=ONE_THREAD | inherited | options.pop("env", {}),
+        env=ONE_THREAD | NO_GPU | inherited | options.pop("env", {}),
         start_new_session=True,  # Ctrl-C is for the judge, which then ends its workers in order
         **options,
     )
 
 
-def worker_program(module: str, memory_mb: int) -> list[str]:
+def worker_program(module: str, memory_mb: int, libraries: tuple[str, ...]) -> list[str]:
     """Python's arguments for running one of the worker's modules."""
-    return ["-I", "-S", str(START), library.numpy_parent(), module, str(memory_mb)]
+    folders = os.pathsep.join(dict.fromkeys(library.folders(libraries).values()))
+    return ["-I", "-S", str(START), folders, module, str(memory_mb), *libraries]
 
 
 def describe_exit(code: int) -> str | None:

@@ -46,8 +46,8 @@ class Child:
 class Spawner:
     """A Launcher."""
 
-    def __init__(self, limits: Limits) -> None:
-        self._program = launch.worker_program("process", limits.memory_mb)
+    def __init__(self, limits: Limits, libraries: tuple[str, ...]) -> None:
+        self._program = launch.worker_program("process", limits.memory_mb, libraries)
         self._folder = tempfile.TemporaryDirectory(prefix="normlab-", ignore_cleanup_errors=True)
         self._spare: Child | None = self._spawn()  # it warms up while numpy loads in the judge
 

@@ -10,8 +10,9 @@ import importlib
 import os
 import signal
 import socket
+from collections.abc import Callable
 
-from . import imports, process, scratch, wire
+from . import imports, process, scratch
 from .seccomp import Filter
 from .serve import serve, warm_up
 
@@ -27,7 +28,7 @@ C_MODULES = """
 """.split()  # noqa: SIM905
 
 
-def main(memory_mb: str) -> None:
+def main(memory_mb: str, *libraries: str) -> None:
     # LINE is kept occupied, so that no other descriptor gets its number.
     control = socket.socket(fileno=os.dup2(0, LINE + 1))
     os.dup2(0, LINE)
@@ -46,12 +47,12 @@ def main(memory_mb: str) -> None:
 
     with contextlib.suppress(ConnectionError):  # the judge has gone
         while lines := socket.recv_fds(control, 1, 1)[1]:
-            _run_worker(control, lines[0], confinement, exchange)
+            _run_worker(control, lines[0], confinement, lambda: serve(exchange, libraries))
     os._exit(0)
 
 
 def _run_worker(
-    control: socket.socket, line: int, confinement: Filter, exchange: wire.Exchange
+    control: socket.socket, line: int, confinement: Filter, work: Callable[[], None]
 ) -> None:
     """See one worker through its life, telling the judge its pid and then its exit code."""
     pid = os.fork()
@@ -61,7 +62,7 @@ def _run_worker(
             os.closerange(LINE + 1, line + 1)
             process.silence()
             confinement.apply()
-            serve(exchange)
+            work()
         finally:
             os._exit(1)
     os.close(line)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from .edge import Edge, edge_for
 from .loader import Package, Unavailable
 from .numpy_versions import ARRAY_AS_NUMBER, needs_other_numpy
 from .protocol import DEFER, TRUE_VALUE, Copy, Error, Frame, Request, Row, rewritten, unpack
@@ -27,8 +28,13 @@ class Host:
     """
 
     def __init__(
-        self, sources: dict[str, str], packages: Sequence[str], ask_judge: AskJudge
+        self,
+        sources: dict[str, str],
+        packages: Sequence[str],
+        ask_judge: AskJudge,
+        libraries: Sequence[str] = (),
     ) -> None:
+        self._libraries, self._edge = libraries, edge_for(libraries)
         self._sources, self._packages, self._ask_judge = sources, packages, ask_judge
         self._runners: dict[Copy, Replayer] = {}
         self._runner = self._runner_for(Copy())
@@ -66,15 +72,17 @@ class Host:
                 namespace.update({k: v for k, v in stand_ins.items() if k in namespace})
 
             sources = rewritten(self._sources, copy.rows)
-            package = Package(sources, self._packages, replace, stand_ins | {DEFER: defer})
+            fallbacks = stand_ins | {DEFER: defer}
+            package = Package(sources, self._packages, replace, fallbacks, self._libraries)
             self._runners[copy] = Replayer(Runner(package))
         return self._runners[copy]
 
     def _stand_in(self, name: str) -> Callable[..., object]:
         def call(*args: Any, **kwargs: object) -> object:
             if name == TRUE_VALUE:
-                args = args[0], numeric_variables(args[1])
-            reply = self._ask_judge({"stand_in": name, "args": args, "kwargs": kwargs})
+                args = args[0], numeric_variables(args[1], self._edge)
+            ask = {"stand_in": name, "args": args, "kwargs": kwargs}
+            reply = self._edge.inward(self._ask_judge(self._edge.outward(ask)))
             if "refused" in reply:
                 raise ValueError(f"{name} cannot work with these arguments: {reply['refused']}")
             if reply["options"]:
@@ -86,12 +94,12 @@ class Host:
         return call
 
 
-def numeric_variables(variables: Mapping[str, object]) -> dict[str, object]:
+def numeric_variables(variables: Mapping[str, object], edge: Edge) -> dict[str, object]:
     """Copies of a function's arrays, numbers and dicts of options, with those of its `self`."""
     attributes = getattr(variables.get("self"), "__dict__", {})
     found: dict[str, object] = {}
     for name, value in [*variables.items(), *((f"self.{k}", v) for k, v in attributes.items())]:
-        if isinstance(value, dict):
+        if isinstance(value := edge.outward(value), dict):
             found[name] = {key: plain(item) for key, item in value.items()}
         elif isinstance(value, np.ndarray | np.number | int | float):
             found[name] = plain(value)

@@ -1,7 +1,8 @@
 """Import a submission from its sources, whichever layout its import lines assume.
 
-Student code gets its own files, numpy and the standard library. Importing anything else costs
-nothing until it is used, and a top-level statement that fails does not stop those after it.
+Student code gets its own files, numpy, the kit's libraries and the standard library. Importing
+anything else costs nothing until it is used, and a top-level statement that fails does not stop
+those after it.
 """
 
 import builtins
@@ -11,6 +12,7 @@ from collections.abc import Callable, Sequence
 from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
+from .edge import edge_for
 from .numpy_versions import COPIES
 from .syntax import compile_leniently, is_guarded, statements_after
 
@@ -52,6 +54,7 @@ class Package:
         packages: names for the folder that holds the code, as import lines spell them.
         amend: called with each module's namespace once the module has run.
         fallbacks: what a name means where no file defines it.
+        libraries: the installed packages that the code may import, besides numpy.
     """
 
     def __init__(
@@ -60,8 +63,10 @@ class Package:
         packages: Sequence[str] = (),
         amend: Callable[[dict[str, Any]], None] = lambda namespace: None,
         fallbacks: dict[str, Any] | None = None,
+        libraries: Sequence[str] = (),
     ) -> None:
-        self.sources = sources
+        self.sources, self.edge = sources, edge_for(libraries)
+        self._libraries = ("numpy", *libraries)
         self.skipped: list[BaseException] = []  # the errors of top-level statements
         self._packages, self._amend = packages, amend
         self._fallbacks = fallbacks or {}
@@ -106,8 +111,9 @@ class Package:
             sys.modules[module.__name__] = module  # where dataclasses looks for it
             if path := self._paths.get(name):
                 vars(module).update(__file__=path, __builtins__=self._builtins)
-                self._run(path, vars(module))
-                self._amend(vars(module))
+                with self.edge.running():
+                    self._run(path, vars(module))
+                    self._amend(vars(module))
         return self._modules[name]
 
     def _run(self, path: str, namespace: dict[str, Any]) -> None:
@@ -135,7 +141,7 @@ class Package:
         path = (globals or {}).get("__file__", "")
         top = name.partition(".")[0]
         try:
-            if level == 0 and (top == "numpy" or top in sys.stdlib_module_names):
+            if level == 0 and (top in self._libraries or top in sys.stdlib_module_names):
                 module = self._import_library(name, path, fromlist or ())
             else:
                 module = self._import_own(name, path, fromlist or (), level)
@@ -157,14 +163,15 @@ class Package:
 
     def _import_library(self, name: str, importer: str, fromlist: Sequence[str]) -> Any:
         """What the library lacks may be the student's, in a folder with a name such as `code`."""
+        is_installed = name.partition(".")[0] in self._libraries
         try:
             module = builtins.__import__(name, None, None, fromlist)
         except ImportError:
-            if name.startswith("numpy") or self._resolve(name, fromlist) is None:
+            if is_installed or self._resolve(name, fromlist) is None:
                 raise
         else:
             lacking = [item for item in fromlist if not hasattr(module, item)]
-            if name.startswith("numpy") or not any(map(self._find, lacking)):
+            if is_installed or not any(map(self._find, lacking)):
                 return COPIES.get(module, module)
         return self._import_own(name, importer, fromlist, 0)
 
@@ -178,8 +185,8 @@ class Package:
         )
         if found is None or is_foreign:
             raise ModuleNotFoundError(
-                f"{name} is not available: graded code may use numpy, the standard library"
-                " and its own files"
+                f"{name} is not available: graded code may use {', '.join(self._libraries)},"
+                " the standard library and its own files"
             )
         module = self._module(found)
         for item in fromlist:

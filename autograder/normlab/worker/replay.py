@@ -12,9 +12,10 @@ from typing import Any
 
 import numpy as np
 
+from .edge import fixed_draws, seed_draws
 from .patch import Patcher
 from .protocol import Patched, Replay, Request, Screen, Trace, Visit
-from .runner import Runner, fixed_draws
+from .runner import Runner
 from .summary import ABSENT, RAISED, leaves, summarise
 from .tracer import Hook, Nudge, OutOfSteps, Tracer
 
@@ -122,7 +123,7 @@ class Replayer:
         """The reply to the last request, or None after a crash."""
         self._patcher.hook(hook)
         if reseed:
-            np.random.seed(0)
+            seed_draws(0)
         reply = None
         try:
             for request in requests:

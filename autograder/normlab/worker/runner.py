@@ -3,13 +3,14 @@
 What student code makes can be of any type, so this module has more `Any` than others.
 """
 
-import contextlib
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from functools import reduce
 from typing import Any
 
 import numpy as np
 
+from .edge import fixed_draws
 from .loader import Package
 from .protocol import (
     Call,
@@ -27,23 +28,16 @@ from .protocol import (
 )
 
 
-@contextlib.contextmanager
-def fixed_draws(seed: int = 0) -> Iterator[None]:
-    """Start np.random from a seed, and afterwards let it go on as if nothing had happened."""
-    state = np.random.get_state()
-    np.random.seed(seed)
-    try:
-        yield
-    finally:
-        np.random.set_state(state)
-
-
 class Runner:
     def __init__(self, package: Package) -> None:
-        self.package = package
+        self.package, self.edge = package, package.edge
         self._slots: dict[int, dict[str, Any]] = {}
 
     def perform(self, request: Request) -> object:
+        with self.edge.running(request):
+            return self.edge.outward(self._perform(request))
+
+    def _perform(self, request: Request) -> object:
         match request:
             case Call():
                 return self._call(self.find(request.file, request.name), request)
@@ -65,10 +59,12 @@ class Runner:
                 return self.package.file(file) is not None
 
     def find(self, file: str, name: str) -> Any:
-        module = self.package.file(file)
-        if module is None or name not in vars(module):
-            raise NotImplementedError(f"{file} has no {name}")
-        return vars(module)[name]
+        """A function or a class. With a dot in its name, it is an attribute of a class."""
+        module, (first, *rest) = self.package.file(file), name.split(".")
+        try:
+            return reduce(getattr, rest, (vars(module) if module else {})[first])
+        except (KeyError, AttributeError):
+            raise NotImplementedError(f"{file} has no {name}") from None
 
     def _call(self, function: Callable[..., Any], request: Call | Method) -> dict[str, Any]:
         """Call on copies of the arguments, and see which of the copies have changed afterwards."""
@@ -82,19 +78,20 @@ class Runner:
             value = [*value[:-1], None if value[-1] is None else f"<{type(value[-1]).__name__}>"]
         elif isinstance(value, tuple):
             value = tuple(map(_with_text_keys, value))
-        pairs = zip(request.args, args, strict=True)
+        pairs = zip(request.args, map(self.edge.outward, args), strict=True)
         reply = {"value": value, "changed": [i for i, pair in enumerate(pairs) if _changed(*pair)]}
         if args and isinstance(args[-1], dict) and request.send == "first":
-            reply["options"] = {key: plain(item) for key, item in args[-1].items()}
+            reply["options"] = {k: plain(v) for k, v in self.edge.outward(args[-1]).items()}
         return reply
 
     def _method(self, request: Method) -> dict[str, Any]:
         method = getattr(self._follow(request.target), request.name)
         if request.watch is None:
             return self._call(method, request)
-        before = {key: np.array(array) for key, array in self._follow(request.watch).items()}
+        watched = self.edge.outward(self._follow(request.watch))
+        before = {key: np.array(array) for key, array in watched.items()}
         reply = self._call(method, request)
-        after = self._follow(request.watch)
+        after = self.edge.outward(self._follow(request.watch))
         reply["changed"] += [key for key in before if _changed(before[key], after.get(key))]
         return reply
 
@@ -110,7 +107,7 @@ class Runner:
         with fixed_draws(request.seed):
             for _ in range(request.times):
                 kwargs = {name: fresh(value) for name, value in call.kwargs.items()}
-                value = function(*map(fresh, call.args), **kwargs)
+                value = self.edge.outward(function(*map(fresh, call.args), **kwargs))
                 is_several = request.outputs > 1 or call.send == "first"
                 items = value[: request.outputs] if is_several else [value]
                 results.append([np.array(item) for item in items])  # it may reuse its array
@@ -137,7 +134,7 @@ class Runner:
 
     def _argument(self, value: Value) -> Any:
         if isinstance(value, np.ndarray):
-            return value.copy()
+            return self.edge.inward(value.copy())
         if isinstance(value, Ref):
             return self._follow(value)
         if isinstance(value, Rng):
@@ -146,7 +143,7 @@ class Runner:
             return {key: self._argument(item) for key, item in value.items()}
         if isinstance(value, list | tuple):
             return type(value)(map(self._argument, value))
-        return value
+        return self.edge.inward(value)
 
 
 def _with_text_keys(value: object) -> object:
@@ -158,7 +155,7 @@ def _with_text_keys(value: object) -> object:
 
 def _assign(target: Any, step: str, value: object) -> None:
     if step == "...":
-        target[...] = value
+        getattr(target, "detach", lambda: target)()[...] = value  # autograd guards a parameter
     elif step.startswith("."):
         setattr(target, step[1:], value)
     else:

@@ -2,10 +2,12 @@
 
 import io
 import sys
+from collections.abc import Sequence
 
 import numpy as np
 
 from . import canary, wire
+from .edge import seed_draws
 from .host import Host
 from .protocol import Call, Load, pack
 
@@ -45,7 +47,7 @@ class Tail(io.TextIOBase):
         return text
 
 
-def serve(exchange: wire.Exchange) -> None:
+def serve(exchange: wire.Exchange, libraries: Sequence[str] = ()) -> None:
     greeting = exchange(READY)
     if "private" in greeting:
         exchange(READY)
@@ -53,8 +55,9 @@ def serve(exchange: wire.Exchange) -> None:
         return
     printed = sys.stdout = sys.stderr = Tail()
     np.seterr(all="ignore")
-    np.random.seed(greeting["seed"])
-    host = Host(greeting["sources"], greeting["packages"], lambda ask: exchange(wire.encode(ask)))
+    seed_draws(greeting["seed"])
+    sources, packages = greeting["sources"], greeting["packages"]
+    host = Host(sources, packages, lambda ask: exchange(wire.encode(ask)), libraries)
     reply = READY
     while True:
         message = exchange(reply)

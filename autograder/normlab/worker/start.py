@@ -1,7 +1,7 @@
-"""Where a worker's Python begins: python -I -S start.py NUMPY_PARENT MODULE [ARGUMENT ...]
+"""Where a worker's Python begins: python -I -S start.py FOLDERS MODULE MEMORY_MB [LIBRARY ...]
 
-It calls main in one of this folder's modules. It runs as a script, so that the package around it
-is never imported.
+It imports numpy and the libraries from the folders, and calls main in one of this folder's modules.
+It runs as a script, so that the package around it is never imported.
 """
 
 import gc
@@ -11,16 +11,20 @@ import sys
 from types import ModuleType
 
 
-def main(numpy_parent: str, module: str, *arguments: str) -> None:
+def main(folders: str, module: str, memory_mb: str, *libraries: str) -> None:
     package = sys.modules["worker"] = ModuleType("worker")
     package.__path__ = [os.path.dirname(__file__)]
-    sys.path.append(numpy_parent)
+    sys.path += folders.split(os.pathsep)
     gc.disable()  # importing makes many objects, and little garbage
-    importlib.import_module("numpy.random")
+    for name in ("numpy.random", *libraries):
+        importlib.import_module(name)
+    if "torch" in libraries:
+        importlib.import_module("worker.pytorch").warm_up()
     gc.freeze()
     gc.enable()
-    sys.path.pop()  # nothing else that is installed may be imported
-    importlib.import_module(f"worker.{module}").main(*arguments)
+    if not libraries:  # which import more as they run
+        sys.path.pop()  # nothing else that is installed may be imported
+    importlib.import_module(f"worker.{module}").main(memory_mb, *libraries)
 
 
 if __name__ == "__main__":

@@ -1,0 +1,1 @@
+"""What students get. The stubs are made from solutions/."""

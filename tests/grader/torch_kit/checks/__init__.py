@@ -1,0 +1,23 @@
+"""A small kit on tensors, for the tests of the worker's edge."""
+
+from normlab import Function, Part, gradients, inputs_unchanged, values
+
+NAME = "tensors"
+TITLE = "Tensors"
+LIBRARY = "torch"
+
+
+def inputs(draw):
+    for n, d in (3, 5), (4, 2):
+        yield {"x": draw.uniform((n, d), -2, 2), "w": draw.uniform((d,), 1, 2)}
+
+
+scale = Function(
+    "Scale.forward", "work.py", inputs, backward="Scale.backward", gradients=["x", "w"]
+)
+rms = Function("rms", "work.py", inputs)
+
+PARTS = [
+    Part("scale", "Scaling", 50, [values(scale), gradients(scale)]),
+    Part("rms", "RMS", 50, [values(rms), inputs_unchanged(rms)]),
+]
