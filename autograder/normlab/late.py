@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, tzinfo
 from typing import NamedTuple
 
@@ -53,6 +53,17 @@ class Policy:
     deduct: bool = True
     extensions: dict[str, datetime] = field(default_factory=dict)
     slip_days_left: dict[str, int] = field(default_factory=dict)
+
+    def for_student(self, id: str, names: Iterable[str]) -> "Policy":
+        """The policy of one submission, with what it grants any of these names under `id`."""
+        known, id = {name.casefold() for name in names}, id.casefold()
+        due = [self.extensions[name] for name in known & self.extensions.keys()]
+        left = [self.slip_days_left[name] for name in known & self.slip_days_left.keys()]
+        return replace(
+            self,
+            extensions={id: max(due)} if due else {},
+            slip_days_left={id: min(left)} if left else {},
+        )
 
     def lateness(self, names: Iterable[str], submitted: datetime, max_total: float) -> Lateness:
         """What a submission at this time costs whoever goes by these names.

@@ -292,5 +292,63 @@ def test_a_slip_in_the_term_file_stops_grading_before_any_write(text, message):
     assert not Path("hw1/graded").exists()
 
 
+@pytest.mark.parametrize("key", ["ada", "42", "bo"])
+def test_an_extension_goes_by_any_id_of_any_member(key):
+    set_course(1, f"[late.extensions]\n{key} = 4\nnobody = 1")
+    on_canvas(1, {"team1_41": 5})
+    type_in(1, "team1_41", gradebook_ids="42")
+    assert "goes by them: 1\n  nobody" in upload(1, ada=41, bo=42)
+    assert term()[0]["42"] == ["100", "", "", "2"]
+    type_in(1, "team1_41", gradebook_ids="43")
+    grade(1)
+    assert totals(1) == {"team1_41": "100" if key == "ada" else "80"}
+
+
+def test_an_uploaded_grade_that_loses_its_submission_is_named():
+    on_canvas(1, {"team1_41": 0, "cy_43": 0})
+    type_in(1, "team1_41", gradebook_ids="bo")
+    upload(1, ada=41, bo=42, cy=43)
+    type_in(1, "team1_41", gradebook_ids="cy")
+    for printed in term()[1], grade(1), upload(1, ada=41, bo=42, cy=43):
+        assert "bo (42): uploaded as 100, now none: clear it" in printed
+    assert "clear it" not in term()[1]
+    printed = normlab("drop", "hw1/graded", "team1_41")
+    assert "ada (41): uploaded as 100, now none" in printed and "cy (43)" not in printed
+
+
+def test_grade_reports_only_the_penalties_that_it_changed():
+    on_canvas(1, {"ada_41": 0, "bo_42": 0})
+    for student in "ada_41", "bo_42":
+        type_in(1, student, late_days="5")
+    upload(1, ada=41, bo=42)
+    set_course(1, "[late.extensions]\nbo = 2")
+    printed = grade(1)
+    assert "bo_42: late penalty 20 -> 0. Uploaded as 80: upload it again" in printed
+    assert "ada_41" not in printed
+
+
+def test_a_worksheet_gives_each_net_change_once():
+    on_moodle(1, {"Ada Quill_11": 3})
+    folder("hw2/class", **{"Ada Lake_21_assignsubmission_file": work()})
+    grade(2)
+    header = "Identifier,Full name,Email address,Grade,Last modified (submission)"
+    for n, name in (1, "Ada Quill"), (2, "Ada Lake"):
+        row = f'Participant {n}1,{name},a@x.edu,,"Sunday, 8 March 2026, 12:00 PM",-'
+        Path("sheet.csv").write_text(f"{header},Last modified (grade)\n{row}\n")
+        printed = normlab("gradebook", f"hw{n}/graded", "sheet.csv", "--out", f"upload{n}.csv")
+    assert printed.count("->") == 1
+    assert "Ada Lake_21: total 100 (0 slip days, penalty 0) -> total 80" in printed
+
+
+def test_an_uploaded_grade_that_is_now_held_asks_for_the_hold_to_be_settled():
+    blackboard(1, ada=0)
+    blackboard(2, ada=2)
+    upload(2, ada=41)
+    shutil.move("hw1/graded", "elsewhere")
+    printed = term()[1]
+    assert "-> held. Uploaded as 100: settle the hold, then upload it again" in printed
+    assert "uploaded as 100, now held: settle the hold first" in printed
+
+
 def test_a_release_carries_nothing_of_the_term():
     assert "term" not in course.load(Path("hw1/course.toml")).released().dumps()

@@ -55,6 +55,7 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         term_file.of(course, out)
         course = course.only(options.parts)
         is_trial = record and known and options.parts and course.parts != record.course.parts
+        resumes = bool(record and record.setting("under_way"))
         if record and not is_trial:
             stack.enter_context(_under_way(record))
         identities = {id: student.identity for id, student in known.items()}
@@ -91,7 +92,7 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         own = [e.student for e in entries if not e.identity.system] if submissions.is_dir() else []
         in_place = {id for id in own if homes.get(id) == source}
         age = Age(newest_file(submissions, entries), options.newest, in_place)
-        run = Run(record, setup, version, by_student, age, arrived, processes)
+        run = Run(record, setup, version, by_student, age, arrived, processes, resumes)
         evidence = run.read()
         if not insist:
             from_system = any(entry.identity.system for entry in entries)

@@ -10,8 +10,10 @@ from .. import sheets
 from ..errors import UserError
 from ..files import require_own
 from ..final import FinalGrade
-from ..record import dropping, manual_sheet, marks, totals
+from ..record import dropping, manual_sheet, marks, recipients, totals
+from ..record.aliases import Aliases
 from ..record.digest import digest
+from ..record.recipients import Recipient
 from ..record.setup import lost_course_file
 from ..record.store import Record, opened
 from ..record.store.database import STATE
@@ -23,6 +25,8 @@ from ..systems.canvas import UNMASK
 from ..systems.identity import HandIn
 from ..systems.registry import read_export, system_of
 from . import publish
+from .summary import NOBODY
+from .term import carry
 
 ATTENTION = "Left out, for they need attention"
 UNMARKED = "Left out, for a written question has no points in manual.csv"
@@ -37,7 +41,7 @@ BY_HAND = (
 )
 OLDER = "This worksheet is older than one that was given before, which still counts for"
 OUTDATED = "Totals that differ from their last upload"
-CHANGED = "Totals that this worksheet changed"
+CHANGED = "Totals that this export changed"
 ANONYMOUS = "Left out, for the download did not say who they are"
 UNTIMED = (
     "Left out, for no worksheet has said when they handed in. Give one that has their time and "
@@ -80,10 +84,11 @@ def fill(out: Path, export: Path, target: Path, column: str | None) -> str:
     with publish.settled(out) as record:
         grades = _grades(record, book, claims, remarks)
         note_changes(record, remarks)
-        if record.course.term:
-            finals = totals.final_grades(record)
-            if uploads := totals.outdated_uploads(record, finals):
-                remarks[OUTDATED] = totals.then_and_now(uploads, finals)
+        finals = totals.final_grades(record)
+        if record.course.term and (uploads := totals.outdated_uploads(record, finals)):
+            remarks[OUTDATED] = totals.then_and_now(uploads, finals)
+        if displaced := recipients.displaced(record, finals):
+            remarks[recipients.HEADING] = displaced
     if not grades:
         raise UserError(
             summary(f"nobody has a grade to upload, so {target} is not written.", remarks)
@@ -99,10 +104,33 @@ def fill(out: Path, export: Path, target: Path, column: str | None) -> str:
             lines.append(f"Wrote {paths[end]} too. Upload that one first, in the same way.")
     with opened(out) as record:
         record.log_upload(target, [(claims[who][0], grade.points) for who, grade in grades.items()])
+        _note_recipients(record, book, claims, grades, finals)
         written = {digest(path.read_bytes()) for path in paths.values() if path.exists()}
         record.remember(uploads=sorted(written.union(record.setting("uploads", ()))))
         record.forget("written_back")
     return summary("\n".join(lines), remarks)
+
+
+def _note_recipients(
+    record: Record,
+    book: Book,
+    claims: Claims,
+    grades: dict[Person, Grade],
+    finals: dict[str, FinalGrade],
+) -> None:
+    """Someone who has no submission now is kept until an export no longer has their grade."""
+    before, now = recipients.read(record), {}
+    for person in book.people:
+        if person in grades:
+            student, ids = claims[person][0], [*filter(None, (person.id, *person.aliases))]
+            typed = [id for id in finals[student].gradebook_ids if book.typed(id) is person]
+            sent = grades[person].points
+            now[person.id] = Recipient(str(person), ids + typed, student, typed, sent)
+        elif last := before.get(person.id):
+            is_there = book.other_grade(person) and not book.other_grade(person, last.points)
+            if is_there or person in claims:
+                now[person.id] = last
+    record.remember(recipients=now)
 
 
 def _is_upload(record: Record, book: Book, path: Path) -> bool:
@@ -125,13 +153,16 @@ def note_changes(record: Record, remarks: Remarks) -> None:
     """Say what the instructor may have meant to change, and the record does not follow."""
     if file := lost_course_file(record):
         remarks[LOST_COURSE].append(str(file))
+    if keys := Aliases(record).unmatched():
+        remarks[NOBODY] = keys
     if students := dropping.written_back(record):
         remarks[dropping.WRITTEN_BACK] = students
 
 
 def take_in(out: Path, book: Book, remarks: Remarks) -> Claims:
-    """Find everyone in an export, and record what it says of when they handed in."""
-    with publish.settled(out) as record:
+    """Find everyone in an export, and record their ids and when they handed in."""
+    with publish.settled(out, alone=True) as record:
+        before = totals.final_grades(record)
         roll = {student.id: student for student in record.roll()}
         claims = _claims(record, book, list(roll.values()), remarks)
         rows: dict[str, list[Person]] = defaultdict(list)
@@ -146,11 +177,21 @@ def take_in(out: Path, book: Book, remarks: Remarks) -> Claims:
             }
             _note_hand_ins(record, roll, said, remarks)
             _note_authors(record, book, claims)
+        if record.course.term:
+            for paragraph in carry.around(record, publish.catch_up, before):
+                print(paragraph, end="\n\n")
+        else:
+            for id, grade in totals.final_grades(record).items():
+                if (old := before[id].total) != grade.total:
+                    change = " -> ".join(
+                        "held" if t is None else str(t) for t in (old, grade.total)
+                    )
+                    remarks[CHANGED].append(f"{id}: {change}")
     return claims
 
 
 def _note_authors(record: Record, book: Book, claims: Claims) -> None:
-    """Keep the names and lasting ids that the export gives, by which a term tells who is who."""
+    """Keep the names and lasting ids that the export gives, for [late] and for a term."""
     found: dict[str, list[list[str]]] = defaultdict(list)
     for person, students in claims.items():
         ids = [*([person.id] if book.public_ids else []), *filter(None, person.aliases)]
@@ -161,6 +202,7 @@ def _note_authors(record: Record, book: Book, claims: Claims) -> None:
         for id, people in found.items()
     }
     record.remember(authors=record.setting("authors", {}) | authors)
+    record.touch()
 
 
 def _hand_in(student: Student, book: Book, people: list[Person]) -> HandIn | None:
@@ -187,11 +229,7 @@ def _note_hand_ins(
             if hand_in != known:
                 remarks[OLDER].append(id)
         elif (hand_in := hand_in.after(known).beside(downloaded.get(id))) != known:
-            before = totals.final_grade(record, id).total
             record.set_identity(student, replace(student.identity, hand_in=hand_in))
-            if (after := totals.final_grade(record, id).total) != before:
-                change = " -> ".join("held" if t is None else str(t) for t in (before, after))
-                remarks[CHANGED].append(f"{id}: {change}")
 
 
 def lacks_time(record: Record, student: Student) -> bool:
@@ -205,7 +243,7 @@ def lacks_time(record: Record, student: Student) -> bool:
 
 def _grades(record: Record, book: Book, claims: Claims, remarks: Remarks) -> dict[Person, Grade]:
     finals, grades = totals.final_grades(record), {}
-    dropped = _dropped(record, book)
+    dropped, last = _dropped(record, book), recipients.read(record)
     rows = Counter(student for students in claims.values() for student in students)
     for person in book.people:
         theirs = claims.get(person, [])
@@ -228,7 +266,9 @@ def _grades(record: Record, book: Book, claims: Claims, remarks: Remarks) -> dic
         else:
             uploads = record.uploads(final.student)
             sent = min(total, final.max_total) if book.lowers_bonus else total
-            if other := book.other_grade(person, sent, *(written for _, written in uploads)):
+            ours = [written for _, written in uploads]
+            ours += [last[person.id].points] if person.id in last else []
+            if other := book.other_grade(person, sent, *ours):
                 remarks[BY_HAND].append(f"{person}: {other} there, {total} here")
                 continue
             if final.above_full:

@@ -46,8 +46,12 @@ def exclusive(out: Path, create: bool = False) -> Iterator[Record]:
 
 
 @contextmanager
-def settled(out: Path) -> Iterator[Record]:
-    """The record of a wholly graded class, with manual.csv taken in and every file up to date."""
+def settled(out: Path, alone: bool = False) -> Iterator[Record]:
+    """The record of a wholly graded class, with manual.csv taken in and every file up to date.
+
+    Args:
+        alone: the caller will recount the term.
+    """
     with exclusive(out) as record:
         if not record.setting("finished") or record.setting("under_way"):
             raise UserError(f"grading into {out} did not finish. Run `normlab grade` again.")
@@ -56,7 +60,7 @@ def settled(out: Path) -> Iterator[Record]:
         sheet = Manual(record)
         if not record.setting("searched"):  # as after an upgrade
             similar.search(record)
-        if lines := Publisher(record).everything(sheet):
+        if lines := Publisher(record).everything(sheet, alone):
             print("\n\n".join(lines), end="\n\n")
         yield record
 

@@ -30,6 +30,7 @@ class Run:
     Attributes:
         version: changes with any edit to the engine or the lessons, even if no result can.
         entries: the download, by student.
+        resumes: the last run was stopped, and so has not said what it changed.
         faults: how many students the grader itself failed on.
     """
 
@@ -40,6 +41,7 @@ class Run:
     age: Age
     arrived: Download
     processes: Processes
+    resumes: bool = False
     tally: Tally = field(default_factory=Tally)
     faults: int = 0
 
@@ -140,6 +142,8 @@ class Run:
         """The first writes. Marks are taken in now, as they were typed for the earlier attempts."""
         record = self.record
         publish.sweep(record)
+        if self.known and not self.resumes:
+            summary.note_penalties(record)
         with record.writing():
             if record.setting("course") != self.setup.course:
                 record.touch()

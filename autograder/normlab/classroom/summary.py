@@ -2,13 +2,16 @@
 
 import json
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from ..course import Course
+from ..errors import UserError
 from ..final import FinalGrade
-from ..record import dropping, setup, totals
+from ..record import dropping, recipients, setup, totals
+from ..record.aliases import Aliases
 from ..record.manual import Edits
 from ..record.marks import LATE_DAYS
 from ..record.store import Record
@@ -19,6 +22,7 @@ from ..sandbox import Sandbox
 
 LISTED = 20
 OUTDATED = "These totals differ from their last upload. Run `normlab gradebook` again:"
+NOBODY = "[late] names these, but no graded student goes by them"
 
 Item = TypeVar("Item")
 
@@ -83,40 +87,57 @@ def edit_lines(edits: Edits) -> list[str]:
     return [text for text in lists if text]
 
 
+def note_penalties(record: Record) -> None:
+    """Start a run from the penalties as they stand, since other commands change them too."""
+    last_graded = Record(record.out, record.db)  # `record` already has this run's course.
+    with suppress(UserError):  # The earlier course's kit may be gone.
+        grades, changed = totals.final_grades(last_graded), {}
+        for id, old in _announced(record).items():
+            if old.penalty != (penalty := grades[id].late.penalty):
+                changed[id] = json.dumps(old._replace(penalty=penalty))
+        record.set_outputs("announced", changed)
+
+
+def _announced(record: Record) -> dict[str, Announced]:
+    texts = record.outputs("announced")
+    return {id: Announced(*json.loads(text)) for id, text in texts.items() if text}
+
+
 def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> None:
     """Print the summary, and remember what it said."""
     roll, out = record.roll(), record.out
-    announced = record.outputs("announced")
-    before = {id: Announced(*json.loads(text)) for id, text in announced.items() if text}
+    before, uploads = _announced(record), totals.outdated_uploads(record, grades)
     now = {s.id: Announced(s.attempt, s.setup, s.score, grades[s.id].late.penalty) for s in roll}
     changes, hidden = [], []
     for id in now:
         old, new, override = before.get(id, now[id]), now[id], grades[id].override
+        advice = totals.upload_advice(uploads, grades[id])
         if old.score != new.score and override is None:
-            changes.append(_score_change(record, id, old, new))
+            changes.append(_score_change(record, id, old, new) + advice)
         elif old.score != new.score:
             hidden.append(f"{_score_change(record, id, old, new)}. The override is {override}")
         if old.penalty != new.penalty:
-            changes.append(f"{id}: late penalty {old.penalty} -> {new.penalty}")
+            penalty = "held" if grades[id].needs_late_days else new.penalty
+            changes.append(f"{id}: late penalty {old.penalty} -> {penalty}{advice}")
     decisions = [f"{id}: {reason}" for id, grade in grades.items() for reason in grade.decisions]
     held = any(grade.held for grade in grades.values())
     kept = f"Kept from an earlier download (to drop one: normlab drop {out} STUDENT):"
     waiting = [f"{id}: {words}" for id, words in totals.waiting(grades.values()).items()]
     above = [f"{id}: {g.total} out of {g.max_total}" for id, g in grades.items() if g.above_full]
-    uploads = totals.outdated_uploads(record, grades) if record.course.term else {}
     texts = [
         *dict.fromkeys(tally.edits),
         _head(roll, record.course, len(tally.graded & now.keys())),
         listed("These grades changed:", changes),
         listed("These grades stay as they were, since an override counts for the code:", hidden),
-        listed(OUTDATED, totals.then_and_now(uploads, grades)),
+        listed(OUTDATED, totals.then_and_now(uploads, grades) if record.course.term else []),
+        listed(f"{recipients.HEADING}:", recipients.displaced(record, grades)),
         _some("These need your attention, and stay out of uploads (see grades.csv):", decisions),
         f"Confirm or retype a held mark in manual.csv, or with: normlab mark {out}" if held else "",
         _some("Points wait on a crash, in code that may be right. These grades stand:", waiting),
         _unmarked(grades),
         _some("These totals are above the maximum:", above),
         _some("Worth knowing, though it costs nothing:", _remarks(roll)),
-        *_late_notes(record, roll),
+        *_late_notes(record),
         _some("These have a newer attempt than this download's, and that one counts:", tally.older),
         _some(kept, tally.absent),
         _some("In the download, but dropped:", tally.dropped),
@@ -175,13 +196,11 @@ def _remarks(roll: list[Student]) -> list[str]:
     return [f"{', '.join(_first(ids))}: {remark}" for remark, ids in students.items()]
 
 
-def _late_notes(record: Record, roll: list[Student]) -> list[str]:
+def _late_notes(record: Record) -> list[str]:
     """Where the late policy cannot do what it says."""
-    if not (policy := record.policy):
+    if not record.policy:
         return []
-    names = {name.casefold() for student in roll for name in totals.known_as(student)}
-    nobody = sorted({*policy.extensions, *policy.slip_days_left} - names)
-    notes = [_some("[late] names these, but no graded student goes by them:", nobody)]
+    notes = [_some(f"{NOBODY}:", Aliases(record).unmatched())]
     if untimed := totals.untimed(record):
         notes.append(
             f"The download does not say when {counted(len(untimed), 'student')} handed in. "

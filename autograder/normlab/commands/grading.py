@@ -66,7 +66,8 @@ def grade(args: Args) -> bool:
 def drop(args: Args) -> bool:
     """Leave a student out of the grades, reports and uploads."""
     from ..classroom import publish
-    from ..record import dropping, marks
+    from ..classroom.summary import listed
+    from ..record import dropping, marks, recipients, totals
     from ..record.manual import Manual
     from ..record.store import database
     from ..reports.text import command, printable
@@ -79,6 +80,8 @@ def drop(args: Args) -> bool:
         change(record, student, database.user())
         for paragraph in publish.Publisher(record).everything(Manual(record)):
             print(paragraph, end="\n\n")
+        if displaced := recipients.displaced(record, totals.final_grades(record)):
+            print(listed(f"{recipients.HEADING}:", displaced), end="\n\n")
         them = record.student(student, dropped_too=True)
         members = marks.slots(record, them)[marks.GRADEBOOK_IDS].value.text
         if args.erase:

@@ -10,6 +10,7 @@ from ..classroom import replay
 from ..classroom.publish import reported
 from ..questions import questions
 from ..record import dropping, marks, rubric
+from ..record.aliases import Aliases
 from ..record.store.attempts import Attempt
 from ..record.totals import final_grade
 from ..reports.account import Account
@@ -72,7 +73,7 @@ def show(id: str) -> ResponseReturnValue:
         history=history[::-1],
         items=items,
         similar=similar,
-        policy=record.policy,
+        policy=Aliases(record).policy(student),
         times=times,
         overridden=_overridden(slots[marks.OVERRIDE], attempts),
         files={path: code.own_name(path) for path in files},

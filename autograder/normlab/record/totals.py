@@ -12,6 +12,7 @@ from ..result import points
 from ..systems import hand_ins
 from ..systems.registry import system_of
 from . import marks, rubric
+from .aliases import Aliases
 from .marks import ADJUSTMENT, BLANK, COMMENT, LATE_DAYS, OVERRIDE
 from .question_grade import question_grade
 from .store import Record
@@ -92,15 +93,19 @@ def outdated_uploads(record: Record, grades: Mapping[str, FinalGrade]) -> dict[s
 
 
 def then_and_now(uploads: Mapping[str, float], grades: Mapping[str, FinalGrade]) -> list[str]:
-    return [
-        f"{id}: uploaded as {sent}, now {'held' if grades[id].total is None else grades[id].total}"
-        for id, sent in uploads.items()
-    ]
+    return [f"{id}: uploaded as {sent}, now {now(grades[id])}" for id, sent in uploads.items()]
 
 
-def known_as(student: Student) -> list[str]:
-    """The ids by which the late policy may speak of a student, or of a member of their group."""
-    return hand_ins.known_as(student.id, student.identity)
+def now(grade: FinalGrade) -> str:
+    return "held: settle the hold first" if grade.total is None else str(grade.total)
+
+
+def upload_advice(uploads: Mapping[str, float], grade: FinalGrade) -> str:
+    """What to add to a line about a changed grade, given the `outdated_uploads`."""
+    if grade.student not in uploads:
+        return ""
+    first = "settle the hold, then " if grade.total is None else ""
+    return f". Uploaded as {uploads[grade.student]}: {first}upload it again"
 
 
 def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[FinalGrade]:
@@ -108,6 +113,7 @@ def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[Final
     max_total = marks.possible(course)
     items = {question: rubric.items(record, question) for question in course.questions}
     slip_days = record.slip_days() if course.term else None
+    aliases = Aliases(record)
     for student in students:
         slots = marks.slots(record, student)
         held = {field: reason for field, slot in slots.items() if (reason := slot.held)}
@@ -122,7 +128,7 @@ def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[Final
         override, adjustment = values[OVERRIDE].points, values[ADJUSTMENT].points or 0
         code = student.score if override is None else override
         days = None if slip_days is None else slip_days.get(student.id, NOT_COUNTED)
-        late = _in_term(record.policy, days, student, values[LATE_DAYS].points, max_total)
+        late = _in_term(aliases.policy(student), days, student, values[LATE_DAYS].points, max_total)
         total = None
         if code is not None and isinstance(late, Lateness) and not held and not unmarked:
             written = sum(each.points or 0 for each in questions)
@@ -172,7 +178,7 @@ def _in_term(
 def lateness(
     policy: Policy, student: Student, typed_days: float | None, max_total: float
 ) -> Lateness | str:
-    """The lateness, or else why the instructor has to give it."""
+    """The lateness, or else why the instructor has to give it. `Aliases` gives the policy."""
     if typed_days is not None:
-        return policy.lateness(known_as(student), policy.due + typed_days * DAY, max_total)
+        return policy.lateness([student.id], policy.due + typed_days * DAY, max_total)
     return hand_ins.lateness(policy, student.id, student.identity, student.digest, max_total)

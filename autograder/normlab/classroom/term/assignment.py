@@ -5,6 +5,7 @@ from typing import Any
 
 from ...late import MOST_DAYS, Policy
 from ...record import marks, totals
+from ...record.aliases import Aliases
 from ...record.store import Record
 from ...record.store.students import Student
 from ...systems.identity import Author
@@ -53,12 +54,19 @@ class Assignment:
 def entries(record: Record) -> list[Entry]:
     with record.reading():
         roll, dropped = record.roll(dropped_too=True), record.left_out()
-        exported = record.setting("authors", {})
-        return [_entry(record, each, exported.get(each.id), each.id in dropped) for each in roll]
+        exported, aliases = record.setting("authors", {}), Aliases(record)
+        return [
+            _entry(record, each, aliases.policy(each), exported.get(each.id), each.id in dropped)
+            for each in roll
+        ]
 
 
 def _entry(
-    record: Record, student: Student, exported: dict[str, Any] | None, is_dropped: bool
+    record: Record,
+    student: Student,
+    policy: Policy | None,
+    exported: dict[str, Any] | None,
+    is_dropped: bool,
 ) -> Entry:
     """`exported` has the gradebook_ids at the last export, and the people whom that export had."""
     identity, slots = student.identity, marks.slots(record, student)
@@ -81,14 +89,14 @@ def _entry(
             is_open = False
     authors += [other for other in others if not any(other.ids[0] in a.ids for a in authors)]
     is_team = is_team or len(authors) > 1
-    days = (0, 0) if is_dropped else _days(record, student, slots)
+    days = (0, 0) if is_dropped else _days(policy, student, slots)
     return Entry(
         student.id, name, system.name, authors, is_team, is_open, bool(typed), is_dropped, days
     )
 
 
-def _days(record: Record, student: Student, slots: dict[str, marks.Slot]) -> tuple[int, int]:
-    if not (policy := record.policy):
+def _days(policy: Policy | None, student: Student, slots: dict[str, marks.Slot]) -> tuple[int, int]:
+    if not policy:
         return 0, 0
     typed, override = slots[marks.LATE_DAYS], slots[marks.OVERRIDE]
     is_in_doubt = student.doubt and (override.value.points is None or override.held)

@@ -1,6 +1,6 @@
 """Carrying slip days through a term's folders. Each folder records its own students' days."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
@@ -19,6 +19,7 @@ from .file import Term
 
 # Takes in a folder's manual.csv, writes the files that are out of date, and gives lines to print.
 Publish = Callable[[Record], list[str]]
+Grades = Mapping[str, FinalGrade]
 
 
 @dataclass
@@ -37,17 +38,21 @@ class Folders:
     count: ledger.Ledger = field(init=False)
 
 
-def around(record: Record, publish: Publish) -> list[str]:
-    """Bring an open folder's term up to date, but for that folder's files. Say what changed."""
+def around(record: Record, publish: Publish, since: Grades | None = None) -> list[str]:
+    """Bring an open folder's term up to date, but for that folder's files. Say what changed.
+
+    Args:
+        since: the folder's grades before an export was taken in, to give each net change.
+    """
     try:
         term = file.of(record.course, record.out)
     except UserError as error:
         unknown = SlipDays(0, MOST_DAYS, f"The term cannot be used: {error}")
-        lines = _store(record, str(record.out), dict.fromkeys(record.ids(), unknown))
+        lines = _store(record, str(record.out), dict.fromkeys(record.ids(), unknown), since)
     else:
         if not term:
             return []
-        with updated(term, publish, record) as folders:
+        with updated(term, publish, record, since) as folders:
             lines = folders.lines
     record.remember(term_signature=signature(record))
     return lines
@@ -67,7 +72,9 @@ def signature(record: Record) -> str | None:
 
 
 @contextmanager
-def updated(term: Term, publish: Publish, own: Record | None = None) -> Iterator[Folders]:
+def updated(
+    term: Term, publish: Publish, own: Record | None = None, since: Grades | None = None
+) -> Iterator[Folders]:
     """Count the slip days, record them, and write each folder that no other command is using."""
     folders, ours = Folders(), set()
     with ExitStack() as stack:
@@ -98,7 +105,8 @@ def updated(term: Term, publish: Publish, own: Record | None = None) -> Iterator
         for assignment in folders.assignments:
             if (name := assignment.name) in folders.records and assignment.in_term:
                 record = folders.records[name]
-                folders.lines += _store(record, name, folders.count.available.get(name, {}))
+                available = folders.count.available.get(name, {})
+                folders.lines += _store(record, name, available, since if record is own else None)
                 if name in ours:
                     folders.lines += publish(record)
         yield folders
@@ -121,32 +129,38 @@ def _take_in(
     return False
 
 
-def _store(record: Record, name: str, available: Mapping[str, SlipDays]) -> list[str]:
+def _store(
+    record: Record, name: str, available: Mapping[str, SlipDays], since: Grades | None
+) -> list[str]:
     """Record the days, and each grade that they change. Return a paragraph about those."""
     with record.writing():
         old = record.slip_days()
-        if old == available:
+        if old == available and since is None:
             return []
         before = totals.final_grades(record)
-        record.set_slip_days(available)
+        if old != available:
+            record.set_slip_days(available)
         after = totals.final_grades(record)
-        changes = {
-            id: f"{_standing(before[id])} -> {_standing(grade)}"
-            for id, grade in after.items()
-            if (id in old or record.uploads(id)) and _standing(before[id]) != _standing(grade)
-        }
+        counted_before = [id for id in after if id in old or record.uploads(id)]
+        changes = _changes(counted_before, before, after)
         if before != after:  # The files are now out of date.
             record.remember(published=[None, record.setting("published", [None])[-1]])
         record.log(
             [(id, f"slip days recounted: {text}") for id, text in changes.items()], "the term"
         )
     uploaded = totals.outdated_uploads(record, after)
+    cause = "The term's slip days"
+    if since is not None and since != before:
+        cause, changes = "This export and the term's slip days", _changes(after, since, after)
     lines = [
-        f"{id}: {text}"
-        + (f". Uploaded as {uploaded[id]}: upload it again" if id in uploaded else "")
-        for id, text in changes.items()
+        f"{id}: {text}{totals.upload_advice(uploaded, after[id])}" for id, text in changes.items()
     ]
-    return [listed(f"The term's slip days changed these grades in {name}:", lines)] if lines else []
+    return [listed(f"{cause} changed these grades in {name}:", lines)] if lines else []
+
+
+def _changes(ids: Iterable[str], before: Grades, after: Grades) -> dict[str, str]:
+    pairs = {id: (_standing(before[id]), _standing(after[id])) for id in ids}
+    return {id: f"{old} -> {new}" for id, (old, new) in pairs.items() if old != new}
 
 
 def _standing(grade: FinalGrade) -> str:

@@ -7,7 +7,7 @@ from ... import sheets
 from ...errors import UserError
 from ...files import require_own
 from ...final import FinalGrade
-from ...record import totals
+from ...record import recipients, totals
 from ...reports.text import counted, paragraphs, printable
 from ..gradebook import lacks_time
 from ..publish import catch_up
@@ -33,10 +33,11 @@ def write(path: Path, target: Path | None) -> str:
         require_own(target, "a term's table", lambda: _is_table(target))
     with carry.updated(term, catch_up) as folders:
         grades = {name: totals.final_grades(record) for name, record in folders.records.items()}
-        outdated, held = [], []
+        outdated, displaced, held = [], [], []
         for name, record in folders.records.items():
             uploads = totals.outdated_uploads(record, grades[name])
             outdated += [f"{name}, {line}" for line in totals.then_and_now(uploads, grades[name])]
+            displaced += [f"{name}, {line}" for line in recipients.displaced(record, grades[name])]
             for student in record.roll():
                 if reasons := grades[name][student.id].decisions:
                     held.append(f"{name}, {student.id}: {' '.join(reasons)}")
@@ -72,6 +73,7 @@ def write(path: Path, target: Path | None) -> str:
             f"{head} Wrote {target}." if target else f"{head}\n\n{_aligned(table)}",
             listed(BEHIND, behind) or "Nobody is falling behind.",
             listed(OUTDATED, outdated),
+            listed(f"{recipients.HEADING}:", displaced),
             listed("These need your attention:", [*dict.fromkeys(count.doubts), *held]),
             listed("These have an undecided number of slip days left:", unknown),
             listed("Not counted:", problems),
