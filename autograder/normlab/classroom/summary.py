@@ -18,6 +18,7 @@ from ..record.store import Record
 from ..record.store.database import STUDENTS
 from ..record.store.students import Student
 from ..reports.text import counted, paragraphs, printable
+from ..result import points
 from ..sandbox import Sandbox
 
 LISTED = 20
@@ -154,9 +155,17 @@ def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> 
 def _head(roll: list[Student], course: Course, graded: int) -> str:
     head = f"{counted(len(roll), 'student')}: {graded} graded now, {len(roll) - graded} unchanged."
     if scores := [student.score for student in roll if student.score is not None]:
-        mean, full = sum(scores) / len(scores), sum(score >= course.max_score for score in scores)
+        mean = sum(scores) / len(scores)
+        full = sum(_has_full_marks(student, course) for student in roll)
         head += f"\nMean {mean:.1f}, lowest {min(scores)}, {full} with full marks."
     return head
+
+
+def _has_full_marks(student: Student, course: Course) -> bool:
+    """A bonus does not make up for a required point."""
+    required = course.parts.keys() - course.bonus
+    earned = (student.parts.get(part, 0) >= points(course.parts[part]) for part in required)
+    return student.score is not None and all(earned)
 
 
 def _unmarked(grades: Mapping[str, FinalGrade]) -> str:

@@ -79,8 +79,8 @@ class CheckRunner:
         return self.outcome(id, check, version).status == "passed"
 
     def is_inexact(self, subject: Subject) -> bool:
-        """Whether its numbers were right, but not to the last digits of float64."""
-        return subject in self._trial(HANDED_IN).inexact
+        """Whether its numbers were right, but not to the last digit or not of the same type."""
+        return self._trial(HANDED_IN).is_inexact(subject)
 
     def faulty_checks(self) -> list[str]:
         """The ids of those in which the grader itself has failed."""

@@ -7,22 +7,26 @@ import inspect
 import math
 import sys
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 import numpy as np
 
+from ..kit.draw import PUBLIC_SEED, Draw
 from ..kit.key import Key, Reference
+from ..kit.subject import Subject
 from ..worker.protocol import TRUE_VALUE
 from .versions import Version
 
 MAX_RESULT = 1 << 22  # entries of any array that the arguments could be combined into
 MAX_ENTRIES = 2_000_000  # of all arguments and outputs together, since caches hold on to them
-MAX_WHOLE_NUMBER = 32  # a stride or a padding, but not a seed
+MAX_WHOLE_NUMBER = 32  # always allowed as a size; see _vet_all for larger ones
 MAX_ITEMS = 16
 SECONDS = 1.0
+
+Place = tuple[object, ...]  # an argument's position, then the keys and indices within it
 
 
 class StandIns:
@@ -47,7 +51,8 @@ class StandIns:
             subject = self._subjects[name]
             function = self._reference.runner.find(subject.file, subject.name)
             bound = inspect.signature(function).bind(*args, **kwargs).args if kwargs else args
-            given = subject.stand_in_arguments(list(map(self._vet, bound)), self._settings)
+            vetted = self._vet_all(bound, _own_sizes(subject))
+            given = subject.stand_in_arguments(vetted, self._settings)
             self._expect_small([arg for arg in given if isinstance(arg, np.ndarray)])
             options = dict(given[-1]) if given and isinstance(given[-1], dict) else {}
             value = self._call(function, given)
@@ -65,7 +70,8 @@ class StandIns:
 
     def _true_value(self, name: str, variables: dict[str, object]) -> object:
         recipe, self._entries = self._version.recipes[name], 0  # nothing of the last one is kept
-        given = {each: self._vet(variables[each]) for each in recipe.variables}
+        vetted = self._vet_all([variables[each] for each in recipe.variables], {})
+        given = dict(zip(recipe.variables, vetted, strict=True))
         self._expect_small([each for each in given.values() if isinstance(each, np.ndarray)])
         return self._call(recipe.follow, [given])
 
@@ -77,21 +83,37 @@ class StandIns:
         finally:
             self._seconds += time.thread_time() - start
 
-    def _vet(self, value: object, key: str = "") -> object:
+    def _vet_all(self, values: Sequence[object], own_sizes: Mapping[Place, int]) -> list[object]:
+        """Whole numbers stay whole up to twice what the kit passes in the same place.
+
+        So do larger ones, if the largest array could gain an axis for each, and two for the
+        largest, as it does from a padding.
+        """
+        large = {
+            place: min(size, MAX_RESULT)
+            for place, size in _sizes(values)
+            if size > max(MAX_WHOLE_NUMBER, 2 * own_sizes.get(place, 0))
+        }
+        entries = max((each.size for each in values if isinstance(each, np.ndarray)), default=1)
+        if entries * math.prod(large.values()) * max(large.values(), default=1) <= MAX_RESULT:
+            large = {}
+        return [self._vet(value, (i,), large) for i, value in enumerate(values)]
+
+    def _vet(self, value: object, place: Place, too_large: Container[Place]) -> object:
         """A copy of the value with only what a function of arrays can use, or an error."""
         if isinstance(value, dict):
             if "cache number" in value:
                 return self._caches[value["cache number"]]
             plain = [k for k, v in value.items() if not isinstance(v, dict | list)]
-            return {k: self._vet(value[k], k) for k in plain[:MAX_ITEMS]}
+            return {k: self._vet(value[k], (*place, k), too_large) for k in plain[:MAX_ITEMS]}
         if isinstance(value, list) and len(value) <= MAX_ITEMS:
-            return tuple(map(self._vet, value))
+            return tuple(self._vet(item, (*place, i), too_large) for i, item in enumerate(value))
         if isinstance(value, np.ndarray) and value.size:
             self._entries += value.size + 100
             if self._entries > MAX_ENTRIES:
                 raise MemoryError
             return value.copy()
-        if isinstance(value, int) and abs(value) > MAX_WHOLE_NUMBER and key != "seed":
+        if isinstance(value, int) and place in too_large:
             return float(value)  # good for arithmetic, but not as a size
         if isinstance(value, str):
             return value[:20]
@@ -106,6 +128,24 @@ class StandIns:
         outer = math.prod(sorted(array.size for array in arrays)[-2:])
         if max(broadcast, outer) > MAX_RESULT:
             raise MemoryError
+
+
+def _sizes(value: object, place: Place = ()) -> Iterator[tuple[Place, int]]:
+    """The magnitude of each whole number that could be a size."""
+    if isinstance(value, dict | list | tuple):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            if key != "seed":
+                yield from _sizes(item, (*place, key))
+    elif isinstance(value, int | np.integer):
+        yield place, abs(int(value))
+
+
+@cache
+def _own_sizes(subject: Subject) -> dict[Place, int]:
+    """The largest whole number in each place of a function's own inputs."""
+    calls = subject.inputs(Draw(PUBLIC_SEED, "")) if hasattr(subject, "inputs") else ()
+    sizes = (pair for arguments in calls for pair in _sizes([*arguments.values()]))
+    return dict(sorted(sizes, key=lambda pair: pair[1]))
 
 
 @contextmanager

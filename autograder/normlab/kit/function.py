@@ -1,7 +1,7 @@
 """A function of arrays, and the checks on what it returns."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass, replace
+from dataclasses import KW_ONLY, dataclass, field, replace
 from typing import Any
 
 import numpy as np
@@ -31,6 +31,7 @@ class Pass:
     arguments: Arguments
     outputs: dict[str, Array]
     returned: Returned
+    forms: dict[str, str] = field(default_factory=dict)  # see Reading.form
 
     @property
     def out(self) -> Array:
@@ -90,7 +91,11 @@ class Function(Subject):
             raise code.unwritten(self, f"{self.name} {situation}".strip() + " returns None")
         pairs = zip(arrays, items, strict=False)
         outputs = {name: exact(item, f"The {name} of {self.name}") for name, item in pairs}
-        return Pass(arguments, outputs, returned)
+        forms = {
+            name: "list" if isinstance(item, list | tuple) else np.asarray(item).dtype.str
+            for name, item in zip(arrays, items, strict=False)
+        }
+        return Pass(arguments, outputs, returned, forms)
 
     def out_shape(self, done: Pass) -> tuple[int, ...]:
         """The shape of the first gradient that the backward pass gets."""
@@ -133,7 +138,7 @@ def outputs(code: Code, draw: Draw, function: Function, inputs: Inputs) -> Itera
     for arguments in inputs(draw):
         done = function.run(code, arguments)
         for name, value in done.outputs.items():
-            yield Reading(name, name, value, done.returned.tried)
+            yield Reading(name, name, value, done.returned.tried, done.forms.get(name, ""))
 
 
 def values(

@@ -23,12 +23,14 @@ class Reading(NamedTuple):
 
     Attributes:
         label: what a message calls it.
+        form: how the code gave the value, such as "list" or a dtype, if that was recorded.
     """
 
     quantity: str
     label: str
     value: Array
     tried: Tried
+    form: str = ""
 
 
 class Readings:

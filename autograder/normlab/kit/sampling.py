@@ -6,7 +6,7 @@ Serfling's inequality bounds how unevenly, whatever that distribution is.
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -25,6 +25,7 @@ RISK = 1e-9  # the most that the chance of failing right code can be, for one ch
 BINS = 32  # the most into which the values of one entry are sorted
 ROUNDING = 1e-5  # values this near, relative to the largest, may be the same value
 TOGETHER = 2  # weighted sums of an output's entries, which show whether entries move together
+PAIRED = 512  # the most entries of which every pair is compared
 
 
 def distribution(
@@ -94,10 +95,21 @@ def _difference(t: Trial, sampling: Probe, known: Arrays, seed: str) -> Failed |
         for name, group in known.items()
         for pair in zip(readings.of(name, len(group)), group, strict=False)
     ]
+    if len(known) > 1:  # one output may depend on another
+        inputs = len(pairs) // len(known)
+        for outputs in [pairs[i::inputs] for i in range(inputs)]:
+            label = f"concatenate({', '.join(known)})"
+            yours = _joined(reading.value for reading, _ in outputs)
+            joined = outputs[0][0]._replace(label=label, value=yours)
+            pairs.append((joined, _joined(expected for _, expected in outputs)))
     for reading, expected in pairs:
         if evidence := unlike(reading.label, reading.value, expected, RISK / len(pairs)):
             return Failed(evidence, tried=reading.tried)
     return None
+
+
+def _joined(stacks: Iterable[Array]) -> Array:
+    return np.hstack([stack.reshape(len(stack), -1) for stack in stacks])
 
 
 def unlike(label: str, yours: Array, expected: Array, risk: float) -> str | None:
@@ -109,7 +121,7 @@ def unlike(label: str, yours: Array, expected: Array, risk: float) -> str | None
         return f"{label} is not always finite."
     pooled = np.nan_to_num(np.concatenate([yours, expected]).reshape(2 * calls, -1).astype(float))
     entries, rounding = pooled.shape[1], 0 if is_whole(expected) else ROUNDING
-    tests = 2 * BINS * (entries + TOGETHER)
+    tests = 2 * BINS * (entries + TOGETHER) + math.comb(min(entries, PAIRED), 2)
     limit = math.log(2 * tests / risk)
     for index, column in zip(np.ndindex(shape), pooled.T, strict=True):
         if found := _uneven(column, rounding, limit):
@@ -119,6 +131,13 @@ def unlike(label: str, yours: Array, expected: Array, risk: float) -> str | None
                 f"In {calls} calls, {label}{list(index) or ''} was {values} in {mine / calls:.1%}"
                 f" of them. It should be in about {right / calls:.0%}."
             )
+    if pair := _uneven_pair(pooled[:, :PAIRED], rounding, limit):
+        one, other = (f"{label}{list(map(int, np.unravel_index(i, shape)))}" for i in pair[:2])
+        return (
+            f"Each entry looks right alone, but {one} and {other} do not vary together rightly."
+            f" In {calls} calls, one was high and the other low in {pair[2] / calls:.1%} of them."
+            f" It should be in about {pair[3] / calls:.0%}."
+        )
     weights = np.cos(np.outer(np.arange(entries), np.arange(TOGETHER)) ** 1.5)
     if any(_uneven(column, ROUNDING, limit) for column in (pooled @ weights).T):
         return f"Each entry of {label} looks right alone, but they do not vary together rightly."
@@ -132,12 +151,41 @@ def _uneven(pooled: Array, rounding: float, limit: float) -> tuple[float, float,
     """
     order, size = np.argsort(pooled), len(pooled)
     values, firsts = pooled[order], np.concatenate([[0], np.cumsum(order < size // 2)])
-    cuts = np.append(np.flatnonzero(np.diff(values) > rounding * np.abs(values).max()) + 1, size)
+    cuts = _cuts(values, rounding)
     if len(cuts) > BINS:
         cuts = np.unique(cuts[np.searchsorted(cuts, np.arange(1, BINS + 1) * size // BINS)])
     starts, ends = np.concatenate([[0], cuts[:-1], 0 * cuts]), np.tile(cuts, 2)
     both, mine = ends - starts, firsts[ends] - firsts[starts]
-    surprise = (2 * mine - both) ** 2 / (2 * both * (1 - (both - 1) / size))
+    surprise = _surprise(mine, both, size)
     if surprise[worst := surprise.argmax()] <= limit:
         return None
     return values[starts[worst]], values[ends[worst] - 1], mine[worst], (both - mine)[worst]
+
+
+def _uneven_pair(pooled: Array, rounding: float, limit: float) -> tuple[int, int, int, int] | None:
+    """Two entries, and how often just one of them is high in each half, if that is past the limit.
+
+    High is above the cut nearest the pooled median, which does not depend on who drew which value.
+    """
+    size, high = len(pooled), np.empty(pooled.shape)
+    for i, values in enumerate(np.sort(pooled.T)):
+        cuts = _cuts(values, rounding)
+        high[:, i] = pooled[:, i] > values[cuts[np.abs(cuts - size // 2).argmin()] - 1]
+    mine, right = (half.T @ (1 - half) + (1 - half).T @ half for half in np.split(high, 2))
+    surprise = _surprise(mine, mine + right, size)
+    one, other = divmod(int(surprise.argmax()), len(surprise))
+    if surprise[one, other] <= limit:
+        return None
+    return one, other, mine[one, other], right[one, other]
+
+
+def _cuts(values: Array, rounding: float) -> Array:
+    """Where each run of equal values ends, in sorted values."""
+    gaps = np.diff(values) > rounding * np.abs(values).max()
+    return np.append(np.flatnonzero(gaps) + 1, len(values))
+
+
+def _surprise(mine: Array, both: Array, size: int) -> Array:
+    """Lots split `both` of `size` calls this unevenly with a chance below 2 exp(-surprise)."""
+    surprise: Array = (2 * mine - both) ** 2 / (2 * np.maximum(both, 1) * (1 - (both - 1) / size))
+    return surprise

@@ -3,8 +3,10 @@
 from collections.abc import Callable, Hashable, Sequence
 from typing import Any, TypeVar
 
+import numpy as np
+
 from .code import Code
-from .compare import EXACT, describe, error_ratios, fingerprint, same_fingerprint
+from .compare import EXACT, describe, error_ratios, fingerprint, is_whole, same_fingerprint
 from .draw import PUBLIC_SEED, Draw
 from .key import Key, Variant
 from .probe import Probe, Readings
@@ -39,6 +41,7 @@ class Trial:
         self.compared: dict[tuple[Probe, str], bool] = {}
         self.inexact: set[Subject] = set()
         self.remarks: list[str] = []
+        self._right: dict[Probe, set[str]] = {}  # the quantities that equalled the key's
         self._known: dict[Hashable, Any] = {}
 
     def begin(self, check_id: str, subject: Subject) -> None:
@@ -115,6 +118,28 @@ class Trial:
         best = max(fits.values(), default=0)
         return [each for each in fits if fits[each] == best > 0]
 
+    def is_inexact(self, subject: Subject) -> bool:
+        """Whether its right results differ from the reference's in a way that may break a caller.
+
+        That is in their last digits, or in their type, as floats do that are to serve as indices.
+        """
+        return subject in self.inexact or any(
+            self._differs_in_type(probe) for probe in self._right if probe.subject is subject
+        )
+
+    def _differs_in_type(self, probe: Probe) -> bool:
+        yours, expected = self.readings(probe).by_quantity, self.key.expected(probe, self.seed)
+        right = self._right[probe]
+        if any(r.form for name in right for r in yours[name]) and (ours := self.key.reference()):
+            code = Code(ours, ours.submission)
+            with np.errstate(all="ignore"):
+                theirs = self.once(("reference", probe), lambda: probe.run(code, self.seed))
+            pairs = (p for n in right for p in zip(yours[n], theirs.by_quantity[n], strict=False))
+            return any(one.form != other.form for one, other in pairs)
+        # A handout's key tells only whole numbers from floats.
+        arrays = (pair for n in right for pair in zip(yours[n], expected[n], strict=False))
+        return any(is_whole(reading.value) != is_whole(array) for reading, array in arrays)
+
     def _compare(self, probe: Probe, quantity: str) -> Failed | None:
         readings = self.readings(probe)
         if readings.interruption and quantity not in readings.by_quantity:
@@ -123,6 +148,7 @@ class Trial:
         yours = readings.of(quantity, len(expected))
         ratios = error_ratios([reading.value for reading in yours], expected)
         if max(ratios) <= 1:
+            self._right.setdefault(probe, set()).add(quantity)
             if max(ratios) > EXACT:
                 self.inexact.add(probe.subject)
             return None
