@@ -147,6 +147,11 @@ def test_a_whole_term(from_wheel):
 
     marks = "student,hidden_bias,adjustment\nquillada_41,10,\nreedbob_42,2.5,-5\n"
     write(out, {"manual.csv": marks})
+    run(normlab, "gradebook", out, "export.csv", "--out", "upload.csv")
+    # Nothing in that file says which of Bob's two answers was marked.
+    sheet = (out / "manual.csv").read_text("utf-8-sig")
+    assert sheet.count("(held)") == sheet.count("2.5 (held)") == 1
+    write(out, {"manual.csv": sheet.replace(" (held)", "")})
     printed = run(normlab, "gradebook", out, "export.csv", "--out", "upload.csv").stdout
     upload = {row["ID"]: row["HW2 (310)"] for row in table(Path("upload.csv")) if row["ID"]}
     assert upload == {"41": "100", "42": "87.5"}

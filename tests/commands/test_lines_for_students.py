@@ -28,7 +28,7 @@ def gate_backward(dout, cache):
     # END SOLUTION
 """
 DECLARATION = """
-from normlab import Function, gradients, values
+from normlab import Function, Part, gradients, values
 
 gate = Function(
     "gate_forward", "gate.py", lambda draw: [{"x": draw.uniform((3, 5), -3, 3)}],
