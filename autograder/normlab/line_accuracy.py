@@ -18,7 +18,7 @@ from .course import Course
 from .judge import Judge
 from .kit import Kit
 from .pool import Pool
-from .source.calls import CallGraph
+from .source.calls import CallGraph, top_level
 from .source.functions import Program
 from .source.slips import Slip, slips, statements
 from .submission import Submission
@@ -141,7 +141,7 @@ def slips_in_parts(
     graph = CallGraph(files)
     subjects = {name for part in kit.parts.values() for name in part.definitions}
     used = (each for part in kit.parts.values() for s in part.subjects for each in s.uses)
-    subjects |= {each.name for each in used if each.file not in kit.files}  # given code
+    subjects |= {top_level(each.name) for each in used if each.file not in kit.files}  # given code
     runs = {
         name: graph.reach(*part.definitions, without=subjects)
         for name, part in kit.parts.items()

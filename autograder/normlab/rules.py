@@ -19,6 +19,7 @@ from .kit import Kit
 from .line_accuracy import second_solution, slips_in_parts
 from .pool import Pool
 from .result import Result, points
+from .source.calls import top_level
 from .source.slips import CRASHES, KINDS, Slip, doubled, slips, unwritten
 from .submission import Submission
 
@@ -120,7 +121,11 @@ def nothing_supplied_earns(grader: Grader, case: Case) -> str | None:
         return None
     result = grader.grade(case.slip.made_in(unwritten(case.right, case.other)))
     for part in map(grader.course.kit.parts.__getitem__, grader.judge.parts):
-        own = {part.check_id(check) for check in part.checks if check.subject.name == case.other}
+        own = {
+            part.check_id(check)
+            for check in part.checks
+            if top_level(check.subject.name) == case.other
+        }
         if earning := [check.id for check in result.checks if check.id in own and check.score]:
             return f"With {case.other} unwritten too, {earning[0]} earns points."
     spoilt = doubled(case.right, case.other)

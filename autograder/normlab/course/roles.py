@@ -4,6 +4,7 @@ from collections.abc import Collection
 from dataclasses import replace
 
 from ..errors import UserError
+from ..source.calls import top_level
 from .model import GIVEN, GRADED, LEFT_OUT, Course
 
 
@@ -45,9 +46,9 @@ def _built_on_left_out(course: Course) -> tuple[str, str] | None:
             continue
         needed = set()
         for subject in parts[name].subjects:
-            needed.add(subject.partner.name)
+            needed.add(top_level(subject.partner.name))
             for used in subject.uses:
-                needed |= {used.name, getattr(used, "backward", "")}
+                needed |= {top_level(used.name), top_level(getattr(used, "backward", ""))}
         for missing in dropped:
             if (needed - present) & _written(course, missing):
                 return name, missing

@@ -19,7 +19,7 @@ MAX_MODULES = 1000
 MAX_COPIES = 20
 
 # A file that is written for another framework may well use the same names as ours.
-FRAMEWORK = re.compile(r"(?m)^(from|import) (torch|tensorflow|keras|jax)\b")
+FRAMEWORK = re.compile(r"(?m)^(?:from|import) (torch|tensorflow|keras|jax)\b")
 NUMPY = re.compile(r"\bnp\.|\bnumpy\.")
 
 
@@ -135,7 +135,8 @@ class _Search:
                 for other in self._named(name)
                 if definitions(other.text) & self.wanted.files[file]
             ]
-        return [c for c in copies if NUMPY.search(c.text) or not FRAMEWORK.search(c.text)]
+        own = set(self.wanted.kit.libraries)
+        return [c for c in copies if NUMPY.search(c.text) or set(FRAMEWORK.findall(c.text)) <= own]
 
     @cached_property
     def _definitions(self) -> dict[str, set[str]]:

@@ -171,7 +171,7 @@ class FollowThrough:
 
     def _needs(self, group: Group, version: Version, way: Deferral) -> bool:
         """Whether it uses the value that is put off, or is wrong without the step in a gap."""
-        if way.gap_in and way.gap_in != group.subject.name:
+        if way.gap_in and way.gap_in != group.subject.name.rpartition(".")[2]:
             return False
         outcomes = self._outcomes(group, version + way.version)
         if way.gap_in:

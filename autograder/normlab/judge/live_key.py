@@ -14,6 +14,7 @@ from ..kit.draw import PUBLIC_SEED
 from ..kit.key import Arrays, Fingerprints, Variant
 from ..kit.probe import Probe
 from ..kit.subject import Subject
+from ..source.calls import top_level
 from ..worker.loader import Package
 from .backends import InProcess
 
@@ -59,7 +60,7 @@ class LiveKey:
 
     def right_solutions(self, definitions: Collection[str]) -> Iterator[InProcess]:
         catalogue = self.catalogue
-        within = catalogue.reach(*(name.partition(".")[0] for name in definitions))
+        within = catalogue.reach(*map(top_level, definitions))
         yield InProcess.watched(catalogue.reference, self._packages, self._libraries)
         for name, form in catalogue.forms.items():
             if form.change.kind == "style" and within & form.definitions:
@@ -96,12 +97,12 @@ class LiveKey:
         """What the reference runs for a subject. A mistake in what it uses is named there."""
 
         def reach(name: str) -> frozenset[str]:
-            return self.catalogue.reach(name.partition(".")[0])
+            return self.catalogue.reach(top_level(name))
 
         own = reach(subject.name) | reach(subject.partner.name)
         if not own_only:
             return own.union(*(reach(each.name) for each in subject.uses))
-        return frozenset([subject.name.partition(".")[0]]) if subject.uses else own
+        return frozenset([top_level(subject.name)]) if subject.uses else own
 
     def _shows(self, probe: Probe, variant: str) -> bool:
         right = self.fingerprints(probe, PUBLIC_SEED)

@@ -53,7 +53,7 @@ class Owners:
         parts = [part for part in course.kit.parts.values() if course.role(part.name) != LEFT_OUT]
         self.graded = [group for part in course.paying for group in groups_of(part)]
         self._all = [group for part in parts for group in groups_of(part)]
-        self._graph = CallGraph(submission.sources)
+        self._graph = CallGraph(submission.sources, (each.subject.name for each in self._all))
         self.reach = cache(self._reach)
 
     def used(self, group: Group) -> list[Group]:

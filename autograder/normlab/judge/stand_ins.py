@@ -54,6 +54,7 @@ class StandIns:
             vetted = self._vet_all(bound, _own_sizes(subject))
             given = subject.stand_in_arguments(vetted, self._settings)
             self._expect_small([arg for arg in given if isinstance(arg, np.ndarray)])
+            given = (edge := self._reference.runner.edge).inward(given)
             options = dict(given[-1]) if given and isinstance(given[-1], dict) else {}
             value = self._call(function, given)
         except Exception as error:
@@ -63,10 +64,8 @@ class StandIns:
             self._caches.append(value[-1])
             value = [*value[:-1], {"cache number": len(self._caches) - 1}]
         after = given[-1] if options and isinstance(given[-1], dict) else {}
-        return {
-            "value": value,
-            "options": {k: v for k, v in after.items() if v is not options.get(k)},
-        }
+        changed = {k: v for k, v in after.items() if v is not options.get(k)}
+        return {"value": edge.outward(value), "options": edge.outward(changed)}
 
     def _true_value(self, name: str, variables: dict[str, object]) -> object:
         recipe, self._entries = self._version.recipes[name], 0  # nothing of the last one is kept

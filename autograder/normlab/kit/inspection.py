@@ -6,7 +6,7 @@ import textwrap
 from collections.abc import Iterator
 from typing import Literal
 
-from ..source.calls import reachable
+from ..source.calls import reachable, top_level
 from ..submission import Submission
 from .subject import Subject
 
@@ -39,9 +39,16 @@ def parse(lines: str) -> ast.FunctionDef | None:
 def lines_of(submission: Submission, subject: Subject, method: str = "") -> str:
     """The source of a subject's function, or of one of its methods."""
     text = submission.sources.get(submission.file_of(subject.name, subject.file), "")
-    if method:
-        text = text.partition(f"class {subject.name}")[2].partition("\nclass ")[0]
-    return definition(text, method or subject.name)
+    owner = top_level(subject.name)
+    if method := method or subject.name.partition(".")[2]:
+        return definition(_class_body(text, owner), method)
+    return definition(text, owner)
+
+
+def _class_body(text: str, name: str) -> str:
+    """Of the last class of this name, if there is one."""
+    _, *bodies = re.split(rf"(?m)^class +{name}\b", text)
+    return re.split(r"\n(?:class|def) ", bodies[-1])[0] if bodies else ""
 
 
 def reach(submission: Submission, subject: Subject, method: str = "") -> list[ast.FunctionDef]:
@@ -49,11 +56,19 @@ def reach(submission: Submission, subject: Subject, method: str = "") -> list[as
     seen = {method or subject.name}
 
     def callees(function: ast.FunctionDef) -> Iterator[ast.FunctionDef]:
-        for name in _called(function):
-            if name not in seen and len(seen) < MAX_CALLED:
-                seen.add(name)
-                texts = submission.sources.values()
-                yield from filter(None, (parse(definition(text, name)) for text in texts))
+        for owner, name in _called(function):
+            texts = submission.sources.values()
+            # Many classes have a `forward`, so `Conv.forward(x)` means only that class's.
+            bodies = [
+                _class_body(text, owner) for text in texts if owner and f"class {owner}" in text
+            ]
+            is_own = any(f"def {name}(" in body for body in bodies)
+            if (key := f"{owner}.{name}" if is_own else name) not in seen and len(
+                seen
+            ) < MAX_CALLED:
+                seen.add(key)
+                found = (definition(text, name) for text in (bodies if is_own else texts))
+                yield from filter(None, map(parse, found))
 
     return reachable(filter(None, [parse(lines_of(submission, subject, method))]), callees)
 
@@ -75,7 +90,7 @@ def progress(submission: Submission, lines: str) -> Literal["stub", "unsure", "w
     nodes = [node for statement in function.body for node in ast.walk(statement)]
     texts = submission.sources.values()
     if not any(isinstance(node, ast.BinOp | ast.AugAssign) for node in nodes) and not any(
-        f"def {name}(" in text for name in _called(function) for text in texts
+        f"def {name}(" in text for _, name in _called(function) for text in texts
     ):
         return "stub"
     branches = [b for node in nodes if isinstance(node, ast.If) for b in (node.body, node.orelse)]
@@ -148,11 +163,14 @@ def _overwrites(function: ast.FunctionDef, cached: list[str], packed_at: int) ->
     return False
 
 
-def _called(function: ast.FunctionDef) -> Iterator[str]:
+def _called(function: ast.FunctionDef) -> Iterator[tuple[str, str]]:
+    """For each call, the name before the dot, if there is one, and the function's."""
     for node in ast.walk(function):
         match node:
+            case ast.Call(ast.Attribute(ast.Name(owner), name)):
+                yield owner, name
             case ast.Call(ast.Name(name) | ast.Attribute(_, name)):
-                yield name
+                yield "", name
 
 
 def _small_constants(function: ast.FunctionDef) -> set[str]:

@@ -5,6 +5,7 @@ from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
 from ..errors import UserError
+from ..source.calls import top_level
 from .check import Check
 from .subject import Subject
 
@@ -72,4 +73,4 @@ class Part:
     @property
     def definitions(self) -> dict[str, str]:
         """The file of each function or class that students write for this part."""
-        return {subject.name: subject.file for subject in self.subjects}
+        return {top_level(subject.name): subject.file for subject in self.subjects}

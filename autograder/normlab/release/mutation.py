@@ -11,7 +11,7 @@ from .. import catalogue, pool
 from ..course import Course
 from ..judge import Judge
 from ..kit import Kit, sources
-from ..source.calls import CallGraph
+from ..source.calls import CallGraph, top_level
 from ..source.mutants import SWAPS, Mutant, mutants
 from ..stubs.regions import SolutionFile
 from ..submission import Submission
@@ -68,7 +68,9 @@ def parts_running(kit: Kit, definitions: frozenset[str]) -> tuple[str, ...]:
     return tuple(
         name
         for name, part in kit.parts.items()
-        if any(definitions & (reach(s.name) | reach(s.partner.name)) for s in part.subjects)
+        if any(
+            definitions & reach(*map(top_level, (s.name, s.partner.name))) for s in part.subjects
+        )
     )
 
 

@@ -69,10 +69,18 @@ class Host:
             stand_ins = {name: self._stand_in(name) for name in copy.stand_ins}
 
             def replace(namespace: dict[str, object]) -> None:
-                namespace.update({k: v for k, v in stand_ins.items() if k in namespace})
+                for name, function in stand_ins.items():
+                    owner, _, method = name.partition(".")
+                    if name in namespace:
+                        namespace[name] = function
+                    elif isinstance(found := namespace.get(owner), type):
+                        setattr(found, method, staticmethod(function))
 
             sources = rewritten(self._sources, copy.rows)
-            fallbacks = stand_ins | {DEFER: defer}
+            owners = {name.partition(".")[0] for name in stand_ins if "." in name}
+            fallbacks: dict[str, Any] = {owner: type(owner, (), {}) for owner in owners}
+            replace(fallbacks)
+            fallbacks |= stand_ins | {DEFER: defer}
             package = Package(sources, self._packages, replace, fallbacks, self._libraries)
             self._runners[copy] = Replayer(Runner(package))
         return self._runners[copy]
