@@ -9,7 +9,7 @@ from normlab import edition, kit
 
 # Lowest first. A module or package may import only those of earlier lines, and itself.
 LAYERS = """
-    errors limits result submission layout
+    errors latest limits result submission layout
     edition files spelling final pool
     questions late sheets
     worker

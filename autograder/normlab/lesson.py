@@ -12,12 +12,27 @@ from .course import Course, default_file, load
 from .diagnosis.finding import Finding, Step
 from .errors import UserError
 from .judge import Judge
+from .latest import Files, few_prints, latest_files, remedy, your_code
 from .locate import steps as traced
 from .reports import tables, text
 from .result import Result, Status
 from .submission import Submission
 
-__all__ = ["Finding", "Step", "check", "debug", "failing", "finding", "next_step", "steps"]
+__all__ = [
+    "Files",
+    "Finding",
+    "Step",
+    "check",
+    "debug",
+    "failing",
+    "few_prints",
+    "finding",
+    "latest_files",
+    "next_step",
+    "remedy",
+    "steps",
+    "your_code",
+]
 
 PRACTICE = "This part is practice, and is not graded."
 

@@ -1,5 +1,6 @@
 """A print that a student has left in their code."""
 
+from normlab.latest import MAX_PRINTS
 from notebooks import runner, student, timing
 from notebooks.dense import Setup
 
@@ -19,11 +20,11 @@ def test_a_cell_shows_the_first_prints_and_all_of_its_own(solved, capsys):
     with student.your_code() as mine:
         print(mine.loud.__name__)
     *shown, remark, own = capsys.readouterr().out.splitlines()
-    assert shown == ["here"] * student.MAX_PRINTS and own == "assignment.loud"
+    assert shown == ["here"] * MAX_PRINTS and own == "assignment.loud"
     assert "loud.py, line 1" in remark
 
 
 def test_so_does_an_experiment_on_one_core(solved, little, capsys):
     (solved / "loud.py").write_text("for _ in range(999): print('here')")
     runner.measure(lambda mine, *_: len(mine.loud.__name__), little, {"arm": Setup()})
-    assert capsys.readouterr().out.count("here") == student.MAX_PRINTS
+    assert capsys.readouterr().out.count("here") == MAX_PRINTS

@@ -22,7 +22,7 @@ from ..reports.export import to_html
 from ..reports.text import LABELS
 
 CELL_SECONDS = 3600  # enough for a full data set
-SKIPPED = "To see "  # How notebooks/student.py begins its line about an unwritten function.
+SKIPPED = "To see "  # How your_code begins its line about an unwritten function.
 
 
 def solved_kit(kit: Kit, root: Path) -> None:
