@@ -51,6 +51,7 @@ from .kit.model_checks import (
     method_values,
     predictions,
 )
+from .kit.module import Module, Optimiser, module_state_dict
 from .kit.parts import Part
 from .kit.probe import Probe, Reading, probe
 from .kit.sampling import distribution
@@ -64,13 +65,13 @@ from .layout import Layout
 __all__ = [
     # What is graded
     "Part", "Function", "Update", "Model", "Config", "Subject", "Backward", "backward_of", "Layout",
-    "Layer", "Setup",
+    "Layer", "Setup", "Module", "Optimiser",
     # Its inputs
     "Draw", "Array", "Arguments", "Inputs",
     # Ready-made checks
     "values", "gradients", "inputs_unchanged", "backward_changes_nothing", "steps",
     "initial_params", "predictions", "loss_values", "loss_gradients", "method_values",
-    "distribution", "layer_values", "layer_state", "layer_gradients",
+    "distribution", "layer_values", "layer_state", "layer_gradients", "module_state_dict",
     # Checks of your own
     "check", "Check", "probe", "Probe", "Reading", "Trial", "Code", "Instance",
     "numbers", "close", "same", "describe", "listed", "lines_of", "reach", "PUBLIC_SEED",

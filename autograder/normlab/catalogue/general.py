@@ -40,6 +40,29 @@ WORDING = {
         "the parameters do not have the dtype that was asked for",
         "What type does numpy give a new array, and where does your constructor use dtype?",
     ),
+    "detached-step": (
+        "a step is cut off from autograd, so the output is right and a gradient is not",
+        "Autograd sees a constant in whatever passes through .detach(), .data, .item(), numpy,"
+        " torch.tensor(...) or no_grad. Which value on the way to the output does?",
+    ),
+    "in-place-step": (
+        "a step overwrites a tensor that autograd still needs",
+        "Operators such as += and methods that end in _ write into the tensor itself. Only an"
+        " optimiser should do that to a parameter, and only with autograd switched off.",
+    ),
+    "unregistered-tensor": (
+        "a tensor is not registered with its module, or not as what it is",
+        "An optimiser trains only a module's parameters, and a state_dict saves only those and its"
+        " buffers. A plain attribute or a Python list is neither.",
+    ),
+    "keeps-the-graph": (
+        "a running statistic holds on to the autograd graph",
+        "Then every batch so far stays in memory. Should a gradient ever flow through it?",
+    ),
+    "borrowed-work": (
+        "PyTorch does the work that this part asks of you",
+        "The docstring says what you may not use, by any name or route.",
+    ),
 }
 
 

@@ -10,7 +10,11 @@ LISTS = ("parts", "checks", "questions", "mistakes", "settings")
 def register(command: AddCommand) -> None:
     add = command(init)
     add("folder", type=Path, metavar="DIR", help="a new folder")
-    add("--template", metavar="NAME", help="batchnorm (the default), or blank for another subject")
+    add(
+        "--template",
+        metavar="NAME",
+        help="batchnorm (the default), pytorch, or blank to start anew",
+    )
 
     add = command(list_, "--course")
     add("what", nargs="?", choices=LISTS, help="default: all of these")

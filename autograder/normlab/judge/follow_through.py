@@ -230,7 +230,8 @@ class FollowThrough:
 
     def _supplied_in_grading(self, group: Group, id: str, version: Version) -> list[Group]:
         """In a handout: the faulty groups for which grading has stand-ins or true values."""
-        faulty = [g for g in self._faulty_uses(group) if not self._is_sound(g, version)]
+        faulty = [g for g in self._faulty_uses(group) if not g.subject.stand_in]
+        faulty = [g for g in faulty if not self._is_sound(g, version)]
         # A corner of given code, such as a softmax of huge scores, would hide all the feedback.
         faulty = [
             g
@@ -261,11 +262,13 @@ class FollowThrough:
         return Version(tuple(dict.fromkeys(subjects)))
 
     def _can_stand_in(self, subject: Subject) -> bool:
-        return self._has_reference and isinstance(subject, Function | Update)
+        has_numbers = self._has_reference and isinstance(subject, Function | Update)
+        return has_numbers or bool(subject.stand_in)
 
     def _called(self, group: Group, version: Version) -> list[str]:
         """The faulty functions whose stand-ins were called."""
-        called = self._runner.called.get(version, ())
+        called = {subject.name for subject in version.stand_ins if subject.stand_in}
+        called |= self._runner.called.get(version, set())
         names = (each.subject.name for each in self._faulty_uses(group)) if called else ()
         return [name for name in dict.fromkeys(names) if name in called]
 

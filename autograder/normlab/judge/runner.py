@@ -98,7 +98,7 @@ class CheckRunner:
     ) -> Backend:
         """Runs a version, with any patches on top of it."""
         stand_ins = StandIns(self.key, version, self.course.settings)
-        names = TRUE_VALUE, *(subject.name for subject in version.stand_ins)
+        names = TRUE_VALUE, *(s.name + (s.stand_in and f"={s.stand_in}") for s in version.stand_ins)
         first: list[Any] = [Patched(patches)] if patches else []
 
         def answer(name: str, args: list[Any], kwargs: dict[str, Any]) -> dict[str, object]:

@@ -13,6 +13,7 @@ from functools import cache, partial
 import numpy as np
 
 from ..worker.protocol import Ref
+from .autograd import backpropagate, graph_mistakes
 from .check import Check
 from .code import Code, Returned
 from .compare import same
@@ -82,9 +83,22 @@ class Backward(Subject):
         return Gradients(values, [f"d{name}" for i, name in douts if i in returned.changed])
 
 
+class AutogradBackward(Backward):
+    """The backward pass that autograd runs for a function. It has that function's name."""
+
+    def run(self, code: Code, dout: Douts, done: Pass) -> Gradients:
+        douts = dout if isinstance(dout, Sequence) else [dout]
+        return Gradients(backpropagate(code, self, done.returned, douts, self.names), [])
+
+    def cache_mistakes(self, code: Code) -> list[str]:
+        return []
+
+
 @cache
 def backward_of(function: Function, name: str = "") -> Backward:
     """A function's backward pass or, by name, a second one that takes the same cache."""
+    if function.autograd and function.gradients:
+        return AutogradBackward(function.name, function.file, function)
     if not (function.backward and function.gradients):
         raise ValueError(f"{function.name} needs `backward` and `gradients` to be differentiated")
     return Backward(name or function.backward, function.file, function)
@@ -119,7 +133,7 @@ def gradients(
         inputs: others than the function's own, such as edge cases. Give that check its own name.
     """
     chosen = inputs or function.inputs
-    if function.gradients and not function.backward:
+    if function.is_loss:
         title = title or f"{function.name} returns the slope of its loss"
         claim = partial(_expect_gradients_of_loss, function, chosen)
         return Check(name, title, function, claim, weight, essential=inputs is None)
@@ -127,8 +141,11 @@ def gradients(
 
     def run(t: Trial) -> None:
         fail_on([gradient_fault(t, backward, chosen, each) for each in backward.names])
-        refuse_numerical(t, backward)
+        refuse_numerical(t, backward, "backward" if function.autograd else "")
 
+    if function.autograd:
+        title = title or f"the gradients of {function.name} agree with its slope"
+        return Check(name, title, function, run, weight, essential=inputs is None)
     title = title or f"{backward.name} agrees with the slope of the forward pass"
     needs = [partial(require_output, backward=backward, inputs=chosen)]
     return Check(name, title, backward, run, weight, essential=inputs is None, needs=needs)
@@ -275,6 +292,8 @@ def gradient_fault(
         if not _stands_alone(t, backward):
             return Failed(evidence, "cached-array-overwritten")
         mistakes = t.diagnose(backward_probe, name, after) or backward.cache_mistakes(t.code)
+        if not (mistakes or forward_wrong) and backward.forward.autograd:
+            mistakes = graph_mistakes(t, backward_probe, name)
         return Failed(evidence, *mistakes)
 
     forward_wrong = _is_wrong(t, forward, backward.forward)

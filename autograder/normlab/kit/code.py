@@ -7,6 +7,7 @@ from typing import Literal
 
 from ..submission import Submission
 from ..worker.protocol import (
+    Autograd,
     Call,
     Get,
     Method,
@@ -19,6 +20,7 @@ from ..worker.protocol import (
     Step,
     Value,
 )
+from .autograd import crash_mistakes, refuse_borrowed
 from .crossing import Crossing
 from .inspection import forgets_to_return, lines_of, progress
 from .subject import Subject
@@ -78,14 +80,21 @@ class Code:
         self._slots, self._crossing = itertools.count(), Crossing()
 
     def call(
-        self, subject: Subject, args: Sequence[Value], send: Sent = "all", situation: str = ""
+        self,
+        subject: Subject,
+        args: Sequence[Value],
+        send: Sent = "all",
+        situation: str = "",
+        tracked: Sequence[int] | None = None,
     ) -> Returned:
         """Call a function that has to return something.
 
         Args:
             situation: such as "in test mode". A function that hangs in one is tried in others.
+            tracked: the positions of the arguments that autograd will be asked about.
         """
-        request = Call(self.next_slot(), self.file_of(subject), subject.name, list(args), {}, send)
+        slot, file, autograd = self.next_slot(), self.file_of(subject), _autograd(subject, tracked)
+        request = Call(slot, file, subject.name, list(args), {}, send, autograd)
         activity, tried = f"{subject.name} {situation}".strip(), Tried(subject.name, args)
         (reply,) = self.send(subject, activity, tried, [request])
         returned = _returned(reply, request.slot, tried)
@@ -98,6 +107,13 @@ class Code:
         return Instance(
             self, subject, Call(slot, file, subject.name, list(args), kwargs, "nothing")
         )
+
+    def ask_graph(self, subject: Subject, call: Returned, method: str, *args: Value) -> object:
+        """Call a method of a call's Graph, which is in worker/autograd.py. Nothing is vetted."""
+        request = Method(self.next_slot(), Ref(call.slot, ("graph",)), method, [*args], {}, "all")
+        tried = call.tried.then(f"then {method}")
+        (reply,) = self.send(subject, f"{subject.name}.{method}", tried, [request])
+        return entries(reply).get("value")
 
     def repeat(
         self, subject: Subject, returned: Returned, times: int, outputs: int, seed: int
@@ -138,9 +154,12 @@ class Code:
             replies = self.transcript.send(activity, self.file_of(subject), requests)
         except Failed as fault:
             fault.tried = [tried]
+            if fault.error and not fault.mistakes:
+                fault.mistakes = crash_mistakes(fault.error.text)
             raise
         for request, reply in zip(requests, replies, strict=True):
             if isinstance(request, Call | Method):
+                refuse_borrowed(subject, entries(reply).get("borrowed"))
                 self._crossing.received(entries(reply).get("value"), Ref(request.slot, ("result",)))
             elif isinstance(request, Get):
                 self._crossing.received(reply, request.target)
@@ -189,7 +208,14 @@ class Code:
 
 
 class Instance:
-    """An object in the worker. To save round trips, making and setting wait for the next call."""
+    """An object in the worker. To save round trips, making and setting wait for the next call.
+
+    Attributes:
+        calls: how many methods have been called.
+        last: what came of the latest.
+    """
+
+    last: Returned
 
     def __init__(self, code: Code, subject: Subject, request: Call) -> None:
         self.tried = Tried(subject.name, request.args, request.kwargs)
@@ -197,6 +223,7 @@ class Instance:
         self._ref = Ref(request.slot, ("result",))
         self._waiting: list[Request] = [request]
         self._changed: list[int | str] = []
+        self.calls = 0
 
     def call(
         self,
@@ -205,6 +232,7 @@ class Instance:
         send: Sent = "all",
         situation: str = "",
         watch: str | None = None,
+        tracked: Sequence[int] | None = None,
         **kwargs: Value,
     ) -> Returned:
         """Call a method that has to return something, unless `send` is "nothing".
@@ -213,15 +241,24 @@ class Instance:
             watch: an attribute that holds a dict of arrays, which the method must not overwrite.
         """
         watched = self._ref.at(f".{watch}") if watch else None
-        request = Method(
-            self._code.next_slot(), self._ref, method, list(args), kwargs, send, watched
-        )
+        slot, autograd = self._code.next_slot(), _autograd(self._subject, tracked)
+        request = Method(slot, self._ref, method, list(args), kwargs, send, watched, autograd)
         activity = f"{method} {situation}".strip()
         tried = self.tried.then(str(Tried(f"then {method}", args, kwargs)))
         returned = _returned(self._ask(activity, request, tried=tried)[-1], request.slot, tried)
         if returned.value is None and send != "nothing":
             self._code.refuse_none(self._subject, method, f"{self._subject.name}.{activity}")
+        self.calls, self.last = self.calls + 1, returned
         return returned
+
+    def tell_graph(self, method: str, *args: Value) -> None:
+        """Call a method of the constructor's Graph, together with the next request."""
+        graph = Ref(self._ref.slot, ("graph",))
+        self._waiting.append(Method(self._code.next_slot(), graph, method, [*args], {}, "all"))
+
+    def ask_graph(self, method: str, *args: Value) -> object:
+        self.tell_graph(method, *args)
+        return entries(self._ask("__init__")[-1]).get("value")
 
     def get(self, attribute: str) -> object:
         return self._ask("__init__", Get(self._ref.at(f".{attribute}")))[-1]
@@ -250,6 +287,12 @@ class Instance:
         if isinstance(batch[0], Call):
             self._changed = _returned(replies[0], batch[0].slot, self.tried).changed
         return replies
+
+
+def _autograd(subject: Subject, tracked: Sequence[int] | None) -> Autograd | None:
+    if tracked is None and not subject.partner.forbidden:
+        return None
+    return Autograd([*(tracked or ())], [*subject.partner.forbidden])
 
 
 def _returned(reply: object, slot: int, tried: Tried) -> Returned:

@@ -59,6 +59,8 @@ class Function(Subject):
         outputs: a name for each array that it returns.
         backward: the name of the function that takes a gradient for each output, and the cache.
         gradients: the arguments whose gradients are returned, in order.
+        autograd: whether PyTorch's autograd gives those gradients. The function then returns only
+            its outputs, and may be an autograd.Function.
     """
 
     inputs: Inputs
@@ -66,6 +68,12 @@ class Function(Subject):
     outputs: Sequence[str] = ("out",)
     backward: str = ""
     gradients: Sequence[str] = ()
+    autograd: bool = False
+
+    @property
+    def is_loss(self) -> bool:
+        """Whether it returns its own gradients."""
+        return bool(self.gradients) and not (self.backward or self.autograd)
 
     @property
     def gradient_names(self) -> list[str]:
@@ -74,12 +82,13 @@ class Function(Subject):
     @property
     def passed_on(self) -> Sequence[str]:
         """The outputs that have a gradient, or else the first."""
-        return self.outputs if self.backward else self.outputs[:1]
+        return self.outputs if self.backward or self.autograd else self.outputs[:1]
 
     def run(self, code: Code, arguments: Arguments, situation: str = "") -> Pass:
         send = "first" if self.backward else "all"
-        returned = code.call(self, list(arguments.values()), send, situation)  # type: ignore[arg-type]
-        arrays = [*self.outputs, *([] if self.backward else self.gradient_names)]
+        tracked = [*map([*arguments].index, self.gradients)] if self.autograd else None
+        returned = code.call(self, list(arguments.values()), send, situation, tracked)  # type: ignore[arg-type]
+        arrays = [*self.outputs, *(self.gradient_names if self.is_loss else [])]
         items = unpacked(returned.value, [*arrays, "cache"] if self.backward else arrays, self.name)
         # A stub may fill its cache, but it does no arithmetic.
         results = (

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 
 from ..worker.protocol import Value
+from .autograd import graph_mistakes
 from .backward import refuse_numerical
 from .check import Check
 from .code import Code, Instance
@@ -64,6 +65,10 @@ class Layer(Subject):
         """By the argument or the attribute."""
         return {**{name: f"d{name}" for name in self.gradients}, **self.params}
 
+    def tracked(self, arguments: Arguments) -> list[int] | None:
+        """The positions of the arguments of `forward` that autograd will be asked about."""
+        return None
+
     def build(self, code: Code, setup: Setup) -> Instance:
         instance = code.construct(self, **setup.arguments)
         instance.set(**setup.attributes)
@@ -74,7 +79,7 @@ class Layer(Subject):
         if not self.outputs:
             instance.call(self.forward, *arguments.values(), send="nothing")
             return []
-        returned = instance.call(self.forward, *arguments.values())
+        returned = instance.call(self.forward, *arguments.values(), tracked=self.tracked(arguments))
         items = unpacked(returned.value, self.outputs, self.forward)
         return [
             Reading(name, name, exact(item, f"The {name} of {self.forward}"), returned.tried)
@@ -195,6 +200,9 @@ def layer_gradients(
                     f"This waits for the output of {layer.forward} to be closer to right."
                 )
         else:
+            for quantity, fault in zip(layer.gradient_names.values(), faults, strict=True):
+                if fault and not fault.mistakes:
+                    fault.mistakes = tuple(graph_mistakes(t, _gradients(layer, chosen), quantity))
             fail_on(faults)
         if any(faults) or t.numerical:
             for setup in chosen(t.draw):

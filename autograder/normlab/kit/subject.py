@@ -17,12 +17,18 @@ class Subject:
         file: where the kit has it. A student who defines it only elsewhere is graded there.
         uses: other subjects that it is built from. Where a student's is faulty, the reference's
             stands in for it, so list nothing that would do this subject's own work.
+        forbidden: in a PyTorch kit, names of torch's functions that it may not run, such as
+            "batch_norm". "autograd" means that its backward pass has to be written by hand.
+        stand_in: in a PyTorch kit, an expression in `torch` that does the same work. It stands in
+            for a faulty one where it is used, since the reference's numbers carry no gradient.
     """
 
     name: str
     file: str
     _: KW_ONLY
     uses: Sequence["Subject"] = ()
+    forbidden: Sequence[str] = ()
+    stand_in: str = ""
 
     @property
     def label(self) -> str:

@@ -66,7 +66,10 @@ class Host:
 
     def _runner_for(self, copy: Copy) -> Replayer:
         if copy not in self._runners:
-            stand_ins = {name: self._stand_in(name) for name in copy.stand_ins}
+            stand_ins = {
+                name: eval(code, {"torch": __import__("torch")}) if code else self._stand_in(name)
+                for name, _, code in (each.partition("=") for each in copy.stand_ins)
+            }
 
             def replace(namespace: dict[str, object]) -> None:
                 for name, function in stand_ins.items():

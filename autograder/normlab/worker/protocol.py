@@ -15,6 +15,8 @@ import numpy as np
 # What the changed lines of a Copy call: see worker/host.py.
 TRUE_VALUE, DEFER = "_normlab_true_value", "_normlab_defer"
 
+AUTOGRAD = "autograd"  # as a forbidden name, it stands for any gradient that autograd works out
+
 Step = int | str  # an index, a key, or an attribute's name after a dot
 
 
@@ -40,6 +42,18 @@ Plain: TypeAlias = np.ndarray | float | str | type[np.generic] | Ref | Rng | Non
 Value: TypeAlias = "Plain | Sequence[Value] | Mapping[str, Value]"
 
 
+class Autograd(NamedTuple):
+    """Make a call as worker/autograd.py does. Its slot then has a "graph".
+
+    Attributes:
+        tracked: the positions of the arguments whose tensors require grad.
+        forbidden: the reply lists those of these functions of torch that ran.
+    """
+
+    tracked: Sequence[int]
+    forbidden: Sequence[str]
+
+
 class Call(NamedTuple):
     """Call a function or a class, that a file of the submission defines.
 
@@ -53,6 +67,7 @@ class Call(NamedTuple):
     args: Sequence[Value]
     kwargs: Mapping[str, Value]
     send: Literal["all", "first", "nothing"]
+    autograd: Autograd | None = None
 
 
 class Method(NamedTuple):
@@ -69,6 +84,7 @@ class Method(NamedTuple):
     kwargs: Mapping[str, Value]
     send: Literal["all", "first", "nothing"]
     watch: Ref | None = None
+    autograd: Autograd | None = None
 
 
 class Repeat(NamedTuple):
@@ -132,7 +148,10 @@ class Row(NamedTuple):
 
 
 class Copy(NamedTuple):
-    """The submission loaded afresh, with some lines changed and some calls sent to the judge."""
+    """The submission loaded afresh, with some lines changed and some calls sent to the judge.
+
+    A stand-in of the form "name=expression" is a kit's Subject.stand_in, and needs no judge.
+    """
 
     stand_ins: tuple[str, ...] = ()
     rows: tuple[Row, ...] = ()
@@ -201,7 +220,9 @@ class Screen(NamedTuple):
 
 
 Replay = Patched | Visit | Trace | Screen
-KINDS = {kind.__name__: kind for kind in (*get_args(Request), *get_args(Replay), Patch, Swap)}
+KINDS = {
+    kind.__name__: kind for kind in (*get_args(Request), *get_args(Replay), Autograd, Patch, Swap)
+}
 
 
 class Frame(NamedTuple):

@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .autograd import Graph
 from .edge import fixed_draws
 from .loader import Package
 from .protocol import (
@@ -70,8 +71,10 @@ class Runner:
         """Call on copies of the arguments, and see which of the copies have changed afterwards."""
         args = [self._argument(arg) for arg in request.args]
         kwargs = {name: self._argument(value) for name, value in request.kwargs.items()}
-        value = function(*args, **kwargs)
-        self._slots[request.slot] = {"result": value, "args": args, "call": (function, request)}
+        graph = request.autograd and Graph(request.autograd)
+        value = graph.call(function, args, kwargs) if graph else function(*args, **kwargs)
+        kept = {"result": value, "args": args, "call": (function, request), "graph": graph}
+        self._slots[request.slot] = kept
         if request.send == "nothing":
             value = None
         elif request.send == "first" and isinstance(value, tuple | list) and len(value) > 1:
@@ -80,6 +83,10 @@ class Runner:
             value = tuple(map(_with_text_keys, value))
         pairs = zip(request.args, map(self.edge.outward, args), strict=True)
         reply = {"value": value, "changed": [i for i, pair in enumerate(pairs) if _changed(*pair)]}
+        if isinstance(watched := getattr(function, "__self__", None), Graph):
+            graph = watched
+        if graph and graph.borrowed:
+            reply["borrowed"] = graph.borrowed
         if args and isinstance(args[-1], dict) and request.send == "first":
             reply["options"] = {k: plain(v) for k, v in self.edge.outward(args[-1]).items()}
         return reply

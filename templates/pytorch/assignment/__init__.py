@@ -1,0 +1,1 @@
+"""The assignment. Write your code in place of each `raise NotImplementedError`."""
