@@ -20,11 +20,12 @@ demo: setup
 test: setup
 	$(BIN)/pytest --numprocesses auto
 
-# Adds PyTorch, which `make test` then compares the reference with too.
+# Adds PyTorch, and runs the tests that need it. From then on `make test` runs them too.
 test-torch: setup
 	$(INSTALL) --editable '.[torch]'
 	$(BIN)/python -c 'import torch'
 	$(BIN)/pytest tests/reference/test_against_torch.py
+	$(BIN)/pytest -m torch
 
 # The sandbox's tests in WebAssembly. The first command compiles it, once.
 test-wasm: setup

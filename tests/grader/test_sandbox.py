@@ -208,7 +208,7 @@ def test_the_proof_tells_a_sandbox_from_none(judge, secret):
 
 def test_no_code_runs_in_a_sandbox_that_fails_its_proof(monkeypatch, secret):
     broken = sandbox.NONE.launcher
-    monkeypatch.setattr(sandbox.Sandbox, "launcher", lambda self, limits: broken(limits))
+    monkeypatch.setattr(sandbox.Sandbox, "launcher", lambda self, *args: broken(*args))
     with Judge(Course(), sandbox.choose()) as judge, pytest.raises(UserError, match="not confined"):
         attempt(grading_with(judge), f"os.remove({str(secret)!r})")
     assert secret.exists()
@@ -245,7 +245,7 @@ def test_a_worker_py_beside_numpy_is_harmless(chosen, tmp_path, monkeypatch):
         if name.startswith("numpy"):
             (tmp_path / name).symlink_to(os.path.join(library.folders()["numpy"], name))
     (tmp_path / "worker.py").write_text("raise SystemExit")
-    monkeypatch.setattr(library, "numpy_parent", lambda: str(tmp_path))
+    monkeypatch.setattr(library, "folders", lambda libraries: {"numpy": str(tmp_path)})
     with Judge(Course(), chosen) as judge:
         assert attempt(grading_with(judge), "result = np.__file__").startswith(str(tmp_path))
 

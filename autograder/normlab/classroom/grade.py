@@ -61,7 +61,8 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         identities = {id: student.identity for id, student in known.items()}
         entries = scan(submissions, course, identities, same_assignment=insist)
         private = [submissions, out / database.STATE, course.kit.solutions]
-        box = options.sandbox or required_sandbox(private)
+        box = options.sandbox or required_sandbox(private, course)
+        course.kit.require_libraries()
         secret = settings.get("secret") if options.seed is None else options.seed
         service = Service(course, box, secrets.randbits(128) if secret is None else secret)
         print(summary.plan(course, file, box), flush=True)

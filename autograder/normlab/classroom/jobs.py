@@ -104,10 +104,10 @@ class Processes:
         yield from self._pool.run(again)
 
 
-def required_sandbox(private: list[Path]) -> Sandbox:
+def required_sandbox(private: list[Path], course: Course) -> Sandbox:
     """A sandbox that keeps student code from these paths."""
     try:
-        return choose(private, required=True)
+        return choose(private, required=True, libraries=course.kit.libraries)
     except UserError as error:
         raise UserError(
             f"{error}\nOnly --no-sandbox goes on without one, and gives that code all your rights."

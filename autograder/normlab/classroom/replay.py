@@ -55,7 +55,7 @@ def replay(
     else:
         course, secret = record.course, record.setting("secret")
         notes.append("The inputs of this result were not recorded, so these are other ones.")
-    box = sandbox or required_sandbox([record.out / STATE, course.kit.solutions])
+    box = sandbox or required_sandbox([record.out / STATE, course.kit.solutions], course)
     with Judge(course, box) as judge:
         result = judge.grade(record.code(chosen.id), student, secret, chosen.cohort)
     recorded = record.result(student, chosen.id)

@@ -46,7 +46,8 @@ class Judge:
     ) -> None:
         self.course, self.parts, self._key = course, course.parts, key
         self.locating, self._is_preview = True, preview
-        self.sandbox = sandbox or choose()
+        course.kit.require_libraries()
+        self.sandbox = sandbox or choose(libraries=course.kit.libraries)
         self._launcher = self.sandbox.launcher(course.limits, course.kit.libraries)
         self._needs_proof = self.sandbox.confined
         # What is supplied is given whole, so the reference's copy of it is the finished one.

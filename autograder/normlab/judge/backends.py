@@ -31,7 +31,8 @@ class InProcess:
         """Its `watcher` is told the variables of each statement that asks for a true value."""
 
         def tell(name: str, variables: dict[str, object]) -> None:
-            backend.watcher(name, numeric_variables(variables, backend.runner.edge))
+            edge = backend.runner.edge
+            backend.watcher(name, edge.outward(numeric_variables(variables, edge)))
 
         backend = cls(Package(sources, packages, fallbacks={TRUE_VALUE: tell}, libraries=libraries))
         return backend

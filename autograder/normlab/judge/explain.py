@@ -52,6 +52,13 @@ CAUSES = {
     r"null bytes": "Save the file as UTF-8. One that is saved as UTF-16 or 'Unicode' has these.",
     r"^EOFError: EOF when reading a line|^BdbQuit": NO_TERMINAL,
     r"^MemoryError|array is too big": "This asked for more memory than a submission may use.",
+    r"modified by an inplace operation|leaf Variable that requires grad is being used in an in-": (
+        "A step such as `a += b` or `a.mul_(b)` overwrote a tensor that autograd still needs. Write"
+        " `a = a + b`, or make an update that needs no gradient under torch.no_grad()."
+    ),
+    r"view size is not compatible with input tensor's size and stride": (
+        "view cannot follow a transpose or a permute. reshape can."
+    ),
     r"^SystemExit": "Return a result instead of exiting.",
     r"^PermissionError|can't start new thread": (
         "Graded code cannot use the network, start processes or touch files outside its own folder."

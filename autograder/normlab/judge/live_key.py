@@ -28,6 +28,7 @@ class LiveKey:
 
     def __init__(self, kit: Kit) -> None:
         kit.require_current()
+        kit.require_libraries()
         self.probes: set[Probe] = set()
         self.catalogue = catalogue.load(kit.root)
         self._packages, self._libraries = kit.layout.packages, kit.libraries

@@ -8,7 +8,7 @@ import math
 import sys
 import time
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache, cached_property
 from typing import Any
 
@@ -17,7 +17,9 @@ import numpy as np
 from ..kit.draw import PUBLIC_SEED, Draw
 from ..kit.key import Key, Reference
 from ..kit.subject import Subject
+from ..worker.edge import GRAPH, arrays_in, fixed_draws
 from ..worker.protocol import TRUE_VALUE
+from ..worker.runner import Runner
 from .versions import Version
 
 MAX_RESULT = 1 << 22  # entries of any array that the arguments could be combined into
@@ -27,6 +29,7 @@ MAX_ITEMS = 16
 SECONDS = 1.0
 
 Place = tuple[object, ...]  # an argument's position, then the keys and indices within it
+Prepared = tuple[Callable[..., Any], list[Any]]  # what to call, and its vetted arguments
 
 
 class StandIns:
@@ -36,6 +39,7 @@ class StandIns:
         self._key, self._version, self._settings = key, version, settings
         self._subjects = {subject.name: subject for subject in version.stand_ins}
         self._caches: list[object] = []
+        self._copies: dict[int, np.ndarray] = {}  # of one call's arrays, by the id of each
         self._entries, self._seconds = 0, 0.0
 
     @cached_property
@@ -45,18 +49,24 @@ class StandIns:
     def answer(self, name: str, args: list[Any], kwargs: dict[str, Any]) -> dict[str, object]:
         if self._reference is None:
             return {"refused": "it does not pass its own checks"}
+        runner, subject, self._copies = self._reference.runner, self._subjects.get(name), {}
         try:
+            number, douts = kwargs.pop(GRAPH, (None, None))
             if name == TRUE_VALUE:
-                return {"value": self._true_value(*args), "options": {}}
-            subject = self._subjects[name]
-            function = self._reference.runner.find(subject.file, subject.name)
-            bound = inspect.signature(function).bind(*args, **kwargs).args if kwargs else args
-            vetted = self._vet_all(bound, _own_sizes(subject))
-            given = subject.stand_in_arguments(vetted, self._settings)
-            self._expect_small([arg for arg in given if isinstance(arg, np.ndarray)])
-            given = (edge := self._reference.runner.edge).inward(given)
-            options = dict(given[-1]) if given and isinstance(given[-1], dict) else {}
-            value = self._call(function, given)
+                function, given = self._true_value(*args)
+            else:
+                function, given = self._stand_in(runner, self._subjects[name], args, kwargs)
+            # A call is made again for its gradients, and has to draw the same numbers then.
+            draws = nullcontext() if number is None else fixed_draws(number)
+            with runner.edge.running(given), draws:
+                if douts is not None:
+                    arrays = [self._copies.get(id(each)) for each in arrays_in([args, kwargs])]
+                    asked = [function, given, arrays, self._vet_all(douts[:MAX_ITEMS], {})]
+                    gradients = self._call(runner.edge.gradients, asked)
+                    return {"value": runner.edge.outward(gradients), "options": {}}
+                given = runner.edge.inward(given)
+                options = dict(given[-1]) if given and isinstance(given[-1], dict) else {}
+                value = self._call(function, given)
         except Exception as error:
             shapes = [arg.shape for arg in args[:5] if isinstance(arg, np.ndarray)]
             return {"refused": f"{type(error).__name__}, with arrays of shapes {shapes}"}
@@ -65,14 +75,23 @@ class StandIns:
             value = [*value[:-1], {"cache number": len(self._caches) - 1}]
         after = given[-1] if options and isinstance(given[-1], dict) else {}
         changed = {k: v for k, v in after.items() if v is not options.get(k)}
-        return {"value": edge.outward(value), "options": edge.outward(changed)}
+        return runner.edge.outward({"value": value, "options": changed})
 
-    def _true_value(self, name: str, variables: dict[str, object]) -> object:
+    def _stand_in(
+        self, runner: Runner, subject: Subject, args: list[Any], kwargs: dict[str, Any]
+    ) -> Prepared:
+        function = runner.find(subject.file, subject.name)
+        bound = inspect.signature(function).bind(*args, **kwargs).args if kwargs else args
+        vetted = self._vet_all(bound, _own_sizes(subject))
+        given = subject.stand_in_arguments(vetted, self._settings)
+        self._expect_small([arg for arg in given if isinstance(arg, np.ndarray)])
+        return function, given
+
+    def _true_value(self, name: str, variables: dict[str, object]) -> Prepared:
         recipe, self._entries = self._version.recipes[name], 0  # nothing of the last one is kept
         vetted = self._vet_all([variables[each] for each in recipe.variables], {})
-        given = dict(zip(recipe.variables, vetted, strict=True))
-        self._expect_small([each for each in given.values() if isinstance(each, np.ndarray)])
-        return self._call(recipe.follow, [given])
+        self._expect_small([each for each in vetted if isinstance(each, np.ndarray)])
+        return recipe.follow, [dict(zip(recipe.variables, vetted, strict=True))]
 
     def _call(self, function: Callable[..., Any], args: list[object]) -> Any:
         start = time.thread_time()
@@ -111,7 +130,8 @@ class StandIns:
             self._entries += value.size + 100
             if self._entries > MAX_ENTRIES:
                 raise MemoryError
-            return value.copy()
+            copy = self._copies[id(value)] = value.copy()
+            return copy
         if isinstance(value, int) and place in too_large:
             return float(value)  # good for arithmetic, but not as a size
         if isinstance(value, str):

@@ -5,8 +5,10 @@ Loading a kit runs its code, so never load one that came with a submission.
 
 import hashlib
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache, cached_property
+from importlib.util import find_spec
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -22,6 +24,8 @@ if TYPE_CHECKING:
 IMPORTS_BUILT_IN = re.compile(
     rb"(?m)^[ \t]*(?:(?:from|import) normlab\.builtin|from normlab import .*\bbuiltin)\b"
 )
+CPU_TORCH = "torch --index-url https://download.pytorch.org/whl/cpu"
+PYPI_NAMES = {"cv2": "opencv-python-headless", "PIL": "pillow", "sklearn": "scikit-learn"}
 # The first is a LIBRARY, and the others hold the reference.
 NOT_IMPORTS = ("torch", "normlab", "solutions")
 
@@ -91,8 +95,8 @@ class Kit:
         return getattr(self._declarations, "LAYOUT", Layout())
 
     @property
-    def libraries(self) -> tuple[str, ...]:
-        """The installed packages that students may import besides numpy: LIBRARY and IMPORTS."""
+    def declared_libraries(self) -> tuple[str, ...]:
+        """LIBRARY and IMPORTS, without numpy."""
         library = getattr(self._declarations, "LIBRARY", "numpy")
         imports = getattr(self._declarations, "IMPORTS", [])
         file = self.checks / "__init__.py"
@@ -106,6 +110,23 @@ class Kit:
                 f" {', '.join(NOT_IMPORTS)}."
             )
         return tuple(name for name in (library, *imports) if name != "numpy")
+
+    @cached_property
+    def libraries(self) -> tuple[str, ...]:
+        """The packages that a worker loads besides numpy. With torch comes einops, if installed."""
+        from ..worker.loader import ANNOTATIONS
+
+        names = [name for name in self.declared_libraries if name not in ANNOTATIONS]
+        if "torch" in names and "einops" not in names and find_spec("einops"):
+            names.append("einops")
+        return tuple(names)
+
+    def require_libraries(self) -> None:
+        if missing := [name for name in self.libraries if not find_spec(name)]:
+            raise UserError(
+                f"this assignment needs {' and '.join(missing)}, which this Python lacks. Run:\n"
+                + "\n".join(f"    python -m pip install {each}" for each in pip_arguments(missing))
+            )
 
     @cached_property
     def parts(self) -> "dict[str, Part]":
@@ -143,6 +164,12 @@ class Kit:
             if not hasattr(module, name):
                 raise UserError(f"{self.checks / '__init__.py'} has to declare {name}.")
         return module
+
+
+def pip_arguments(libraries: Sequence[str]) -> list[str]:
+    """What follows each `pip install`. PyPI's torch for Linux brings gigabytes of CUDA."""
+    others = " ".join(PYPI_NAMES.get(name, name) for name in libraries if name != "torch")
+    return [CPU_TORCH] * ("torch" in libraries) + [others] * bool(others)
 
 
 @cache

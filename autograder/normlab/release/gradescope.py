@@ -7,6 +7,7 @@ from pathlib import Path
 
 from ..course import Course
 from ..files import require_own_zip, write_zip
+from ..kit import pip_arguments
 from . import engine, handout
 from .hosted import SECRET
 
@@ -26,6 +27,8 @@ def write(target: Path, course: Course, seed: int | None) -> str:
             f"{line}\n" for line in requires("normlab") or [] if line.startswith("numpy")
         ),
     }
+    libraries = [*dict.fromkeys([*course.kit.declared_libraries, *course.kit.libraries])]
+    texts["libraries.txt"] = "".join(f"{line}\n" for line in pip_arguments(libraries))
     for name, script in SCRIPTS.items():
         texts[name] = Path(__file__).with_name(script).read_text(encoding="utf-8")
     write_zip(target, files | {name: text.encode() for name, text in texts.items()})

@@ -13,7 +13,7 @@ from ..course import Course
 from ..errors import UserError
 from ..files import PARTIAL, write_atomic, write_zip
 from ..judge.scoring import hidden_points
-from ..kit import hidden
+from ..kit import hidden, pip_arguments
 from ..questions import questions
 from ..reports.text import counted
 from ..stubs import stubs
@@ -121,12 +121,17 @@ def _readme(course: Course, first: str) -> str:
     for name, worth in course.questions.items():
         title = questions(course.kit.notebooks)[name].title
         rows.append(f"|Written answer: {title}|`{name}`|{worth:g}|")
+    libraries = course.kit.declared_libraries
     template = Template(Path(__file__).with_name("handout.md").read_text(encoding="utf-8"))
     return template.substitute(
         vars(course.limits),
         title=course.title,
         due=f"**Due {_in_words(course.due)}.** " if course.due else "",
         first=first,
+        installs="".join(
+            f"\n    python -m pip install {each}" for each in pip_arguments(libraries)
+        ),
+        libraries=", ".join(["numpy", *libraries]),
         hidden=" and the hidden ones" * any(hidden_points(parts[n], 1) for n in course.parts),
         attempts=f" Gradescope grades only your first {counted(course.max_attempts, 'submission')}."
         if course.max_attempts

@@ -33,7 +33,8 @@ def main(root: Path) -> None:
 
 def _grade(root: Path, course: Course, target: Path) -> Result:
     secret_file = root / "source" / SECRET
-    confinement = sandbox.choose([secret_file, target, course.kit.solutions], required=True)
+    private = [secret_file, target, course.kit.solutions]
+    confinement = sandbox.choose(private, required=True, libraries=course.kit.libraries)
     with Judge(course, confinement) as judge:
         secret = json.loads(secret_file.read_bytes())["secret"]
         return judge_path(judge, course, root / "submission", secret)

@@ -29,4 +29,7 @@ if ! "$python" -c 'import ensurepip' 2>/dev/null; then
 fi
 "$python" -m venv venv
 venv/bin/python -m pip install --no-cache-dir -r source/requirements.txt
+while read -r -a arguments; do
+    venv/bin/python -m pip install --no-cache-dir "${arguments[@]}" </dev/null
+done <source/libraries.txt
 venv/bin/python -m compileall -q source/normlab source/checks

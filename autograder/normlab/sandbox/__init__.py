@@ -48,6 +48,7 @@ class Sandbox:
 
             return _early.pop((limits.memory_mb, libraries), None) or Forker(limits, libraries)
         if self.name == "WebAssembly":
+            _require_only_numpy(libraries)
             from .wasm import WasmLauncher
 
             return WasmLauncher(limits)
@@ -66,7 +67,9 @@ def start_early() -> None:
         _early[Limits().memory_mb, ()] = box.launcher(Limits())
 
 
-def choose(private: Iterable[Path] = (), required: bool = False) -> Sandbox:
+def choose(
+    private: Iterable[Path] = (), required: bool = False, libraries: tuple[str, ...] = ()
+) -> Sandbox:
     """seccomp where there is that. Elsewhere, WebAssembly if a sandbox is required, or else none.
 
     NORMLAB_SANDBOX=webassembly asks for WebAssembly on any machine.
@@ -79,6 +82,7 @@ def choose(private: Iterable[Path] = (), required: bool = False) -> Sandbox:
         return Sandbox("seccomp", paths)
     if not wanted and not required:
         return NONE
+    _require_only_numpy(libraries)
     if not all(map(importlib.util.find_spec, WASM_LIBRARIES)):
         raise UserError(
             "student code has to be confined by WebAssembly here, which is not installed. With"
@@ -88,3 +92,12 @@ def choose(private: Iterable[Path] = (), required: bool = False) -> Sandbox:
 
     compile_once()
     return Sandbox("WebAssembly", paths)
+
+
+def _require_only_numpy(libraries: tuple[str, ...]) -> None:
+    if libraries:
+        kit = "a PyTorch kit" if "torch" in libraries else f"a kit that imports {libraries[0]}"
+        raise UserError(
+            f"{kit} needs Linux, WSL 2 or Gradescope to be graded. The sandbox here would be"
+            " WebAssembly, which has only numpy."
+        )

@@ -2,10 +2,15 @@
 
 import contextlib
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
+
+# Given the gradient at each output of a call, returns that of each of arrays_in(its arguments).
+Gradients = Callable[[Sequence[object]], list[object]]
+# Among a stand-in's keywords, this has the call's number and, to ask for Gradients, the douts.
+GRAPH = "_normlab_graph"
 
 
 class Edge:
@@ -23,6 +28,26 @@ class Edge:
         """What has to be in force while the code answers a request, or loads."""
         return contextlib.nullcontext()
 
+    def is_tensor(self, value: object) -> bool:
+        return False
+
+    def attributes(self, instance: object) -> dict[str, object]:
+        return getattr(instance, "__dict__", {})
+
+    def connected(self, result: Any, arguments: object, gradients: Gradients) -> Any:
+        """The judge's result for some arguments, joined to them in autograd's graph."""
+        return result
+
+    def gradients(
+        self,
+        function: Callable[..., Any],
+        args: list[object],
+        arrays: Sequence[object],
+        douts: Sequence[object],
+    ) -> list[object]:
+        """The judge's side of `connected`: a call's gradient for each of the arrays in its args."""
+        raise TypeError("numpy has no autograd")
+
 
 def edge_for(libraries: Sequence[str]) -> Edge:
     if "torch" not in libraries:
@@ -30,6 +55,19 @@ def edge_for(libraries: Sequence[str]) -> Edge:
     from .pytorch import TorchEdge
 
     return TorchEdge()
+
+
+def flattened(value: object) -> Iterator[Any]:
+    if isinstance(value, dict | list | tuple):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from flattened(item)
+    else:
+        yield value
+
+
+def arrays_in(value: object) -> list[Any]:
+    """The arrays or tensors that a message of this value holds. Those with no axes are numbers."""
+    return [each for each in flattened(value) if getattr(each, "ndim", 0)]
 
 
 def seed_draws(seed: int) -> None:

@@ -1,5 +1,6 @@
 """One submission inside a worker: its loaded copies, and its exceptions put as data."""
 
+import itertools
 import warnings
 from collections.abc import Callable, Mapping, Sequence
 from copy import deepcopy
@@ -7,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from .edge import Edge, edge_for
+from .edge import GRAPH, Edge, edge_for
 from .loader import Package, Unavailable
 from .numpy_versions import ARRAY_AS_NUMBER, needs_other_numpy
 from .protocol import DEFER, TRUE_VALUE, Copy, Error, Frame, Request, Row, rewritten, unpack
@@ -36,6 +37,7 @@ class Host:
     ) -> None:
         self._libraries, self._edge = libraries, edge_for(libraries)
         self._sources, self._packages, self._ask_judge = sources, packages, ask_judge
+        self._calls = itertools.count()
         self._runners: dict[Copy, Replayer] = {}
         self._runner = self._runner_for(Copy())
         self._outdated: list[Frame] = []
@@ -89,31 +91,46 @@ class Host:
         return self._runners[copy]
 
     def _stand_in(self, name: str) -> Callable[..., object]:
-        def call(*args: Any, **kwargs: object) -> object:
-            if name == TRUE_VALUE:
-                args = args[0], numeric_variables(args[1], self._edge)
-            ask = {"stand_in": name, "args": args, "kwargs": kwargs}
-            reply = self._edge.inward(self._ask_judge(self._edge.outward(ask)))
+        edge = self._edge
+
+        def ask(args: Sequence[object], kwargs: dict[str, object]) -> dict[str, Any]:
+            reply = self._ask_judge({"stand_in": name, "args": args, "kwargs": kwargs})
             if "refused" in reply:
                 raise ValueError(f"{name} cannot work with these arguments: {reply['refused']}")
+            return edge.inward(deepcopy(reply))  # The arrays of a message are read-only.
+
+        def call(*args: Any, **kwargs: object) -> object:
+            if name == TRUE_VALUE:
+                args = args[0], numeric_variables(args[1], edge)
+            (sent, named), number = edge.outward((args, kwargs)), next(self._calls)
+
+            def gradients(douts: Sequence[object]) -> list[object]:
+                return ask(sent, named | {GRAPH: [number, edge.outward(douts)]})["value"]
+
+            graph = {GRAPH: [number, None]} if "torch" in self._libraries else {}
+            reply = ask(sent, named | graph)
             if reply["options"]:
                 options = next(a for a in (*args, *kwargs.values()) if isinstance(a, dict))
                 options.update(reply["options"])
-            value = deepcopy(reply["value"])  # The arrays of a message are read-only.
-            return tuple(value) if isinstance(value, list) else value
+            value = tuple(reply["value"]) if isinstance(reply["value"], list) else reply["value"]
+            return edge.connected(value, (args, kwargs), gradients)
 
         return call
 
 
 def numeric_variables(variables: Mapping[str, object], edge: Edge) -> dict[str, object]:
     """Copies of a function's arrays, numbers and dicts of options, with those of its `self`."""
-    attributes = getattr(variables.get("self"), "__dict__", {})
+
+    def copy(value: Any) -> object:
+        return value.clone() if edge.is_tensor(value) else plain(value)
+
+    attributes = edge.attributes(variables.get("self"))
     found: dict[str, object] = {}
     for name, value in [*variables.items(), *((f"self.{k}", v) for k, v in attributes.items())]:
-        if isinstance(value := edge.outward(value), dict):
-            found[name] = {key: plain(item) for key, item in value.items()}
-        elif isinstance(value, np.ndarray | np.number | int | float):
-            found[name] = plain(value)
+        if isinstance(value, dict):
+            found[name] = {key: copy(item) for key, item in value.items()}
+        elif edge.is_tensor(value) or isinstance(value, np.ndarray | np.number | int | float):
+            found[name] = copy(value)
     return found
 
 
@@ -147,5 +164,7 @@ def describe(error: BaseException, sources: dict[str, str]) -> Error:
     if isinstance(error, SyntaxError) and error.filename in sources:
         text, frames = error.msg, [*frames[:-1], Frame(error.filename, error.lineno or 1)]
     kinds = [kind.__name__ for kind in type(error).__mro__ if not kind.__name__.startswith("_")]
+    if "DefaultCPUAllocator" in text:  # how torch says it
+        kinds.insert(0, "MemoryError")
     other = last is not None and needs_other_numpy(error, last, sources)
     return Error(kinds, text[:MAX_TEXT], frames[-3:], other)

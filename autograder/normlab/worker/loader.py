@@ -24,6 +24,8 @@ FOREIGN = {
     *("numpy", "optax", "paddle", "pandas", "past", "PIL", "scipy", "six", "skimage", "sklearn"),
     *("sympy", "tensorflow", "tflearn", "theano", "tinygrad", "torch", "torchvision", "tqdm"),
 }
+# These only annotate code and check its annotations, so it runs the same without them.
+ANNOTATIONS = ("jaxtyping", "beartype", "typeguard", "torchtyping")
 
 
 class Unavailable:
@@ -44,6 +46,26 @@ class Unavailable:
 
     __call__ = __getitem__ = __mro_entries__ = __float__ = __array__ = _refuse
     __add__ = __radd__ = __mul__ = __rmul__ = _refuse
+
+
+class Annotation:
+    """Stands for all that is in one of ANNOTATIONS: a type that fits anything, or a decorator."""
+
+    def __getattr__(self, name: str) -> Any:
+        if name.startswith("__"):
+            raise AttributeError(name)
+        return self
+
+    def __getitem__(self, other: object) -> "Annotation":
+        return self
+
+    __or__ = __ror__ = __getitem__
+
+    def __call__(self, function: object = None, **options: object) -> object:
+        return function or self
+
+    def __instancecheck__(self, value: object) -> bool:
+        return True
 
 
 class Package:
@@ -140,6 +162,8 @@ class Package:
         """Student code's __import__."""
         path = (globals or {}).get("__file__", "")
         top = name.partition(".")[0]
+        if level == 0 and top in ANNOTATIONS:
+            return Annotation()
         try:
             if level == 0 and (top in self._libraries or top in sys.stdlib_module_names):
                 module = self._import_library(name, path, fromlist or ())

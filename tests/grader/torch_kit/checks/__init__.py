@@ -16,8 +16,12 @@ scale = Function(
     "Scale.forward", "work.py", inputs, backward="Scale.backward", gradients=["x", "w"]
 )
 rms = Function("rms", "work.py", inputs)
+twice = Function("twice", "work.py", inputs, uses=[scale])
+slope = Function("slope", "work.py", inputs, uses=[rms])
 
 PARTS = [
-    Part("scale", "Scaling", 50, [values(scale), gradients(scale)]),
-    Part("rms", "RMS", 50, [values(rms), inputs_unchanged(rms)]),
+    Part("scale", "Scaling", 25, [values(scale), gradients(scale)]),
+    Part("rms", "RMS", 25, [values(rms), inputs_unchanged(rms)]),
+    Part("twice", "Scaling twice", 25, [values(twice)]),
+    Part("slope", "A slope by autograd", 25, [values(slope)]),
 ]
