@@ -1,7 +1,9 @@
 """A PyTorch kit: tensors at the worker's edge, in the same sandbox."""
 
 import os
-import zipfile
+import re
+import shutil
+import subprocess
 from dataclasses import replace
 from pathlib import Path
 
@@ -15,10 +17,12 @@ from normlab.errors import UserError
 from normlab.judge import Judge
 from normlab.judge.backends import InProcess
 from normlab.limits import Limits
-from normlab.release import gradescope
+from normlab.release import gradescope, handout
 from normlab.sandbox import library
 from normlab.sandbox.connection import prove
 from normlab.submission import Submission
+from normlab.worker.autograd import _has_own_backward
+from normlab.worker.edge import edge_for
 from normlab.worker.loader import Package
 from normlab.worker.protocol import Call
 
@@ -55,6 +59,9 @@ OWN_BACKWARD = """
 class Same(torch.autograd.Function):
     forward = staticmethod(lambda ctx, x: x.clone())
     backward = staticmethod(lambda ctx, dout: dout.float().cuda())
+def through(x):
+    zero = torch.zeros_like(x, requires_grad=True)
+    return torch.autograd.grad(Same.apply(zero), zero, x.detach())[0]
 """
 ANNOTATED = """
 from beartype import beartype
@@ -74,7 +81,8 @@ def same(x: Float[torch.Tensor, "n d"] | None) -> Float[torch.Tensor, "n d"]:
         ("x = x.cuda().to('cuda:0').to(0).to(torch.device('cuda'), torch.float32)", ""),
         ("x = x + torch.zeros(1, device='cuda'); torch.cuda.synchronize()", ""),
         ("x = x + 0 * net(torch.ones(2))", "net = torch.nn.Linear(2, 1).cuda().to('cuda').float()"),
-        ("x = Same.apply(x)", OWN_BACKWARD),
+        ("w = torch.cuda.FloatTensor(w.tolist()) @ torch.eye(len(w))", ""),
+        ("w = through(w)", OWN_BACKWARD),
         ("x = f(x)", "f = torch.compile(dynamic=True)(torch.jit.script(lambda x: x))"),
         ("torch.set_num_threads(8); torch.ones(300, 300).mm(torch.ones(300, 300))", ""),
         ("torch.manual_seed(1); print(x)", "torch.set_default_device('cuda')"),
@@ -174,7 +182,24 @@ def test_without_seccomp_check_works_and_grade_says_what_it_needs(monkeypatch):
         assert not judge.sandbox.confined and grade(judge, with_rms("x = x.cuda()")).score == 100
 
 
-def test_gradescope_installs_the_cpu_build(tmp_path):
-    gradescope.write(tmp_path / "a.zip", COURSE, 0)
-    with zipfile.ZipFile(tmp_path / "a.zip") as archive:
-        assert archive.read("libraries.txt").decode().startswith(kit.CPU_TORCH)
+def test_the_handout_and_gradescope_install_the_cpu_build(tmp_path):
+    assert f"pip install {kit.CPU_TORCH}\n" in handout._readme(COURSE, "")
+    assert "1152 MB" in gradescope.write(tmp_path / "a.zip", COURSE, 0)
+    shutil.unpack_archive(tmp_path / "a.zip", tmp_path / "source")
+    for python in tmp_path / "python3", tmp_path / "venv/bin/python":
+        python.parent.mkdir(parents=True, exist_ok=True)
+        python.write_text('#!/bin/sh\n[ "$2" != pip ] || echo "$@"\n')
+        python.chmod(0o755)
+    env = {"PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    said = subprocess.check_output(["bash", tmp_path / "source/setup.sh"], env=env, text=True)
+    assert re.search(r"install .* torch==[\d.]+ --index-url \S+/cpu\n", said)
+    assert ("einops" in said) == ("einops" in KIT.libraries)
+
+
+def test_a_stand_in_passes_gradients_on_but_is_no_backward_pass_by_hand():
+    import torch
+
+    edge, x = edge_for(["torch"]), torch.ones(2, requires_grad=True)
+    out = edge.connected(torch.zeros(2), [x], lambda douts: [3 * douts[0]])
+    assert torch.autograd.grad(out.sum(), x)[0].tolist() == [3, 3]
+    assert not _has_own_backward(out)

@@ -1,6 +1,7 @@
 """The autograder zip for Gradescope: engine, course, kit, secret seed and two scripts."""
 
 import json
+import re
 import secrets
 from importlib.metadata import requires
 from pathlib import Path
@@ -13,6 +14,7 @@ from .hosted import SECRET
 
 SCRIPTS = {"setup.sh": "setup.sh", "run_autograder": "run_autograder.sh"}
 OWN_MEMORY_MB = 256  # for the judge, and for Python and numpy in the worker
+TORCH_MB = 384  # more, for torch in both
 
 
 def write(target: Path, course: Course, seed: int | None) -> str:
@@ -21,19 +23,25 @@ def write(target: Path, course: Course, seed: int | None) -> str:
     files = handout.kit_files(course) | engine.kit_folder(course.kit.solutions, "**/*")
     files |= engine.files("gradescope", course)
     secret = secrets.randbits(128) if seed is None else seed
+    libraries = [*dict.fromkeys([*course.kit.declared_libraries, *course.kit.libraries])]
+    installs = "".join(f"{line}\n" for line in pip_arguments(libraries))
     texts = {
         SECRET: json.dumps({"format": 1, "secret": secret}),
-        "requirements.txt": "".join(
-            f"{line}\n" for line in requires("normlab") or [] if line.startswith("numpy")
-        ),
+        "requirements.txt": f"{_requirement('numpy')}\n",
+        "libraries.txt": re.sub("^torch ", f"{_requirement('torch')} ", installs),
     }
-    libraries = [*dict.fromkeys([*course.kit.declared_libraries, *course.kit.libraries])]
-    texts["libraries.txt"] = "".join(f"{line}\n" for line in pip_arguments(libraries))
+    memory_mb = course.limits.memory_mb + OWN_MEMORY_MB + TORCH_MB * ("torch" in libraries)
     for name, script in SCRIPTS.items():
         texts[name] = Path(__file__).with_name(script).read_text(encoding="utf-8")
     write_zip(target, files | {name: text.encode() for name, text in texts.items()})
     return (
         f"Wrote {target}. It holds the solutions, so keep it from students.\n"
         f"Upload it to Gradescope, set Autograder Points to {course.max_score}, and give the "
-        f"container {course.limits.memory_mb + OWN_MEMORY_MB} MB or more."
+        f"container {memory_mb} MB or more."
     )
+
+
+def _requirement(name: str) -> str:
+    """A package, in the versions that normlab is tested with."""
+    lines = (line for line in requires("normlab") or [] if line.startswith(name))
+    return next(lines, name).partition(";")[0].replace(" ", "")

@@ -11,6 +11,7 @@ from functools import cache
 from types import FrameType
 from typing import Any
 
+from .edge import flattened
 from .protocol import AUTOGRAD, Autograd
 
 ENGINE = "run_backward"  # every way of asking autograd for a gradient ends in this call
@@ -33,7 +34,9 @@ class Graph:
         import torch
 
         tracked = [args[position] for position in self._request.tracked]
-        self.inputs = [tensor.requires_grad_() for tensor in _tensors(tracked)]
+        self.inputs = [
+            each.requires_grad_() for each in flattened(tracked) if torch.is_tensor(each)
+        ]
         self._owner: Any = getattr(function, "__self__", None)
         if torch.autograd.Function in getattr(function, "__mro__", ()):
             function = function.apply
@@ -176,14 +179,6 @@ def _mode() -> Any:
     return Noting
 
 
-def _tensors(value: Any) -> Iterator[Any]:
-    if isinstance(value, dict | list | tuple):
-        for item in value.values() if isinstance(value, dict) else value:
-            yield from _tensors(item)
-    elif hasattr(value, "requires_grad_"):
-        yield value
-
-
 def _locate(owner: Any, dotted: str) -> tuple[Any, str]:
     """The object that has the last attribute of a dotted name, and that attribute's name."""
     *steps, last = dotted.split(".")
@@ -193,12 +188,15 @@ def _locate(owner: Any, dotted: str) -> tuple[Any, str]:
 
 
 def _has_own_backward(tensor: Any) -> bool:
-    """Whether an autograd.Function helped to make a tensor."""
+    """Whether an autograd.Function helped to make a tensor. The grader's own does not count."""
     import torch
+
+    from .pytorch import Supplied
 
     seen, waiting = set(), [tensor.grad_fn]
     while waiting:
         if (node := waiting.pop()) is not None and node not in seen:
             seen.add(node)
             waiting += [earlier for earlier, _ in node.next_functions]
-    return any(isinstance(node, torch.autograd.function.BackwardCFunction) for node in seen)
+    by_hand = (node for node in seen if isinstance(node, torch.autograd.function.BackwardCFunction))
+    return any(node._forward_cls is not Supplied for node in by_hand)

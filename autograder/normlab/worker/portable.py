@@ -9,6 +9,7 @@ from torch import Tensor
 from torch.autograd.function import BackwardCFunction
 
 GPUS = ("cuda", "mps", "xpu")
+FLOATS = torch.FloatTensor
 OLD_TYPES = {"Float": torch.float32, "Double": torch.float64, "Long": torch.int64}
 
 
@@ -77,8 +78,10 @@ REPLACED = [
 @contextlib.contextmanager
 def portable(dtype: torch.dtype) -> Iterator[None]:
     """Have float32 and the default dtype mean this one. Afterwards torch is as it was."""
+    floats = torch.DoubleTensor if dtype == torch.float64 else FLOATS
+    old_types = [(owner, "FloatTensor", floats) for owner in (torch, torch.cuda)]
     with contextlib.ExitStack() as restore:
-        for owner, name, replacement in REPLACED:
+        for owner, name, replacement in REPLACED + old_types:
             restore.callback(setattr, owner, name, getattr(owner, name))
             setattr(owner, name, replacement)
         restore.callback(torch.set_default_dtype, torch.get_default_dtype())

@@ -48,7 +48,7 @@ class TorchEdge(Edge):
                 given = dict(zip(places, douts, strict=True))
                 return gradients([given.get(i) for i in range(len(items))])
 
-            outputs = _Supplied.apply([items[i] for i in places], backward, *inputs)
+            outputs = Supplied.apply([items[i] for i in places], backward, *inputs)
             for i, output in zip(places, outputs, strict=True):
                 items[i] = output
         return tuple(items) if several else items[0]
@@ -76,7 +76,7 @@ class TorchEdge(Edge):
         return [dict(zip(leaves, found, strict=True)).get(id(array)) for array in arrays]
 
 
-class _Supplied(torch.autograd.Function):
+class Supplied(torch.autograd.Function):
     """A step of the graph whose outputs came from the judge, as its gradients will."""
 
     @staticmethod
