@@ -21,27 +21,41 @@ SIGMAS = 6.5  # how far a statistic may stray; right code does so about once in 
 MANY = 200  # entries, below which a random array's spread tells too little
 
 
-def initial_params(model: Model, configs: Configs | None = None, *, weight: float = 2) -> Check:
+def initial_params(
+    model: Model, configs: Configs | None = None, *, weight: float = 2, names: bool = True
+) -> Check:
     """The claim that a new model's params are as the reference's: random ones, in their spread.
 
     Args:
         configs: larger models than its own. A spread is judged from 200 entries up.
+        names: False if the assignment leaves their names to the student.
     """
 
     def run(t: Trial) -> None:
-        start = _start(model, configs or model.configs)
+        start = (_start if names else _start_by_any_name)(model, configs or model.configs)
         yours = t.readings(start)
         if yours.interruption:
             raise yours.interruption
         expected = t.key.expected(start, t.seed)["summary"]
         fail_on(map(_start_fault, yours.by_quantity["summary"], expected))
 
-    title = "params starts with the right names, shapes, values and dtype"
+    title = f"params starts with the right {'names, ' * names}shapes, values and dtype"
     return Check("initialisation", title, model, run, weight)
 
 
 @probe
 def _start(code: Code, draw: Draw, model: Model, configs: Configs) -> Iterator[Reading]:
+    return _summaries(code, draw, model, configs, names=True)
+
+
+@probe
+def _start_by_any_name(code: Code, draw: Draw, model: Model, configs: Configs) -> Iterator[Reading]:
+    return _summaries(code, draw, model, configs, names=False)
+
+
+def _summaries(
+    code: Code, draw: Draw, model: Model, configs: Configs, names: bool
+) -> Iterator[Reading]:
     """For each parameter: its mean, std, size and bytes to an entry."""
     misnamed = None
     for config in configs(draw):
@@ -55,7 +69,7 @@ def _start(code: Code, draw: Draw, model: Model, configs: Configs) -> Iterator[R
             value, own = built.initial(params, name, shape), built.own(name)
             summary = [value.mean(), value.std(), value.size, np.asarray(params[own]).itemsize]
             yield Reading("summary", own, np.array(summary), built.tried)
-        if set(params) != set(config.params):
+        if set(params) != set(config.params if names else map(built.own, config.params)):
             misnamed = misnamed or Failed(message, tried=built.tried)
     if misnamed:  # last, so that it hides no dearer fault
         raise misnamed

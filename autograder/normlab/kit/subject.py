@@ -14,6 +14,7 @@ class Subject:
     """A function or a class that students write.
 
     Attributes:
+        name: "Conv.forward" is a static method, and "make()" is what the function `make` returns.
         file: where the kit has it. A student who defines it only elsewhere is graded there.
         uses: other subjects that it is built from. Where a student's is faulty, the reference's
             stands in for it, so list nothing that would do this subject's own work.

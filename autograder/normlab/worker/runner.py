@@ -4,6 +4,7 @@ What student code makes can be of any type, so this module has more `Any` than o
 """
 
 import inspect
+import sys
 from collections.abc import Callable
 from functools import reduce
 from typing import Any
@@ -60,7 +61,9 @@ class Runner:
                 return self.package.file(file) is not None
 
     def find(self, file: str, name: str) -> Any:
-        """A function or a class. With a dot in its name, it is an attribute of a class."""
+        """A function or a class. See Subject for a name with a dot or with parentheses."""
+        if name.endswith("()"):
+            return self.find(file, name.removesuffix("()"))()
         module, (first, *rest) = self.package.file(file), name.split(".")
         try:
             return reduce(getattr, rest, (vars(module) if module else {})[first])
@@ -150,6 +153,8 @@ class Runner:
             return {key: self._argument(item) for key, item in value.items()}
         if isinstance(value, list | tuple):
             return type(value)(map(self._argument, value))
+        if type(value) is str:  # so that `mode is "train"` holds, as it does for a literal
+            return sys.intern(value)
         return self.edge.inward(value)
 
 

@@ -58,5 +58,5 @@ def same_mask(t: nl.Trial, backward: nl.Backward) -> None:
         _expect("dx", dx, dout * done.out / arguments["x"], done)
 
 
-DROPOUT = layer("Dropout", FULLY_CONNECTED, _inputs, "x")
+DROPOUT = layer("Dropout", FULLY_CONNECTED, _inputs, "x", forbidden=["dropout", "autograd"])
 CHECKS = [training(DROPOUT), testing(DROPOUT), same_mask(nl.backward_of(DROPOUT))]

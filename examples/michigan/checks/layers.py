@@ -74,7 +74,7 @@ def signs(draw: Draw) -> list[Arguments]:
 
 LINEAR = layer("Linear", FULLY_CONNECTED, features, "x w b")
 RELU = layer("ReLU", FULLY_CONNECTED, signs, "x")
-CONV = layer("Conv", CONVOLUTIONAL, squares, "x w b")
-POOL = layer("MaxPool", CONVOLUTIONAL, tiles, "x")
+CONV = layer("Conv", CONVOLUTIONAL, squares, "x w b", forbidden=["conv2d", "autograd"])
+POOL = layer("MaxPool", CONVOLUTIONAL, tiles, "x", forbidden=["max_pool2d", "autograd"])
 CONV_CHECKS = _checks(CONV, {oblongs: "unequal sides", unpadded: "no padding"})
 POOL_CHECKS = _checks(POOL, {overlaps: "windows that overlap", gaps: "unequal sides and gaps"})

@@ -71,7 +71,7 @@ def _passes(
 
 
 CHECKS = [
-    nl.initial_params(NET, wide),
+    nl.initial_params(NET, wide, names=False),
     nl.predictions(NET),
     *_passes(usual, "with and without batch norm", essential=True),
     *_passes(penalised, "with a penalty"),

@@ -7,6 +7,7 @@ import normlab as nl
 from .layers import CONVOLUTIONAL, Shape, layer
 
 STATISTICS = "running_mean", "running_var"
+BORROWED = "batch_norm", "autograd"
 
 
 def _batch(draw: nl.Draw, shape: Shape, size: float, **options: object) -> nl.Arguments:
@@ -70,6 +71,8 @@ def simplified(t: nl.Trial, backward: nl.Backward) -> None:
     nl.refuse_numerical(t, backward)
 
 
-BATCH = layer("BatchNorm", CONVOLUTIONAL, rows, "x gamma beta")
+BATCH = layer("BatchNorm", CONVOLUTIONAL, rows, "x gamma beta", forbidden=BORROWED)
 ALT = nl.backward_of(BATCH, "BatchNorm.backward_alt")
-SPATIAL = layer("SpatialBatchNorm", CONVOLUTIONAL, images, "x gamma beta", uses=[BATCH])
+SPATIAL = layer(
+    "SpatialBatchNorm", CONVOLUTIONAL, images, "x gamma beta", uses=[BATCH], forbidden=BORROWED
+)

@@ -133,7 +133,8 @@ class DeepConvNet:
     """{3 x 3 conv, size kept - [batch norm] - ReLU - [2 x 2 pool]} x (L - 1) - linear - softmax.
 
     `max_pools` lists the layers that pool, from 0. `params` holds W1, b1, gamma1, beta1 and so
-    on: each W is normal with std `weight_scale`, b and beta are 0, and gamma is 1.
+    on, or names of your own. Each W is normal with std `weight_scale`, b and beta are 0, and
+    gamma is 1.
     """
 
     def __init__(
