@@ -49,6 +49,11 @@ def _nothing(*args: object, **kwargs: object) -> None:
     pass
 
 
+def _copy(function: Any) -> Callable[..., object]:
+    """An optimiser imports torch's compiler, which refuses one function under two names."""
+    return lambda *args, **kwargs: function(*args, **kwargs)
+
+
 def _uncompiled(code: object = None, *args: object, **kwargs: object) -> object:
     return _uncompiled if code is None else code
 
@@ -78,10 +83,11 @@ REPLACED = [
 @contextlib.contextmanager
 def portable(dtype: torch.dtype) -> Iterator[None]:
     """Have float32 and the default dtype mean this one. Afterwards torch is as it was."""
+    copies = [(owner, name, _copy(function)) for owner, name, function in REPLACED]
     floats = torch.DoubleTensor if dtype == torch.float64 else FLOATS
     old_types = [(owner, "FloatTensor", floats) for owner in (torch, torch.cuda)]
     with contextlib.ExitStack() as restore:
-        for owner, name, replacement in REPLACED + old_types:
+        for owner, name, replacement in copies + old_types:
             restore.callback(setattr, owner, name, getattr(owner, name))
             setattr(owner, name, replacement)
         restore.callback(torch.set_default_dtype, torch.get_default_dtype())
