@@ -1,6 +1,6 @@
 """Batch norm as a module and as an autograd.Function, and RMSNorm.
 
-Settings are never the defaults, and eps is near the variance, so that a slip in either shows.
+The essential checks use no default setting, and a large eps, so that a slip in any of them shows.
 """
 
 from collections.abc import Iterator
@@ -35,11 +35,11 @@ def affine(draw: Draw, features: int) -> dict[str, Array]:
 
 
 def batch(draw: Draw, *shape: int) -> Arguments:
-    return {"x": draw.uniform(shape, -1, 3)}
+    return {"x": draw.uniform(shape, -4, 8)}
 
 
 def training(draw: Draw) -> Iterator[Setup]:
-    for features, eps, momentum, sizes in (4, 0.1, 0.3, (7, 5)), (3, 0.5, 0.6, (3,)):
+    for features, eps, momentum, sizes in (4, 0.5, 0.3, (7, 5)), (3, 2.0, 0.6, (3,)):
         arguments = {"num_features": features, "eps": eps, "momentum": momentum}
         yield Setup(arguments, affine(draw, features), [batch(draw, n, features) for n in sizes])
 
@@ -56,18 +56,18 @@ def back_to_training(draw: Draw) -> Iterator[Setup]:
 
 
 def function_inputs(draw: Draw) -> Iterator[Arguments]:
-    for size, features, eps in (7, 4, 0.1), (3, 3, 0.5):
+    for size, features, eps in (7, 4, 0.5), (3, 3, 2.0):
         yield batch(draw, size, features) | affine(draw, features) | {"eps": eps}
 
 
-def vectors(draw: Draw, *shape: int, eps: float = 0.1) -> Setup:
+def vectors(draw: Draw, *shape: int, eps: float = 0.5) -> Setup:
     dim = shape[-1]
     return Setup({"dim": dim, "eps": eps}, {"weight": draw.alternating(dim)}, [batch(draw, *shape)])
 
 
 def sequences(draw: Draw) -> Iterator[Setup]:
     yield vectors(draw, 2, 3, 5)
-    yield vectors(draw, 3, 3, 3, eps=0.5)
+    yield vectors(draw, 3, 3, 3, eps=2.0)
 
 
 def other_axes(draw: Draw) -> Iterator[Setup]:

@@ -1,0 +1,127 @@
+"""Modules, optimisers and autograd functions, tried on the pytorch template."""
+
+import pytest
+
+from normlab import kit
+from normlab.course import Course
+from normlab.judge import Judge
+from normlab.submission import Submission
+
+pytestmark = pytest.mark.torch
+
+KIT = kit.Kit(kit.builtin().root / "templates/pytorch")
+RIGHT = kit.sources(KIT.solutions)
+WEIGHT = "self.weight = nn.Parameter(torch.ones(dim))"
+Z = "z = (x - mean) / std"
+MASKED = "masked = scores.masked_fill(future, -math.inf)"
+
+
+@pytest.fixture(scope="module")
+def grade():
+    """The checks that do not pass, after one piece of the reference is replaced."""
+    with Judge(Course(kit=KIT).only(["all"])) as judge:
+
+        def failures(parts, old, new, extra=""):
+            assert sum(text.count(old) for text in RIGHT.values()) == 1
+            sources = {name: text.replace(old, new) + extra for name, text in RIGHT.items()}
+            judge.parts, judge.locating = dict.fromkeys(parts.split(), 10), False
+            result = judge.grade(Submission(sources), "student")
+            assert not result.attention
+            return {check.id: check for check in result.checks if check.status != "passed"}
+
+        yield failures
+
+
+def named(failures):
+    return {mistake for check in failures.values() for mistake in check.mistakes}
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "torch.nn.functional.batch_norm(x, None, None, training=True, eps=eps)",
+        "getattr(torch, 'batch_' + 'norm')(x, None, None, None, None, True, 0.1, eps, False)",
+        "torch.ops.aten.native_batch_norm.default(x, None, None, None, None, True, 0.1, eps)[0]",
+        "partial(torch.native_batch_norm, x, None, None, None, None, True, 0.1, eps)()[0]",
+        "nn.LayerNorm(len(x), eps, elementwise_affine=False)(x.T).T",
+    ],
+)
+def test_a_forbidden_function_is_seen_however_it_is_reached(grade, call):
+    failures = grade("batchnorm_function", Z, f"z = {call}", "\nfrom functools import partial\n")
+    assert len(failures) == 3 and named(failures) == {"borrowed-work"}
+
+
+def test_a_forbidden_function_is_seen_in_a_backward_pass(grade):
+    call = "torch.ops.aten.native_batch_norm_backward"
+    arguments = "dz, z, None, None, None, 0 * std, std / std, True, 0.0, [True, False, False]"
+    failures = grade(
+        "batchnorm_function", "(dz - through_mean - through_var)", f"{call}({arguments})[0]"
+    )
+    assert named(failures) == {"borrowed-work"}
+
+
+def test_a_students_own_helper_may_have_a_forbidden_name(grade):
+    helper = "\ndef batch_norm(x, mean, std):\n    return (x - mean) / std\n"
+    assert not grade("batchnorm_function", Z, "z = batch_norm(x, mean, std)", helper)
+
+
+def test_a_plain_function_is_no_hand_written_backward_pass(grade):
+    plain = (
+        "\ndef BatchNormFunction(x, weight, bias, eps):\n"
+        "    return weight * (x - x.mean(0)) / (x.var(0, correction=0) + eps).sqrt() + bias\n"
+    )
+    failures = grade("batchnorm_function", Z, Z, plain)
+    assert "borrowed-work" in failures["batchnorm_function.gradients"].mistakes
+
+
+def test_an_inherited_update_is_borrowed(grade):
+    failures = grade("adamw", Z, Z, "\nclass AdamW(torch.optim.AdamW):\n    pass\n")
+    assert len(failures) == 3 and named(failures) == {"borrowed-work"}
+
+
+def test_a_wrong_hand_written_gradient_is_not_called_detached(grade):
+    failures = grade("batchnorm_function", "dz = dout * weight", "dz = dout * weight * 3")
+    assert "batchnorm_function.gradients" in failures and not named(failures)
+
+
+@pytest.mark.parametrize(
+    ("new", "words", "mistakes"),
+    [
+        ("self.weight = nn.Parameter(torch.ones(dim)) * 1", "not in the", {"unregistered-tensor"}),
+        ("self.register_buffer('weight', torch.ones(dim))", "a parameter", {"unregistered-tensor"}),
+        (f"{WEIGHT}.requires_grad_(False)", "requires grad", {"unregistered-tensor"}),
+        (f"{WEIGHT}; self.register_buffer('n', torch.ones(1))", "not have 'n'", set()),
+        ("self.weight = nn.Parameter(torch.ones(1, dim))", "shape (1, 5)", {"fixed-axes"}),
+    ],
+)
+def test_a_fault_in_the_state_dict_is_put_into_words(grade, new, words, mistakes):
+    failures = grade("rmsnorm", WEIGHT, new)
+    assert words in failures["rmsnorm.state_dict"].message and named(failures) == mistakes
+    assert "rmsnorm.values" not in failures and "rmsnorm.gradients" not in failures
+
+
+def test_a_tensor_that_the_state_dict_need_not_save_costs_nothing(grade):
+    assert not grade("rmsnorm", WEIGHT, f"{WEIGHT}; self.one = torch.ones(1)")
+
+
+def test_a_class_that_is_no_module_fails_without_breaking_the_grader(grade):
+    failures = grade("rmsnorm", "class RMSNorm(nn.Module):", "class RMSNorm:")
+    assert {check.status for check in failures.values()} == {"failed"}
+    assert "derive from nn.Module" in failures["rmsnorm.values"].message
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "part"),
+    [
+        (WEIGHT, "self.gain = nn.Parameter(torch.ones(dim))", "rmsnorm"),
+        (MASKED, "masked = scores.nonsense()", "attention"),
+    ],
+)
+def test_gradients_pass_through_a_stand_in(grade, old, new, part):
+    failures = grade("rmsnorm attention block", old, new)
+    assert {check.part for check in failures.values()} == {part}
+
+
+def test_a_stand_in_earns_a_wrong_block_nothing(grade):
+    extra = "\nRMSNorm.forward = lambda self, x: x\n"
+    assert "block.values" in grade("rmsnorm block", "torch.relu(", "torch.tanh(", extra)
