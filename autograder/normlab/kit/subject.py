@@ -21,7 +21,7 @@ class Subject:
         forbidden: in a PyTorch kit, names of torch's functions that it may not run, such as
             "batch_norm". "autograd" means that its backward pass has to be written by hand.
         stand_in: in a PyTorch kit, an expression in `torch` that does the same work. It stands in
-            for a faulty one where it is used, since the reference's numbers carry no gradient.
+            for a faulty one where it is used, even if that is a class or the key is a handout's.
     """
 
     name: str
