@@ -15,6 +15,7 @@ import sys
 import traceback
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from textwrap import indent
 from typing import Any
@@ -40,9 +41,17 @@ from .reports import text
 from .reports.losses import Loss
 from .result import CheckResult, Result
 from .submission import Submission
+from .worker.edge import arrays_in
 from .worker.loader import Package
 from .worker.protocol import Call, Get, Method, Patch, Patched, Ref, Request, Set
 from .worker.runner import Runner
+
+# For each method of a Graph that does more than look: a heading, and a name for its first argument.
+GRAPH_WORDS = {
+    "load": ("Then these are set, in the module of call {}:", ""),
+    "backward": ("Then call {} is differentiated, with this gradient at each output:", "dout"),
+    "set_gradients": ("Then the parameters of call {} get these gradients:", "grad"),
+}
 
 
 @dataclass(frozen=True)
@@ -187,7 +196,7 @@ def _go_through(case: Case, course: Course, submission: Submission) -> None:
     numbers: dict[int, int] = {}  # of the calls, by slot
     try:
         for request in case.requests:
-            if isinstance(request, Call | Method):
+            if isinstance(request, Call | Method) and not _asks_graph(request):
                 numbers[request.slot] = len(numbers) + 1
             if words := _in_words(request, runner, numbers):
                 print(f"\n{words}", flush=True)
@@ -262,6 +271,12 @@ def _in_words(request: Request, runner: Runner, numbers: Mapping[int, int]) -> s
         call = numbers[request.target.slot]
         heading = f"Then these are set, in the {holder[1:] or 'object'} of call {call}:"
         values = {name.lstrip("."): value for name, value in request.values.items()}
+    elif isinstance(request, Method) and _asks_graph(request):
+        if request.name not in GRAPH_WORDS:
+            return ""
+        words, name = GRAPH_WORDS[request.name]
+        heading, given = words.format(numbers[request.target.slot]), request.args[0]
+        values = {**given} if isinstance(given, Mapping) else {name: given}
     elif isinstance(request, Call | Method):
         values = dict(zip(_parameters(request, runner), request.args, strict=False))
         values |= request.kwargs
@@ -272,6 +287,11 @@ def _in_words(request: Request, runner: Runner, numbers: Mapping[int, int]) -> s
     return "\n".join([heading, indent("\n".join(lines), "    ")]).rstrip()
 
 
+def _asks_graph(request: Call | Method) -> bool:
+    """Whether it is for the worker's Graph of a PyTorch call, and not for the student's object."""
+    return isinstance(request, Method) and request.target.path == ("graph",)
+
+
 def _parameters(request: Call | Method, runner: Runner) -> list[str]:
     """The student's own names for the positional arguments. Those in `*args` get their place."""
     function: Any = (
@@ -279,6 +299,9 @@ def _parameters(request: Call | Method, runner: Runner) -> list[str]:
         if isinstance(request, Call)
         else runner.perform(Get(request.target.at(f".{request.name}")))
     )
+    if hasattr(function, "_backward_cls"):  # An autograd.Function is applied, and is not built.
+        takes_ctx = "ctx" in inspect.signature(function.forward).parameters
+        function = partial(function.forward, None) if takes_ctx else function.forward
     parameters = inspect.signature(function).parameters.values()
     names = [each.name for each in parameters if each.kind <= each.POSITIONAL_OR_KEYWORD]
     return names + [f"argument {i + 1}" for i in range(len(names), len(request.args))]
@@ -292,10 +315,11 @@ class _Words(str):
 
 
 def _assignment(name: str, value: object) -> str:
-    """`name = value`, with the rows of a table under each other, and a dict's entries too."""
+    """`name = value`, with a table's rows under each other, and a dict's or a list's arrays too."""
     start = f"{name} = "
-    if isinstance(value, dict) and any(isinstance(item, np.ndarray) for item in value.values()):
-        return "\n".join(_assignment(f"{name}[{key!r}]", item) for key, item in value.items())
+    if isinstance(value, dict | list) and arrays_in(value):
+        pairs = value.items() if isinstance(value, dict) else enumerate(value)
+        return "\n".join(_assignment(f"{name}[{key!r}]", item) for key, item in pairs)
     if isinstance(value, np.ndarray):
         return start + np.array2string(
             value + 0,  # which makes -0.0 plain

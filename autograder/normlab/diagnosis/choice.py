@@ -119,7 +119,11 @@ def _feeding(evidence: Evidence, assignment: Assignment) -> list[Statement]:
         values = value.sources
     else:
         values = [] if evidence.is_sound(value) else [value]
-    made = (each for each in evidence.leading_to(values) if not each.setting)
+    made = (
+        each
+        for each in evidence.leading_to(values)
+        if not each.setting or evidence.is_odd_mask(each)
+    )
     found = [*(each.site.statement for each in made if each.site), statement]
     # The sizes and indices of a loop cannot be followed as arrays are, so they go by name.
     sizes = [each.statement for each in own if each.is_size and each.is_computed]

@@ -143,7 +143,10 @@ class Diagnoser:
         if isinstance(run.verdict, Stopped) or not (error or isinstance(run.verdict, Failed)):
             return None
         evidence = self._examine(program, run)
-        return evidence if evidence and (evidence.crashed or not evidence.goal.error) else None
+        if evidence and evidence.goal.error and not evidence.crashed:
+            # Autograd's backward pass crashes outside the code that is at fault.
+            return evidence if evidence.traced.has_graph else None
+        return evidence
 
     def _examine(
         self, program: Program, run: Rehearsal, everything: bool = False
@@ -154,6 +157,11 @@ class Diagnoser:
     def _evidence(self, program: Program, goal: Goal, everything: bool = False) -> Evidence:
         trusted, slopes = self._trusted(goal, everything), not goal.error
         traced = trace(self.ask, program, goal.chain, trusted, slopes=slopes, largest=LARGEST_SHOWN)
+        if not traced.ran and "__init__" in trusted and not everything:
+            # Only a constructor runs. It may draw its values and order them as it likes.
+            built = self._evidence(program, replace(goal, truth=None, wanted=[]), everything=True)
+            if built.traced.has_tensors:
+                return built
         # A result that is right when its call runs alone was spoilt by an earlier call.
         wanted = [leaf for leaf in goal.wanted if not _is_right_now(goal, traced, leaf)]
         return Evidence(traced, replace(goal, wanted=traced.upstream(wanted)))

@@ -1,4 +1,4 @@
-"""Small changes to one expression: the inverses of the slips that people make in numpy code.
+"""Small changes to one expression: the inverses of the slips that people make with arrays.
 
 An edit's rank is how far-fetched it is. LIKELY ones replace or remove something. LAST_RESORT ones
 add a factor or a term, which can also make up for a fault in another statement.
@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from ..source.functions import Statement, variable
+from .tensors import DIVISOR
 
 LIKELY, POSSIBLE, LAST_RESORT = 0, 1, 2
 
@@ -47,11 +48,17 @@ CONFUSED = (
     ("zeros", "ones"),
     ("zeros_like", "ones_like"),
     ("dot", "multiply"),
+    ("sqrt", "rsqrt"),
+    ("triu", "tril"),
+    ("softmax", "log_softmax"),
+    ("relu", "gelu"),
 )
 COMPARISON = re.compile(r"[<>=!]+|is\s+not|is")
 DRAW = re.compile(r"\b(rand(om|n)?|rng)\b")
 NUMBERS = ("array", "float", "int")
+MODULES = ("np", "numpy", "torch", "F", "nn")
 REDUCTIONS = {"sum", "mean", "average", "var", "std", "max", "min", "amax", "amin"}
+AXIS, KEEP = ("axis", "dim"), ("keepdims", "keepdim")  # in numpy, and in PyTorch
 
 
 class Edit(NamedTuple):
@@ -77,6 +84,7 @@ class Scope:
         numbers: the round ones that the reference names, which are its documented defaults.
         is_noise: whether it makes a random array, such as a mask. Only a number can scale that.
         is_open: whether any variable is worth trying anywhere, whatever its kind.
+        has_tensors: whether the arrays are PyTorch's.
     """
 
     kinds: Mapping[str, str]
@@ -87,6 +95,7 @@ class Scope:
     numbers: Sequence[str]
     is_noise: bool
     is_open: bool = False
+    has_tensors: bool = False
 
     def of_kind(self, *kinds: str) -> list[str]:
         return [name for name, kind in self.kinds.items() if kind in kinds]
@@ -153,6 +162,8 @@ class Editor:
             return
         if name := variable(node):
             yield from self._variable(name, parent)
+        if scope.has_tensors:
+            yield from self._setting(node, parent)
         if isinstance(parent, ast.Assign) and scope.is_open:
             yield from self._whole_value(node)
         match node:
@@ -189,6 +200,17 @@ class Editor:
         if _is_bound(node, parent):
             yield LIKELY, f"{self._text(node)} + 1"
             yield LIKELY, f"{self._text(node)} - 1"
+
+    def _setting(self, node: ast.expr, parent: ast.AST) -> Iterator[tuple[int, str]]:
+        """The number that a method of a tensor multiplies by, or fills in."""
+        match parent:
+            case ast.keyword("alpha" | "value"):
+                yield LIKELY, f"-{self._text(node)}"
+                yield LIKELY, f"1 - {self._text(node)}"
+            case ast.Call(ast.Attribute(_, "masked_fill" | "masked_fill_"), [_, fill]) if (
+                fill is node
+            ):
+                yield LIKELY, "float('-inf')"
 
     def _whole_value(self, node: ast.expr) -> Iterator[tuple[int, str]]:
         """What a model may have meant to assign: another variable, or a count of its layers."""
@@ -230,7 +252,7 @@ class Editor:
             yield (POSSIBLE if kind == "list" else LAST_RESORT), f"{name}.copy()"
 
     def _number(self, value: float, parent: ast.AST) -> Iterator[tuple[int, str]]:
-        if isinstance(parent, ast.keyword) and parent.arg == "axis":
+        if isinstance(parent, ast.keyword) and parent.arg == "axis" and not self._scope.has_tensors:
             return
         others = [value + 1, value - 1]
         if isinstance(value, float):
@@ -263,7 +285,7 @@ class Editor:
     def _call(self, node: ast.Call) -> Iterator[tuple[int, str]]:
         owner = [node.func.value] if isinstance(node.func, ast.Attribute) else []
         for part in [*owner, *node.args[:2]]:
-            is_module = self._function.source(part).partition(".")[0] in ("np", "numpy")
+            is_module = self._function.source(part).partition(".")[0] in MODULES
             if not isinstance(part, ast.Starred) and not (is_module and part in owner):
                 yield LIKELY, self._text(part)
         callee = self._function.source(node.func)
@@ -287,19 +309,21 @@ class Editor:
         if isinstance(node.func, ast.Name) and name in self._scope.known:
             others += difflib.get_close_matches(name, self._scope.known, 4, 0.6)
         for other in others:
-            if other != name:
+            if other != name and (self._scope.has_tensors or other != "rsqrt"):
                 yield Edit(LIKELY, end - len(name), end, other, f"{name} to {other}")
 
     def _axes(self, node: ast.Call) -> Iterator[Edit]:
         if _callee(node) not in REDUCTIONS or not isinstance(node.func, ast.Attribute):
             return
         keywords = {keyword.arg: keyword for keyword in node.keywords}
-        is_method = self._function.source(node.func.value) not in ("np", "numpy")
+        is_method = self._function.source(node.func.value) not in MODULES
         operands = node.args[: 0 if is_method else 1]
-        given = [*node.args[len(operands) :], *(k.value for k in node.keywords if k.arg == "axis")]
+        given = [*node.args[len(operands) :], *(k.value for k in node.keywords if k.arg in AXIS)]
         old = self._function.source(given[0]) if given else "None"
         axes = [old, "0", "1", "-1", "None"]
-        keeps = "keepdims" in keywords
+        keeps = not keywords.keys().isdisjoint(KEEP)
+        spelling = self._scope.has_tensors
+        divisor = "".join(f", {ast.unparse(k)}" for k in node.keywords if k.arg in DIVISOR)
         start = self._span(operands[0])[1] if operands else self._span(node.func)[1]
         # From the end of the operand, so that an edit inside the operand can go with this one.
         brackets = re.match(r"[\s)]*(?=[,)])|\s*\(", self._function.text[start:])
@@ -308,7 +332,8 @@ class Editor:
         start, end = min(start + brackets.end(), self._span(node)[1] - 1), self._span(node)[1] - 1
         for axis, keep in itertools.product(dict.fromkeys(axes), (keeps, not keeps)):
             if (axis, keep) != (old, keeps):
-                text = f"{', ' if operands else ''}axis={axis}, keepdims={keep}"
+                text = f"{AXIS[spelling]}={axis}, {KEEP[spelling]}={keep}{divisor}"
+                text = f", {text}" if operands else text
                 rank = LIKELY if axis in (old, "0", "1") else POSSIBLE
                 yield Edit(rank, start, end, text, f"axis {old} to {axis}, {keep}")
 
@@ -340,6 +365,11 @@ def _label(old: str, new: str) -> str:
     if new.endswith(" or None") or new.count("//") > old.count("//"):
         return "or None" if new.endswith(" or None") else "/ to //"
     return f"{old} to {new}"
+
+
+def reduces(node: ast.AST) -> bool:
+    """Whether an expression has a sum, a mean or the like in it."""
+    return any(type(each) is ast.Call and _callee(each) in REDUCTIONS for each in ast.walk(node))
 
 
 def _callee(node: ast.Call) -> str:

@@ -59,6 +59,11 @@ class Evidence:
             return value in self._arranged
         return value in self.cleared and not value.setting
 
+    def is_odd_mask(self, value: Value) -> bool:
+        """Whether a tensor that owes nothing to the inputs is not the reference's, as it lies."""
+        is_constant = self.traced.has_tensors and value.setting and value.summary.size > 1
+        return is_constant and value not in self._arranged
+
     def is_doubtful(self, value: Value) -> bool:
         return not (value in self.cleared or value in self.moved or value.setting)
 

@@ -233,7 +233,7 @@ def _difference(value: Value, expected: Value, statement: Statement) -> str:
             advice = DIVISION if "/" in statement.text.replace("//", "") else ""
             return f"is {value.entries}, and should be the whole number {expected.entries}{advice}"
         return f"is {mine.skew:g}, and should be {right.skew:g}"
-    if not math.isfinite(mine.rms):
+    if math.isfinite(right.rms) and not math.isfinite(mine.rms):
         return "is not finite"
     is_moved = has_same_values(mine, right)
     if value.shape != expected.shape and (mine.size != right.size or is_moved):

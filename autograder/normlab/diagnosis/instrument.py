@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..source.functions import Function, Splice, Statement, children
+from ..source.functions import Function, Splice, Statement, changed_in_place, children, is_data
 from ..worker.patch import HOOK
 
 ALLOCATION = re.compile(r"(zeros|ones|empty|full)(_like)?")
@@ -98,6 +98,8 @@ class Instrumented:
 
     def _afterwards(self, statement: Statement, number: int) -> Iterator[str]:
         """Statements that report what one has assigned to, and let that be swapped."""
+        if tensor := changed_in_place(statement.node):
+            yield f"{HOOK}.filled({self._site(statement, tensor)}, {number}, {ast.unparse(tensor)})"
         for target in _targets(statement.node):
             site, text = self._site(statement, target), ast.unparse(target)
             if isinstance(statement.node, ast.AugAssign):
@@ -105,7 +107,7 @@ class Instrumented:
             if not _results(statement.node):
                 yield f"{text} = {HOOK}.named({site}, {text})"
             whole = target
-            while isinstance(whole, ast.Subscript):
+            while isinstance(whole, ast.Subscript) or is_data(whole):
                 whole = whole.value
             if whole is not target:
                 site = self._site(statement, whole)

@@ -9,6 +9,7 @@ from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import partial
 
 from ..source.functions import Function, Program, Statement
+from . import tensors
 from .candidate import Candidate
 from .edits import LIKELY, POSSIBLE, Scope
 from .trace import Traced
@@ -21,6 +22,8 @@ REORDERED = LIKELY - 1  # the rank of unpacking a tuple in the order in which it
 def rewrites_of(
     statement: Statement, scope: Scope, suspects: Iterable[Statement]
 ) -> Iterator[Candidate]:
+    if scope.has_tensors and not statement.is_header:
+        yield from (Candidate(LIKELY, {statement: text}) for text in tensors.mended(statement))
     for rank, texts in _rewrites(statement, suspects):
         is_evasive = scope.crashes and "pass" in texts.values()  # any crash goes away like this
         if not is_evasive and all(each.stands_alone for each in texts):

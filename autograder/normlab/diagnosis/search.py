@@ -15,7 +15,7 @@ from ..source.calls import PROSE
 from ..source.functions import Program, Statement
 from ..worker.protocol import Call, Screen
 from .candidate import Candidate, together
-from .edits import Scope
+from .edits import Scope, reduces
 from .evidence import Evidence
 from .goal import Goal, differing
 from .ranking import candidates
@@ -163,6 +163,8 @@ def _is_right(evidence: Evidence) -> Callable[[ast.AST], bool]:
     def is_right(node: ast.AST) -> bool:
         if node in crashing:
             return False  # even if it was right in the turns before
+        if traced.has_tensors and evidence.crashed and reduces(node):
+            return False  # its numbers can be right, and yet lack the axis that keepdim keeps
         if is_rightly_drawn and traced.kind_of.get(node) == "int":
             return True  # another size would mend nothing, and could make a huge array
         return node in agreed or set(evidence.verdicts(node)) == {True}
@@ -214,6 +216,7 @@ def _scopes(program: Program, goal: Goal, traced: Traced) -> Callable[[Statement
             known=known,
             numbers=list(_defaults(goal).values()),
             is_noise=any(v.is_noise for v in traced.values if v.named_in is statement),
+            has_tensors=traced.has_tensors,
         )
 
     return scope

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from ..source.functions import Function, Statement
 from ..worker.summary import CHANGED, KEYS
+from . import tensors
 from .evidence import Evidence
 from .trace import Assignment, Traced
 
@@ -41,6 +42,8 @@ def suspects(evidence: Evidence, swapped: Sequence[Assignment] = ()) -> dict[Sta
         for statement in [each for each in distances if distances[each] == distance]:
             for other in _suppliers(traced, statement):
                 distances.setdefault(other, distance + 1)
+    if traced.has_tensors:
+        distances |= {s: 0 for s in distances if any(map(tensors.is_unbiased, s.nodes))}
     # A lost factor can be put back further down, so of two repairs the earlier is the likelier.
     # The cause of a crash is likelier to be just before it.
     order = [*(s for s in reversed(traced.ran) if s not in crashed), *crashed]
@@ -51,6 +54,9 @@ def suspects(evidence: Evidence, swapped: Sequence[Assignment] = ()) -> dict[Sta
 def _without_a_value(evidence: Evidence) -> Iterator[Statement]:
     """Suspects for a wanted result that is missing or thrown away, or an overwritten argument."""
     goal, traced = evidence.goal, evidence.traced
+    if traced.has_graph and (goal.error or traced.results.keys().isdisjoint(goal.wanted)):
+        # Autograd made the result or crashed, and no traced statement did.
+        yield from (each for each in traced.ran if _is_in_place(each) or any(tensors.mended(each)))
     if goal.error:
         if "NoneType" in goal.error.text:  # a helper may have lost its `return`
             yield from (each for each in traced.ran if each.is_ending)

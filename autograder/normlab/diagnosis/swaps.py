@@ -111,6 +111,7 @@ def _assignments(evidence: Evidence) -> list[Assignment]:
         or passes_on(each.statement)
         or not (evidence.is_settled(each.value) or evidence.is_handed_up(each.value))
         if not (each.value.setting and each.value in evidence.known)
+        or evidence.is_odd_mask(each.value)
         if each.statement not in agreeing
     ]
     # Of a long loop, only the end is tried: what its turns have added up to.
@@ -130,6 +131,8 @@ def _options(assignment: Assignment, evidence: Evidence, truth: Truth) -> list[T
     """The likeliest first: by its name, the result, and then those of the student's size."""
     value, result = assignment.value, truth.result(evidence.goal.target)
     any_size = value is None or evidence.goal.is_misshapen or not evidence.is_sound(value)
+    # A tensor is worked out first, so that the true value can take its place in the graph.
+    skips = value is None or not evidence.traced.has_tensors
     ranked: dict[object, tuple[tuple[bool, ...], TrueValue]] = {}
     for row, name, entries in zip(truth.summaries, truth.names, truth.entries, strict=True):
         fits = value is not None and row[0] == value.summary.size
@@ -137,7 +140,7 @@ def _options(assignment: Assignment, evidence: Evidence, truth: Truth) -> list[T
             continue
         is_result = all(abs(row[2:5] - result[2:5]) <= 1e-6 * result.rms)
         for form in _forms(entries, value.shape if value and fits else None):
-            swap = Swap(assignment.site.number, assignment.turn, form)
+            swap = Swap(assignment.site.number, assignment.turn, form, skips)
             rank = not says(assignment.site.text, name), not is_result, not fits, not name
             key = np.shape(form), np.asarray(form).tobytes()
             ranked.setdefault(key, (rank, TrueValue(assignment, [swap], name, is_result)))

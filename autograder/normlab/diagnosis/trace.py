@@ -105,12 +105,14 @@ class Traced:
         kinds: of each variable of each function, as the Tracer names them.
         kind_of: the same, for each expression.
         slopes: for a backward pass, each array of the forward pass, its form, and its slope.
+        has_tensors, has_graph: whether any value was a tensor, and one that autograd follows.
     """
 
     def __init__(self, code: Instrumented, record: dict[str, Any]) -> None:
         self.code, self.functions, self.steps = code, code.functions, max(int(record["steps"]), 1)
         self.ran = list(dict.fromkeys(code.statements[i] for i in record["ran"][:MAX_RECORDS]))
         self.entry = code.statements[record["entry"]].function if self.ran else None
+        self.has_tensors, self.has_graph = bool(record["has_tensors"]), bool(record["has_graph"])
         self.kind_of: dict[ast.AST, str] = {}
         self.kinds: dict[Function, dict[str, str]] = {function: {} for function in self.functions}
         for number, kind in record["kinds"][:MAX_RECORDS]:

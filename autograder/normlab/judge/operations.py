@@ -14,6 +14,7 @@ from typing import Any
 import numpy as np
 
 from ..source.functions import Statement, variable
+from ..worker.edge import Edge
 from ..worker.summary import summarise
 
 OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.Call, ast.Compare, ast.Subscript, ast.Attribute)
@@ -26,11 +27,14 @@ class Operation:
 
     code: CodeType
     namespace: dict[str, Any]
+    edge: Edge
     operands: tuple[int, ...]
     result: int
 
     def apply(self, operands: Sequence[object]) -> object:
-        return eval(self.code, self.namespace, {f"_{i}": v for i, v in enumerate(operands)})
+        variables = {f"_{i}": self.edge.inward(value) for i, value in enumerate(operands)}
+        with self.edge.running(operands):
+            return self.edge.outward(eval(self.code, self.namespace, variables))
 
 
 @dataclass(frozen=True)
@@ -98,7 +102,11 @@ class Pool:
         return found
 
     def add(
-        self, statement: Statement, variables: Mapping[str, object], namespace: dict[str, Any]
+        self,
+        statement: Statement,
+        variables: Mapping[str, object],
+        namespace: dict[str, Any],
+        edge: Edge,
     ) -> None:
         """Take in a statement of the reference, given its variables just before it ran."""
 
@@ -111,7 +119,9 @@ class Pool:
             operands: list[object] = []
             text = ast.unparse(_with_operands(node, evaluate, operands))
             numbers = tuple(self._number(each, is_input=True) for each in operands)
-            operation = Operation(compile(text, "<true value>", "eval"), namespace, numbers, -1)
+            operation = Operation(
+                compile(text, "<true value>", "eval"), namespace, edge, numbers, -1
+            )
             try:
                 value = operation.apply(copy.deepcopy(operands))
             except Exception:  # it uses something that is neither a number nor the file's own
@@ -119,7 +129,7 @@ class Pool:
             if _summary(value) is not None and not isinstance(value, dict):
                 result = self._number(value, is_input=False)
                 self._operations.setdefault(
-                    (text, numbers), Operation(operation.code, namespace, numbers, result)
+                    (text, numbers), Operation(operation.code, namespace, edge, numbers, result)
                 )
             return value
 

@@ -43,6 +43,8 @@ class TrueValues:
 
     def fixes(self, version: Version) -> Iterator[Version]:
         """Those with which the call gives the right results."""
+        if self._evidence.traced.has_graph:  # A value from the judge would cut autograd's graph.
+            return
         spent = sum(len(value.recipe.operations) for value in version.true_values)
         options = list(self._options(version, self._pool.allowance - spent))
         yield from self._that_mend(version, options)
@@ -138,7 +140,7 @@ def _watch(
 ) -> Variables:
     """The variables before each statement that a chain's last call runs, on its first turn."""
     statements = [s for f in functions for s in f.statements if not s.is_header]
-    entry = getattr(chain[-1], "name", "")
+    entry = getattr(chain[-1], "name", "").rpartition(".")[2]
     seen: Variables = {}
 
     def watcher(name: str, variables: dict[str, object]) -> None:
@@ -191,5 +193,6 @@ def _take_in(pool: Pool, reference: Reference, chain: Sequence[Request]) -> list
             results.extend(leaves(reference("", "", [Patched(patches), *chain])[-1]).values())
 
     for statement, variables in _watch(list(functions), chain, run).items():
-        pool.add(statement, variables, vars(reference.runner.package.file(statement.function.path)))
+        namespace = vars(reference.runner.package.file(statement.function.path))
+        pool.add(statement, variables, namespace, reference.runner.edge)
     return results

@@ -10,6 +10,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from itertools import accumulate, islice
+from typing import Any, TypeGuard
 
 from ..worker.protocol import Patch, Row
 from ..worker.syntax import contain, indent_of
@@ -108,7 +109,7 @@ class Statement:
                 names.add(variable(node))
         match self.node:
             case ast.Expr(ast.Call(ast.Attribute(owner))):  # such as caches.append(cache)
-                names.add(variable(owner))
+                names.add(variable(changed_in_place(self.node) or owner))
         return names - {""}
 
 
@@ -262,6 +263,30 @@ def variable(node: ast.AST) -> str:
         case ast.Attribute(ast.Name("self"), name):
             return f"self.{name}"
     return ""
+
+
+def is_data(node: ast.AST) -> TypeGuard[ast.Attribute]:
+    """Whether it is `tensor.data`, which has the tensor's entries and not its graph."""
+    return isinstance(node, ast.Attribute) and node.attr == "data" and not variable(node)
+
+
+def works_in_place(node: ast.AST) -> bool:
+    """Whether it calls a method such as `mul_`."""
+    match node:
+        case ast.Call(ast.Attribute(_, name)):
+            return name.endswith("_") and not name.startswith("_")
+    return False
+
+
+def changed_in_place(statement: ast.stmt) -> ast.expr | None:
+    """The tensor that a statement such as `m.mul_(beta).add_(grad)` changes."""
+    if not (isinstance(statement, ast.Expr) and works_in_place(statement.value)):
+        return None
+    node: Any = statement.value
+    while works_in_place(node) or is_data(node):
+        node = getattr(node, "func", node).value
+    is_plain = not any(isinstance(each, ast.Call) for each in ast.walk(node))
+    return node if is_plain and ast.unparse(node) not in ("nn.init", "torch.nn.init") else None
 
 
 def children(node: ast.AST) -> list[ast.AST]:

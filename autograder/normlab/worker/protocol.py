@@ -184,11 +184,16 @@ EVERY_TURN = -1
 
 
 class Swap(NamedTuple):
-    """Another value for the assignment at a site of instrumented code, in one of its turns."""
+    """Another value for the assignment at a site of instrumented code, in one of its turns.
+
+    Attributes:
+        skips: whether the code's own value is not worked out first, since that may crash.
+    """
 
     site: int
     turn: int
     value: np.ndarray | float
+    skips: bool = True
 
 
 class Trace(NamedTuple):

@@ -7,7 +7,8 @@ import contextlib
 import sys
 import traceback
 from collections.abc import Sequence
-from types import FrameType
+from functools import cache
+from types import CodeType, FrameType
 from typing import Any
 
 import numpy as np
@@ -28,7 +29,7 @@ class Replayer:
     """A Runner that can also patch its package, and replay requests on it."""
 
     def __init__(self, runner: Runner) -> None:
-        self.package, self._perform = runner.package, runner.perform
+        self.package, self._perform, self._edge = runner.package, runner.perform, runner.edge
         self._patcher = Patcher(runner.package)
         self._raised = ""  # the kind of the last exception in a replay
 
@@ -56,9 +57,17 @@ class Replayer:
 
         def on_call(frame: FrameType, event: str, argument: object) -> None:
             if (code := frame.f_code).co_filename in request.paths:
-                callers = (each.f_code.co_name for each, _ in traceback.walk_stack(frame))
-                if trusted.isdisjoint(callers):
+                callers = [each.f_code for each, _ in traceback.walk_stack(frame)]
+                names = [full_name(each) for each in callers if each.co_filename in request.paths]
+                # A trusted class covers its methods, unless the request itself is for one of them.
+                classes = {name.partition(".")[0] for name in names} - {names[-1].partition(".")[0]}
+                if trusted.isdisjoint([*(each.co_name for each in callers), *names, *classes]):
                     begins[code.co_filename, code.co_firstlineno] = None
+
+        @cache
+        def full_name(code: CodeType) -> str:
+            found = self._patcher.functions(code.co_filename, code.co_firstlineno)
+            return found[0].__qualname__ if found else code.co_name
 
         trusted, before = set(request.trusted), sys.gettrace()
         sys.settrace(on_call)
@@ -86,6 +95,8 @@ class Replayer:
             "ran": list(tracer.ran),
             "entry": (first or 0) if tracer.entry is None else tracer.entry,
             "kinds": list(tracer.kinds.items()),
+            "has_tensors": tracer.has_tensors,
+            "has_graph": tracer.has_graph,
             "full": tracer.full,
             "sites": tracer.sites,
             "sources": tracer.sources,
@@ -121,6 +132,7 @@ class Replayer:
 
     def _run(self, requests: Sequence[Request], hook: Hook, reseed: bool = True) -> Any:
         """The reply to the last request, or None after a crash."""
+        hook.edge = self._edge
         self._patcher.hook(hook)
         if reseed:
             seed_draws(0)

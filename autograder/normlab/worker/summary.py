@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
+from .arrays import entries
+
 Number = np.ndarray | np.number | float
 
 MAX_LEAVES = 200
@@ -36,7 +38,7 @@ ABSENT = Summary(0, 0, 0, 0, 0, 0)
 
 def is_number(value: object) -> bool:
     """Whether this is a float or an array of real numbers. A lone integer is a size or an index."""
-    if isinstance(value, np.ndarray):
+    if isinstance(value := entries(value), np.ndarray):
         return value.dtype.kind in "biuf"
     return isinstance(value, float | np.floating)
 
@@ -46,7 +48,7 @@ def is_whole(value: object) -> bool:
 
 
 def summarise(value: Number) -> Summary:
-    array = np.asarray(value, float)
+    array = np.asarray(entries(value), float)
     flat, size, form = array.ravel(), array.size, 0
     if not size:
         return ABSENT
@@ -55,6 +57,8 @@ def summarise(value: Number) -> Summary:
             form = (form * 131 + side) % 1_000_003
     magnitudes = np.abs(flat)
     rms = math.sqrt(flat.dot(flat) / size)
+    if not math.isfinite(rms):  # as in masked scores, where the other moments would only warn
+        return Summary(size, form, rms, rms, math.nan, math.nan)
     skew = float(flat.dot(magnitudes)) / size / rms if rms else 0.0
     order = float(flat.dot(direction(size)))
     return Summary(size, form, float(magnitudes.sum()) / size, rms, skew, order)

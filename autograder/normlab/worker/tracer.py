@@ -1,9 +1,11 @@
 """What traced code calls as it runs. normlab/diagnosis/instrument.py writes those calls into it.
 
 An array is followed by its identity, so it keeps its history through caches, dicts and helpers.
+A tensor counts as an array.
 A *site* is a numbered expression of the source, and each time that it runs is one of its *turns*.
 """
 
+import math
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from copy import copy
@@ -11,6 +13,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from .arrays import entries, in_place_of, is_array, is_tensor
+from .edge import Edge
 from .protocol import EVERY_TURN, Swap
 from .summary import Number, Summary, direction, is_number, is_whole, summarise
 
@@ -32,10 +36,12 @@ class Hook:
 
     Attributes:
         candidate: which of the edits that were compiled together is in force.
+        edge: that of the code which is running.
     """
 
     def __init__(self, max_steps: int, candidate: int = -1, swaps: Sequence[Swap] = ()) -> None:
         self.steps, self._max_steps, self.candidate = 0, max_steps, candidate
+        self.edge = Edge()
         self._swaps = {swap.site: swap for swap in swaps}
         self._turns: Counter[int] = Counter()
 
@@ -54,27 +60,32 @@ class Hook:
         return value
 
     def skips(self, site: int) -> list[None]:
-        """A value that is about to be swapped is not worked out, since that may crash."""
-        return [None] if site in self._swaps and self._is_due(site) else []
+        """Whether a value that is about to be swapped is not to be worked out."""
+        return [None] if self._is_due(site) and self._swaps[site].skips else []
 
     def named(self, site: int, value: Any) -> Any:
         """What is assigned or returned at a site."""
-        if site in self._swaps and self._is_due(site):
-            value = copy(self._swaps[site].value)
+        if self._is_due(site):
+            true = self._swaps[site].value
+            value = in_place_of(value, true) if is_tensor(value) else self.edge.inward(copy(true))
         self._turns[site] += 1
         return value
 
     def filled(self, site: int, statement: int, array: Any) -> None:
         """A statement has assigned to a part of something."""
-        if site in self._swaps and self._is_due(site):
-            array[...] = self._swaps[site].value
+        if self._is_due(site):
+            entries(array)[...] = self._swaps[site].value
         self._turns[site] += 1
 
     def wrote(self, site: int, statement: int, value: object) -> None:
-        pass
+        """A statement such as `p -= step` has run. An optimiser's result is the tensor itself."""
+        if self._is_due(site) and is_tensor(value):
+            true = self._swaps[site].value
+            if np.shape(true) == entries(value).shape:
+                entries(value)[...] = true
 
     def _is_due(self, site: int) -> bool:
-        return self._swaps[site].turn in (self._turns[site], EVERY_TURN)
+        return site in self._swaps and self._swaps[site].turn in (self._turns[site], EVERY_TURN)
 
 
 class Tracer(Hook):
@@ -86,6 +97,7 @@ class Tracer(Hook):
         kinds: "array", "float", "int" or the name of another type, for each site.
         ran: the statements that ran, in the order of their first run.
         arrays: how often each site has given an array of floats.
+        has_tensors, has_graph: whether any value was a tensor, and one that autograd follows.
     """
 
     def __init__(self, max_steps: int, swaps: Sequence[Swap] = ()) -> None:
@@ -98,6 +110,7 @@ class Tracer(Hook):
         self.kinds: dict[int, str] = {}
         self.ran: dict[int, int] = {}
         self.arrays: Counter[int] = Counter()
+        self.has_tensors = self.has_graph = False
         self.entry: int | None = None  # the first statement since this was last cleared
         self._operands: list[object] = []
         self._numbers: dict[int, int] = {}
@@ -123,7 +136,8 @@ class Tracer(Hook):
         if (number := self.number(result)) is not None or not is_number(result):
             return number
         summary = summarise(result)
-        return max((n for n, each in enumerate(self.summaries) if each == summary), default=None)
+        copies = (n for n, each in enumerate(self.summaries) if _is_same(each, summary))
+        return max(copies, default=None)
 
     def at(self, statement: int) -> None:
         super().at(statement)
@@ -138,7 +152,7 @@ class Tracer(Hook):
         if not self.full:
             self._operands.append(value)
             self._note_kind(site, value)
-            if isinstance(value, np.ndarray) and value.dtype.kind == "f":
+            if isinstance(array := entries(value), np.ndarray) and array.dtype.kind == "f":
                 self.arrays[site] += 1
         return value
 
@@ -147,12 +161,12 @@ class Tracer(Hook):
         operands = self._operands[mark:]
         del self._operands[mark:]
         is_tuple = type(value) is tuple
-        # Several arrays may come in a list too, as from np.split.
-        are_arrays = isinstance(value, list) and all(type(item) is np.ndarray for item in value[:8])
+        # Several arrays may come in a list too, as from np.split, or as torch.max gives them.
+        are_arrays = isinstance(value, list | tuple) and all(map(is_array, value[:8]))
         items: Any = value if is_tuple or are_arrays else [value]
         new = [item for item in items[:8] if is_number(item) and self.number(item) is None]
-        if is_tuple and items and self._has_changed(items[0]):
-            new.insert(0, items[0])  # a layer has worked in place
+        if (is_tuple or is_tensor(value)) and items and self._has_changed(items[0]):
+            new.insert(0, items[0])  # a layer, or a method such as mul_, has worked in place
         if new and not self.full and not _holds(operands, value):
             sources = self._sources(operands)
             for item in new:
@@ -184,20 +198,24 @@ class Tracer(Hook):
 
     def wrote(self, site: int, statement: int, value: object) -> None:
         """A statement has changed a value in place, and so too any array that it is a view of."""
+        super().wrote(site, statement, value)
         if is_number(value) and not self.full:
-            owner = getattr(value, "base", None)
+            owner = getattr(value, "_base" if is_tensor(value) else "base", None)
             for each in [owner, value] if self.number(owner) is not None else [value]:
                 before = [each] if self.number(each) is not None else []
                 sources = self._sources([*before, *self._operands[self.ran[statement] :]])
                 self._add(site, sources, each)
 
-    def _has_changed(self, value: object) -> bool:
-        if (number := self.number(value)) is None or not isinstance(value, np.ndarray):
+    def _has_changed(self, value: Any) -> bool:
+        if (number := self.number(value)) is None or not is_array(value):
             return False
-        return repr(self.summaries[number]) != repr(summarise(value))  # so that nan equals nan
+        return not _is_same(self.summaries[number], summarise(value))
 
-    def _note_kind(self, site: int, value: object) -> None:
-        if isinstance(value, np.ndarray):
+    def _note_kind(self, site: int, value: Any) -> None:
+        if is_tensor(value):
+            self.has_tensors = True
+            self.has_graph |= value.requires_grad
+        if is_array(value):
             self.kinds[site] = "array"
         elif isinstance(value, float | np.floating):
             self.kinds[site] = "float"
@@ -225,19 +243,24 @@ class Tracer(Hook):
         earlier = self._made_at.setdefault(site, [])
         if site != GIVEN and len(earlier) >= MAX_TURNS * per_turn:
             earlier.append(number := earlier.pop(-per_turn))
-            self.values[number] = value
+            self.values[number] = entries(value)
             self._overwritten.add(number)
         else:
             earlier.append(number := len(self.sites))
             self.sites.append(site)
             self.sources.append(sources)
             self.summaries.append(summarise(value))
-            self.values.append(copy(value))
+            self.values.append(copy(entries(value)))
         self._remember(value, number)
 
     def _remember(self, value: object, number: int) -> None:
         self._numbers[id(value)] = number
         self._alive.append(value)
+
+
+def _is_same(one: Summary, other: Summary) -> bool:
+    """Here nan equals nan."""
+    return one == other or (math.isnan(one.skew) and repr(one) == repr(other))
 
 
 def _holds(operands: list[object], value: object) -> bool:
@@ -264,8 +287,9 @@ class Nudge(Hook):
         if site != self._site:
             return value
         self.form = summarise(value).form
-        self.distance = self._fraction * (float(np.abs(value).max()) or 1.0)
-        return value + self.distance * direction(value.size).reshape(value.shape)
+        self.distance = self._fraction * (float(np.abs(array := entries(value)).max()) or 1.0)
+        moved = array + self.distance * direction(array.size).reshape(array.shape)
+        return in_place_of(value, moved) if is_tensor(value) else moved
 
     def made(self, site: int, mark: int, value: T) -> T:
         return self.read(site, value)
