@@ -26,13 +26,18 @@ def michigan():
     yield from judge_of("michigan")
 
 
+@pytest.fixture(scope="module")
+def cs336():
+    yield from judge_of("cs336")
+
+
 def losing(judge, files):
     result = judge.grade(Submission(files), "student", 0)
     assert not result.attention
     return {check.part: check.message for check in result.checks if check.status != "passed"}
 
 
-@pytest.mark.parametrize("name", ["michigan"])
+@pytest.mark.parametrize("name", ["michigan", "cs336"])
 def test_the_reference_earns_full_marks_and_the_stubs_none(name, request):
     judge = request.getfixturevalue(name)
     assert not losing(judge, sources(judge.course.kit.solutions))
@@ -45,3 +50,25 @@ def test_a_static_method_is_stood_in_for(michigan):
     files[CONV] = files[CONV].replace("std = torch.sqrt(var + eps)", "raise NotImplementedError")
     files[FULL] = files[FULL].replace("class ReLU", "class Other")
     assert {part.partition("_")[0] for part in losing(michigan, files)} == {"batchnorm"}
+
+
+def test_own_names_cuda_and_a_mode_that_is_a_literal_cost_nothing(michigan):
+    files = sources(michigan.course.kit.solutions)
+    text = files[CONV].replace('== "train"', 'is "train"').replace('f"W{', 'f"kernel{')
+    files[CONV] = text.replace("zeros_like(windows)", "zeros(windows.shape, device='cuda')")
+    assert not losing(michigan, files)
+
+
+def test_a_view_in_the_linear_layer_costs_the_network_nothing(michigan):
+    files = sources(michigan.course.kit.solutions)
+    files[FULL] = files[FULL].replace("x.flatten(1)", "x.view(len(x), -1)")
+    assert not losing(michigan, files)
+
+
+def test_adapters_may_lie_in_tests_and_import_a_package(cs336):
+    files = {
+        "tests/adapters.py": "from basics.work import *",
+        "basics/__init__.py": "import importlib.metadata\nV = importlib.metadata.version('basics')",
+        "basics/work.py": sources(cs336.course.kit.solutions)["adapters.py"],
+    }
+    assert not losing(cs336, files)

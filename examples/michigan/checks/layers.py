@@ -1,11 +1,12 @@
 """The convolution, the pool and the given layers. Students write loops, so inputs are small."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
-from normlab import Arguments, Check, Draw, Function, Inputs, gradients, values
+from normlab import Arguments, Check, Code, Draw, Function, Inputs, Pass, gradients, values
 
 CONVOLUTIONAL, FULLY_CONNECTED = "convolutional_networks.py", "fully_connected_networks.py"
 Shape = tuple[int, ...]
@@ -72,7 +73,21 @@ def signs(draw: Draw) -> list[Arguments]:
     return [draw.arrays(x=(4, 2, 3))]
 
 
-LINEAR = layer("Linear", FULLY_CONNECTED, features, "x w b")
+class Strided(Function):
+    """Gets an x that is not contiguous, as spatial batch norm's output is not.
+
+    A Linear that calls `view` then fails its own checks, and costs the network nothing.
+    """
+
+    def run(self, code: Code, arguments: Arguments, situation: str = "") -> Pass:
+        flipped = arguments | {"x": arguments["x"].swapaxes(-1, -2).copy()}
+        x = super().run(code, flipped, situation).returned.argument(0).at(".mT")
+        return replace(super().run(code, arguments | {"x": x}, situation), arguments=arguments)
+
+
+LINEAR = Strided(
+    "Linear.forward", FULLY_CONNECTED, features, backward="Linear.backward", gradients=[*"xwb"]
+)
 RELU = layer("ReLU", FULLY_CONNECTED, signs, "x")
 CONV = layer("Conv", CONVOLUTIONAL, squares, "x w b", forbidden=["conv2d", "autograd"])
 POOL = layer("MaxPool", CONVOLUTIONAL, tiles, "x", forbidden=["max_pool2d", "autograd"])
