@@ -29,7 +29,7 @@ from normlab.worker.protocol import Call
 pytestmark = pytest.mark.torch
 
 KIT = kit.Kit(Path(__file__).with_name("torch_kit"))
-COURSE = Course(kit=KIT, parts={name: part.points for name, part in KIT.parts.items()})
+COURSE = Course(kit=KIT, parts=dict.fromkeys(["scale", "rms", "twice", "slope"], 25))
 RIGHT = kit.sources(KIT.solutions)["work.py"]
 
 
@@ -133,6 +133,12 @@ def test_torch_draws_follow_the_seed(judge):
 def test_a_stand_in_keeps_the_points_of_what_uses_it(judge, right, wrong, part):
     result = grade(judge, RIGHT.replace(right, wrong))
     assert lost(result) == {part}, feedback(result)
+
+
+def test_a_true_value_keeps_the_graph_that_a_later_part_needs(judge, monkeypatch):
+    monkeypatch.setattr(judge, "parts", {"rms": 50, "curve": 50})
+    result = grade(judge, RIGHT.replace("x.pow(2).mean(dim=-1, keepdim=True)", "w.exp() + 3"))
+    assert lost(result) == {"rms"}, feedback(result)
 
 
 def test_the_proof_passes_and_torch_leaves_no_file_open(judge):

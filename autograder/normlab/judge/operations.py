@@ -27,14 +27,11 @@ class Operation:
 
     code: CodeType
     namespace: dict[str, Any]
-    edge: Edge
     operands: tuple[int, ...]
     result: int
 
     def apply(self, operands: Sequence[object]) -> object:
-        variables = {f"_{i}": self.edge.inward(value) for i, value in enumerate(operands)}
-        with self.edge.running(operands):
-            return self.edge.outward(eval(self.code, self.namespace, variables))
+        return eval(self.code, self.namespace, {f"_{i}": v for i, v in enumerate(operands)})
 
 
 @dataclass(frozen=True)
@@ -119,17 +116,16 @@ class Pool:
             operands: list[object] = []
             text = ast.unparse(_with_operands(node, evaluate, operands))
             numbers = tuple(self._number(each, is_input=True) for each in operands)
-            operation = Operation(
-                compile(text, "<true value>", "eval"), namespace, edge, numbers, -1
-            )
+            operation = Operation(compile(text, "<true value>", "eval"), namespace, numbers, -1)
             try:
-                value = operation.apply(copy.deepcopy(operands))
+                with edge.running(operands):
+                    value = edge.outward(operation.apply(edge.inward(copy.deepcopy(operands))))
             except Exception:  # it uses something that is neither a number nor the file's own
                 return None
             if _summary(value) is not None and not isinstance(value, dict):
                 result = self._number(value, is_input=False)
                 self._operations.setdefault(
-                    (text, numbers), Operation(operation.code, namespace, edge, numbers, result)
+                    (text, numbers), Operation(operation.code, namespace, numbers, result)
                 )
             return value
 
@@ -181,7 +177,8 @@ def _is_repeatable(node: ast.expr, namespace: Mapping[str, object]) -> bool:
     if not isinstance(node, ast.Call):
         return True
     callee = ast.unparse(node.func)
-    return "rand" not in callee and not isinstance(namespace.get(callee), FunctionType)
+    is_draw = any(word in callee for word in ("rand", "dropout", "bernoulli"))
+    return not is_draw and not isinstance(namespace.get(callee), FunctionType)
 
 
 def _summary(value: object) -> np.ndarray | None:

@@ -43,8 +43,6 @@ class TrueValues:
 
     def fixes(self, version: Version) -> Iterator[Version]:
         """Those with which the call gives the right results."""
-        if self._evidence.traced.has_graph:  # A value from the judge would cut autograd's graph.
-            return
         spent = sum(len(value.recipe.operations) for value in version.true_values)
         options = list(self._options(version, self._pool.allowance - spent))
         yield from self._that_mend(version, options)

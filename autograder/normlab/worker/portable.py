@@ -80,11 +80,6 @@ REPLACED = [
 ]
 
 
-def _distinct(function: Any) -> Callable[..., object]:
-    """The first optimiser imports torch's compiler, which refuses one function under two names."""
-    return lambda *args, **kwargs: function(*args, **kwargs)
-
-
 @contextlib.contextmanager
 def portable(dtype: torch.dtype) -> Iterator[None]:
     """Have float32 and the default dtype mean this one. Afterwards torch is as it was."""
@@ -94,7 +89,7 @@ def portable(dtype: torch.dtype) -> Iterator[None]:
     with contextlib.ExitStack() as restore:
         for owner, name, replacement in copies + old_types:
             restore.callback(setattr, owner, name, getattr(owner, name))
-            setattr(owner, name, _distinct(replacement))
+            setattr(owner, name, replacement)
         restore.callback(torch.set_default_dtype, torch.get_default_dtype())
         torch.set_default_dtype(dtype)
         with torch.enable_grad(), Portable():

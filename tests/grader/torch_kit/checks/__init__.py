@@ -18,10 +18,12 @@ scale = Function(
 rms = Function("rms", "work.py", inputs)
 twice = Function("twice", "work.py", inputs, uses=[scale])
 slope = Function("slope", "work.py", inputs, uses=[rms])
+curve = Function("curve", "work.py", inputs)  # which runs rms, and has no stand-in for it
 
 PARTS = [
-    Part("scale", "Scaling", 25, [values(scale), gradients(scale)]),
-    Part("rms", "RMS", 25, [values(rms), inputs_unchanged(rms)]),
-    Part("twice", "Scaling twice", 25, [values(twice)]),
-    Part("slope", "A slope by autograd", 25, [values(slope)]),
+    Part("scale", "Scaling", 20, [values(scale), gradients(scale)]),
+    Part("rms", "RMS", 20, [values(rms), inputs_unchanged(rms)]),
+    Part("twice", "Scaling twice", 20, [values(twice)]),
+    Part("slope", "A slope by autograd", 20, [values(slope)]),
+    Part("curve", "Another slope", 20, [values(curve)]),
 ]

@@ -41,3 +41,10 @@ def slope(x, w):
     out = rms(x * 2, w)
     return torch.autograd.grad(out.sin().sum(), x)[0]
     # END SOLUTION
+
+
+def curve(x, w):
+    # BEGIN SOLUTION
+    x = x.clone().requires_grad_()
+    return torch.autograd.grad(rms(x, w).cos().sum(), x)[0]
+    # END SOLUTION
