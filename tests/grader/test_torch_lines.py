@@ -21,7 +21,7 @@ BUFFER = 'self.register_buffer("running_var", torch.ones(num_features))'
 
 # The part, a right text, the slip that replaces it first, and some of what is said.
 SLIPS = {
-    "divisor": (MODULE, "x.var(dim=0, correction=0)", "x.var(dim=0)", "`var` is 1.167 times"),
+    "divisor": (MODULE, "x.var(dim=0, correction=0)", "x.var(dim=0)", "`var` is 1.067 times"),
     "detached": (MODULE, "centred = x - mean", "centred = x - mean.detach()", ""),
     "keeps the graph": (MODULE, "* mean.detach()", "* mean", ""),
     "no buffer": (MODULE, BUFFER, "self.running_var = torch.ones(num_features)", ""),

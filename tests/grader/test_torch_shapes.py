@@ -7,6 +7,8 @@ from normlab.course import Course
 from normlab.judge import Judge
 from normlab.release import own_copy
 from normlab.submission import Submission
+from normlab.worker.autograd import Graph
+from normlab.worker.protocol import Autograd
 
 pytestmark = pytest.mark.torch
 
@@ -105,7 +107,7 @@ def test_a_wrong_hand_written_gradient_is_not_called_detached(grade):
         ("self.register_buffer('weight', torch.ones(dim))", "a parameter", {"unregistered-tensor"}),
         (f"{WEIGHT}.requires_grad_(False)", "requires grad", {"unregistered-tensor"}),
         (f"{WEIGHT}; self.register_buffer('n', torch.ones(1))", "not have 'n'", set()),
-        ("self.weight = nn.Parameter(torch.ones(1, dim))", "shape (1, 5)", {"fixed-axes"}),
+        ("self.weight = nn.Parameter(torch.ones(1, dim))", "shape (1, 16)", {"fixed-axes"}),
     ],
 )
 def test_a_fault_in_the_state_dict_is_put_into_words(grade, new, words, mistakes):
@@ -139,3 +141,34 @@ def test_gradients_pass_through_a_stand_in(grade, old, new, part):
 def test_a_stand_in_earns_a_wrong_block_nothing(grade):
     extra = "\nRMSNorm.forward = lambda self, x: x\n"
     assert "block.values" in grade("rmsnorm block", "torch.relu(", "torch.tanh(", extra)
+
+
+def test_a_failure_shows_the_calls_in_few_words(grade):
+    (tried,) = grade("adamw", "beta2**t", "beta1**t")["adamw.steps"].inputs
+    assert tried.startswith("AdamW([<2 x 3>, <3>], lr=0.2") and tried.endswith("for step 1")
+    failures = grade("batchnorm_function", "dz = dout * weight", "dz = dout")
+    assert failures["batchnorm_function.gradients"].inputs[0].endswith("then backward")
+
+
+def test_layers_in_a_list_are_unregistered_and_tied_weights_stay_tied():
+    import torch
+
+    def make():
+        module = torch.nn.Sequential(*(torch.nn.Linear(1, 1, bias=False) for _ in range(2)))
+        module[1].weight, module.others = module[0].weight, [torch.nn.Linear(1, 1)]
+        return module
+
+    made = Graph(Autograd([], []))
+    module = made.call(make, [], {})
+    made.load({"0.weight": torch.tensor([[3.0]]), "others.0.bias": 5.0}, ["0.weight"])
+    assert module(torch.ones(1)).item() == 9 and module.others[0].bias.item() == 5
+    assert ("others", "unregistered", 0) in made.state()
+
+
+def test_each_output_has_its_own_gradient_and_an_unused_input_gets_zeros():
+    import torch
+
+    call, ones = Graph(Autograd([0, 1], [])), torch.ones(2)
+    call.call(lambda x, y: (2 * x, x.argmax(), 3 * x), [ones.clone(), ones.clone()], {})
+    (dx, dy), by_hand = call.backward([ones, 1.0, 10 * ones], [])
+    assert (dx.tolist(), dy.tolist(), by_hand) == ([32, 32], [0, 0], False)

@@ -110,8 +110,9 @@ def _gradients(code: Code, draw: Draw, backward: Backward, inputs: Inputs) -> It
     passes = [backward.forward.run(code, arguments) for arguments in inputs(draw)]
     for done in passes:
         dout = backward.forward.douts(done, draw)
+        step = "backward" if backward.forward.autograd else backward.name
         for name, value in backward.run(code, dout, done).values.items():
-            yield Reading(name, name, value, done.returned.tried.then(f"then {backward.name}"))
+            yield Reading(name, name, value, done.returned.tried.then(f"then {step}"))
 
 
 @cache

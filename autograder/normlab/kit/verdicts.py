@@ -125,6 +125,8 @@ def _brief(value: object) -> str:
         return f"<{' x '.join(map(str, value.shape))}>"
     if isinstance(value, dict):
         return "{" + ", ".join(f"{key}: {_brief(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list) and any(isinstance(item, np.ndarray | dict) for item in value):
+        return f"[{', '.join(map(_brief, value))}]"
     if isinstance(value, Ref):
         return "cache" if value.path[0] == "result" else "the same dict"
     if isinstance(value, Rng):

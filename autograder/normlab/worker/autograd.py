@@ -70,14 +70,16 @@ class Graph:
         module = self._module()
         for name, value in values.items():
             owner, attribute = _locate(module, name)
-            own, value = getattr(owner, attribute), torch.as_tensor(value)
-            if torch.as_tensor(own).squeeze().shape != value.squeeze().shape:
-                shape, right = tuple(torch.as_tensor(own).shape), tuple(value.shape)
+            own, value = torch.as_tensor(getattr(owner, attribute)), torch.as_tensor(value)
+            if own.squeeze().shape != value.squeeze().shape:
+                shape, right = tuple(own.shape), tuple(value.shape)
                 raise ValueError(f"{name} has shape {shape}, but should have {right}")
-            value = value.reshape(torch.as_tensor(own).shape)
-            if isinstance(own, torch.nn.Parameter):
-                value = torch.nn.Parameter(value, requires_grad=False)
-            setattr(owner, attribute, value.requires_grad_(name in parameters))
+            if isinstance(own, torch.nn.Parameter):  # Another layer may share this very one.
+                own.data = value.reshape(own.shape)
+            else:
+                setattr(owner, attribute, value.reshape(own.shape))
+            if name in parameters:
+                getattr(owner, attribute).requires_grad_()
 
     def state(self) -> list[tuple[str, str, Any]]:
         """The name, kind and value of each tensor of a module that the call made."""

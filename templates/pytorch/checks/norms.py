@@ -38,8 +38,13 @@ def batch(draw: Draw, *shape: int) -> Arguments:
     return {"x": draw.uniform(shape, -4, 8)}
 
 
+def rows(draw: Draw) -> int:
+    """Enough for the variance to be much the same on every seed, but few for `debug`."""
+    return 4 if draw.plain else 16
+
+
 def training(draw: Draw) -> Iterator[Setup]:
-    for features, eps, momentum, sizes in (4, 0.5, 0.3, (7, 5)), (3, 2.0, 0.6, (3,)):
+    for features, eps, momentum, sizes in (3, 0.5, 0.3, (rows(draw), 12)), (12, 1.0, 0.6, (12,)):
         arguments = {"num_features": features, "eps": eps, "momentum": momentum}
         yield Setup(arguments, affine(draw, features), [batch(draw, n, features) for n in sizes])
 
@@ -56,7 +61,7 @@ def back_to_training(draw: Draw) -> Iterator[Setup]:
 
 
 def function_inputs(draw: Draw) -> Iterator[Arguments]:
-    for size, features, eps in (7, 4, 0.5), (3, 3, 2.0):
+    for size, features, eps in (rows(draw), 3, 0.5), (12, 12, 1.0):
         yield batch(draw, size, features) | affine(draw, features) | {"eps": eps}
 
 
@@ -66,8 +71,8 @@ def vectors(draw: Draw, *shape: int, eps: float = 0.5) -> Setup:
 
 
 def sequences(draw: Draw) -> Iterator[Setup]:
-    yield vectors(draw, 2, 3, 5)
-    yield vectors(draw, 3, 3, 3, eps=2.0)
+    yield vectors(draw, 2, 3, rows(draw))
+    yield vectors(draw, 2, 12, 12, eps=1.0)
 
 
 def other_axes(draw: Draw) -> Iterator[Setup]:
