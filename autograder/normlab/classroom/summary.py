@@ -90,7 +90,7 @@ def edit_lines(edits: Edits) -> list[str]:
 
 def note_penalties(record: Record) -> None:
     """Start a run from the penalties as they stand, since other commands change them too."""
-    last_graded = Record(record.out, record.db)  # `record` already has this run's course.
+    last_graded = record.afresh()  # `record` already has this run's course.
     with suppress(UserError):  # The earlier course's kit may be gone.
         grades, changed = totals.final_grades(last_graded), {}
         for id, old in _announced(record).items():

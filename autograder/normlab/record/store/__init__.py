@@ -17,6 +17,10 @@ from .rubric import Rubric
 class Record(Attempts, Results, Marks, Rubric, Events, Outputs):
     """One connection to a folder's record. Get one from `opened`, for each thread."""
 
+    def afresh(self) -> "Record":
+        """The same record, with its course and all else read again from what is stored."""
+        return Record(self.out, self.db)
+
 
 @contextmanager
 def opened(out: Path, create: bool = False, only_to_read: bool = False) -> Iterator[Record]:
