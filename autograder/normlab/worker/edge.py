@@ -28,9 +28,6 @@ class Edge:
         """What has to be in force while the code answers a request, or loads."""
         return contextlib.nullcontext()
 
-    def is_tensor(self, value: object) -> bool:
-        return False
-
     def attributes(self, instance: object) -> dict[str, object]:
         return getattr(instance, "__dict__", {})
 

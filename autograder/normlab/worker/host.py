@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .arrays import is_array, is_tensor
 from .edge import GRAPH, Edge, edge_for
 from .loader import Package, Unavailable
 from .numpy_versions import ARRAY_AS_NUMBER, needs_other_numpy
@@ -122,14 +123,14 @@ def numeric_variables(variables: Mapping[str, object], edge: Edge) -> dict[str, 
     """Copies of a function's arrays, numbers and dicts of options, with those of its `self`."""
 
     def copy(value: Any) -> object:
-        return value.clone() if edge.is_tensor(value) else plain(value)
+        return value.clone() if is_tensor(value) else plain(value)
 
     attributes = edge.attributes(variables.get("self"))
     found: dict[str, object] = {}
     for name, value in [*variables.items(), *((f"self.{k}", v) for k, v in attributes.items())]:
         if isinstance(value, dict):
             found[name] = {key: copy(item) for key, item in value.items()}
-        elif edge.is_tensor(value) or isinstance(value, np.ndarray | np.number | int | float):
+        elif is_array(value) or isinstance(value, np.number | int | float):
             found[name] = copy(value)
     return found
 

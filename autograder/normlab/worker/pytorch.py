@@ -24,9 +24,6 @@ class TorchEdge(Edge):
         is_single = any(map(_is_float32, flattened(request)))
         return portable(torch.float32 if is_single else torch.float64)
 
-    def is_tensor(self, value: object) -> bool:
-        return isinstance(value, torch.Tensor)
-
     def attributes(self, instance: object) -> dict[str, object]:
         own = super().attributes(instance)
         if not isinstance(instance, torch.nn.Module):
