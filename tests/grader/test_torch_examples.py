@@ -1,5 +1,6 @@
 """The kits for two courses' PyTorch homework, and the layouts that their students hand in."""
 
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -28,6 +29,8 @@ def michigan():
 
 @pytest.fixture(scope="module")
 def cs336():
+    if not (find_spec("einops") and find_spec("jaxtyping")):
+        pytest.skip("needs einops and jaxtyping")
     yield from judge_of("cs336")
 
 
