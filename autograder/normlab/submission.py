@@ -38,7 +38,7 @@ class Submission:
 
     def file_of(self, definition: str, file: str) -> str:
         """The source that has a function or a class: the kit's `file`, unless only another has."""
-        own, definition = self.path_of(file), definition.partition(".")[0]
+        own, definition = self.path_of(file), re.split("[.(]", definition)[0]
         if own and _defines(self.sources[own], definition):
             return own
         others = [path for path, text in self.sources.items() if _defines(text, definition)]
@@ -50,7 +50,7 @@ class Submission:
 
     def conflict(self, path: str, definition: str) -> int | None:
         """The line of a merge-conflict marker in or around a function or a class, if any."""
-        text, definition = self.sources.get(path, ""), definition.partition(".")[0]
+        text, definition = self.sources.get(path, ""), re.split("[.(]", definition)[0]
         # A definition ends with the last indented line before the next one.
         lines = rf"(?m)^(?:def|class) +{definition}\b.*(?:(?:\n(?!def |class ).*)*\n[ \t]+\S)?"
         for found in list(re.finditer(lines, text))[-1:]:
