@@ -62,6 +62,7 @@ benchmark: setup
 	$(INSTALL) --editable '.[bench]'
 	$(BIN)/python -m benchmarks.speed --sample 10 --scale --seed 11
 	$(BIN)/python -m benchmarks.term
+	$(BIN)/python -m benchmarks.pytorch
 	$(BIN)/python -m benchmarks.pages
 	$(BIN)/python -m benchmarks.similarity
 	OPENBLAS_NUM_THREADS=1 $(BIN)/python -m benchmarks.sandbox

@@ -35,6 +35,7 @@ def run(
     cwd: Path | None = None,
     check: bool = True,
     watch_memory: bool = False,
+    interval: float = 0.5,
     **variables: str,
 ) -> Cost:
     before, start, memory = _children_cpu(), time.perf_counter(), 0.0
@@ -46,7 +47,7 @@ def run(
             with contextlib.suppress(psutil.Error):
                 family = [process, *process.children(recursive=True)]
                 memory = max(memory, sum(each.memory_full_info().pss for each in family) / 1e6)
-            time.sleep(0.5)
+            time.sleep(interval)
     if check and process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
     return Cost(_children_cpu() - before, time.perf_counter() - start, memory)
