@@ -92,7 +92,7 @@ def test_a_plain_function_is_no_hand_written_backward_pass(grade):
 
 def test_an_inherited_update_is_borrowed(grade):
     failures = grade("adamw", Z, Z, "\nclass AdamW(torch.optim.AdamW):\n    pass\n")
-    assert len(failures) == 3 and named(failures) == {"borrowed-work"}
+    assert len(failures) == 6 and named(failures) == {"borrowed-work"}
 
 
 def test_a_wrong_hand_written_gradient_is_not_called_detached(grade):
@@ -141,6 +141,83 @@ def test_gradients_pass_through_a_stand_in(grade, old, new, part):
 def test_a_stand_in_earns_a_wrong_block_nothing(grade):
     extra = "\nRMSNorm.forward = lambda self, x: x\n"
     assert "block.values" in grade("rmsnorm block", "torch.relu(", "torch.tanh(", extra)
+
+
+BOTH = "batchnorm_module batchnorm_function"
+DX = "dx = (dz - through_mean - through_var) / std"
+CALLING = """
+class BatchNorm1d(BatchNorm1d):
+    def forward(self, x):
+        out = super().forward(x)
+        if self.training:
+            return BatchNormFunction.apply(x, self.weight, self.bias, self.eps)
+        return out
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        (DX, "dx = (dz - through_var) / std"),
+        (DX, "raise NotImplementedError"),
+        ("torch.sqrt(var + eps)", "torch.sqrt(x.var(dim=0) + eps)"),
+    ],
+)
+def test_a_fault_in_the_function_costs_a_module_that_calls_it_nothing(grade, old, new):
+    assert {check.part for check in grade(BOTH, old, new, CALLING).values()} == {
+        "batchnorm_function"
+    }
+
+
+def test_a_stand_in_earns_a_mere_wrapper_nothing(grade):
+    call = "BatchNormFunction.apply(x, self.weight, self.bias, self.eps)"
+    wrapper = f"\nBatchNorm1d.forward = lambda self, x: {call}\n"
+    failures = grade(BOTH, "torch.sqrt(var + eps)", "var", wrapper)
+    assert {"batchnorm_module.values", "batchnorm_module.gradients"} <= failures.keys()
+
+
+def test_a_modules_own_backward_pass_is_not_called_detached(grade):
+    helper = "\nclass Own(BatchNormFunction):\n    pass\n" + CALLING.replace(
+        "BatchNormFunction", "Own"
+    )
+    helper = helper.replace("pass", "backward = staticmethod(lambda c, d: lacking(c, d))") + (
+        "\ndef lacking(ctx, dout):\n"
+        "    z, std, weight = ctx.saved_tensors\n"
+        "    dz = dout * weight\n"
+        "    return (dz - z * (dz * z).mean(0)) / std, (dout * z).sum(0), dout.sum(0), None\n"
+    )
+    failures = grade("batchnorm_module", Z, Z, helper)
+    assert "batchnorm_module.gradients" in failures and "detached-step" not in named(failures)
+
+
+@pytest.mark.parametrize(
+    ("id", "old", "new"),
+    [
+        ("adamw.groups", 'group["lr"]', 'group.setdefault("first", group["lr"])'),
+        ("adamw.missing_gradients", "p.grad is None", "p.grad is None or not p.grad.any()"),
+        ("adamw.gradients_unchanged", "grad**2", "grad.square_()"),
+        ("adamw.checkpoint", "= self.state[p]", "= vars(self).setdefault(str(id(p)), {})"),
+        ("adamw.defaults", "float = 1e-2", "float = 0"),
+        ("adamw.defaults", "float = 1e-8", "float = 1e-6"),
+        ("adamw.defaults", "float = 1e-3", "float = 1e-2"),
+        ("attention.large_scores", "(future, -math", "(scores.tril() == 0, -math"),
+        ("batchnorm_function.inputs_unchanged", "dz = dout * weight", "dz = dout.mul_(weight)"),
+        (
+            "batchnorm_module.modes",
+            "if self.training",
+            "if self.training * torch.is_grad_enabled()",
+        ),
+        ("batchnorm_module.modes", "float = 0.1", "float = 0.9"),
+        ("batchnorm_module.defaults", "float = 1e-5", "float = 1e-6"),
+        ("rmsnorm.defaults", "float = 1e-6", "float = 1e-5"),
+    ],
+)
+def test_a_broken_promise_of_a_stub_costs_one_corner(grade, id, old, new):
+    assert list(grade(id.partition(".")[0], old, new)) == [id]
+
+
+def test_a_block_may_use_the_finished_norm_as_its_stub_says(grade):
+    assert not grade("block", "norm1 = RMSNorm(dim)", "norm1 = nn.RMSNorm(dim, 1e-6)")
 
 
 def test_a_failure_shows_the_calls_in_few_words(grade):

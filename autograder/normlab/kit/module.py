@@ -2,28 +2,32 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
+from typing import Any
 
 import numpy as np
 
 from ..worker.protocol import Autograd, Call, Value
 from .autograd import backpropagate
 from .check import Check
-from .code import Code, Instance
+from .code import Code, Instance, Returned
 from .draw import Draw
 from .function import Arguments
 from .layer import Layer, Setup
 from .probe import Reading, probe
 from .trial import Trial
 from .values import Array, is_sequence, listed, numbers
-from .verdicts import Failed, fail_on
+from .verdicts import Failed, Tried, fail_on
 
 KINDS = ["parameter", "buffer", "unregistered"]
 MAX_STATE = 1000
+ACTIONS = ["no_grad", "set_groups", "save_state", "restore_state"]  # methods of the worker's Graph
 
 
 @dataclass(frozen=True, eq=False)
 class Module(Layer):
     """An nn.Module, which autograd differentiates. Its attributes may be dotted, as "norm.weight".
+
+    After `("no_grad", {})` among a Setup's calls, the forward passes run with autograd off.
 
     Attributes:
         parameters: the attributes whose gradients are compared, after those of `gradients`.
@@ -66,7 +70,9 @@ class Optimiser(Layer):
     """A torch.optim.Optimizer. Its outputs are the parameters after each step.
 
     A Setup's first argument is a list of arrays, or of groups that hold some. Each call gives a
-    gradient, or None, for each of those arrays in order.
+    gradient, or None, for each of those arrays in order. Between steps there may be
+    `("set_groups", {"settings": {"lr": 0.1}})`, `("save_state", {})` and `("restore_state", {})`.
+    For `layer_state`, the attribute "grad" is all the parameters' gradients, end to end.
     """
 
     _: KW_ONLY
@@ -87,11 +93,28 @@ class Optimiser(Layer):
         pairs = zip(arguments, after, strict=True)
         return [Reading(self.outputs[0], name, numbers(item, name), tried) for name, item in pairs]
 
+    def read(self, code: Code, instance: Instance, name: str) -> Reading:
+        if name != "grad":
+            return super().read(code, instance, name)
+        return Reading(name, name, numbers(instance.ask_graph("gradients"), name), instance.tried)
+
+
+class _TorchInstance(Instance):
+    """A Setup's calls may be ACTIONS too, which are done to the object and not by it."""
+
+    def call(self, method: str, *args: Value, **options: Any) -> Returned:
+        if method not in ACTIONS:
+            return super().call(method, *args, **options)
+        self.tell_graph(method, *args)
+        self.tried = self.tried.then(str(Tried(f"then {method}", args)))
+        return Returned(None, [], {}, self._ref.slot, self.tried)
+
 
 def _construct(code: Code, layer: Layer, tracked: list[Value], kwargs: Arguments) -> Instance:
     autograd = Autograd(list(range(len(tracked))), [])
     slot, file = code.next_slot(), code.file_of(layer)
-    return Instance(code, layer, Call(slot, file, layer.name, tracked, kwargs, "nothing", autograd))
+    request = Call(slot, file, layer.name, tracked, kwargs, "nothing", autograd)
+    return _TorchInstance(code, layer, request)
 
 
 @probe

@@ -7,6 +7,7 @@ import contextlib
 import re
 import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from copy import deepcopy
 from functools import cache
 from types import FrameType
 from typing import Any
@@ -29,6 +30,7 @@ class Graph:
         self._request = request
         self.inputs: list[Any] = []
         self.borrowed: list[str] = []
+        self._has_stood_in = False
 
     def call(self, function: Any, args: Sequence[Any], kwargs: Mapping[str, Any]) -> Any:
         import torch
@@ -62,6 +64,21 @@ class Graph:
         with self._watching(own_passes=1 if by_hand else 0):
             found = torch.autograd.grad(total, tensors, retain_graph=True, materialize_grads=True)
         return list(found), by_hand
+
+    def overwrites(self, dout: Any) -> bool:
+        """Whether the backward pass changes the gradient that it is given for the one output."""
+        import torch
+
+        if not getattr(self._result, "requires_grad", False):
+            return False
+        before = dout.to(self._result.dtype)
+        given = before.clone()
+        torch.autograd.grad(self._result, self.inputs, given, retain_graph=True, allow_unused=True)
+        return not torch.equal(given, before)
+
+    def has_stood_in(self) -> bool:
+        """Whether a stand-in ran. It is noticed only where something is forbidden."""
+        return self._has_stood_in
 
     def load(self, values: Mapping[str, Any], parameters: Sequence[str]) -> None:
         """Put values in a module that the call made, whether or not it has registered them."""
@@ -110,6 +127,29 @@ class Graph:
     def parameters(self) -> list[Any]:
         return self.inputs
 
+    def gradients(self) -> Any:
+        """Those of an optimiser's parameters, end to end. None counts as zeros."""
+        import torch
+
+        found = (torch.zeros_like(p) if p.grad is None else p.grad for p in self.inputs)
+        return torch.cat([each.flatten() for each in found])
+
+    def set_groups(self, settings: Mapping[str, Any]) -> None:
+        for group in self._result.param_groups:
+            group.update(settings)
+
+    def save_state(self) -> None:
+        self._saved = deepcopy(self._result.state_dict())
+
+    def restore_state(self) -> None:
+        self._result.load_state_dict(deepcopy(self._saved))
+
+    def no_grad(self) -> None:
+        """From now on, the module that the call made runs with autograd off."""
+        import torch
+
+        self._module().forward = torch.no_grad()(self._module().forward)
+
     def _module(self) -> Any:
         import torch
 
@@ -122,7 +162,8 @@ class Graph:
         """Note what is borrowed.
 
         A function mode sees each operation however it is reached, but not those inside another
-        operation or a backward pass. A profile function sees those.
+        operation or a backward pass. A profile function sees those. What a stand-in runs is the
+        grader's own, and is not noted.
 
         Args:
             own_passes: how many runs of autograd are the grader's own.
@@ -133,9 +174,20 @@ class Graph:
         import torch
 
         ran: list[str] = []
+        stand_ins: list[FrameType] = []  # that are running
+
+        def note(name: str) -> None:
+            if not stand_ins:
+                ran.append(name)
 
         def profile(frame: FrameType, event: str, function: Any) -> None:
-            if event == "call" and str(frame.f_globals.get("__name__")).startswith("torch."):
+            if stand_ins:
+                if event == "return" and frame is stand_ins[-1]:
+                    stand_ins.pop()
+            elif event == "call" and _is_stand_in(frame):
+                stand_ins.append(frame)
+                self._has_stood_in = True
+            elif event == "call" and str(frame.f_globals.get("__name__")).startswith("torch."):
                 ran.append(frame.f_code.co_name)
             elif event == "c_call" and (
                 function.__name__ == ENGINE
@@ -145,7 +197,7 @@ class Graph:
                 ran.append(function.__name__)
 
         before = sys.getprofile()
-        with _mode()(ran.append):
+        with _mode()(note):
             sys.setprofile(profile)
             try:
                 yield
@@ -157,6 +209,11 @@ class Graph:
             for name in self._request.forbidden
             if (ran.count(ENGINE) > own_passes if name == AUTOGRAD else _is_among(name, names))
         ]
+
+
+def _is_stand_in(frame: FrameType) -> bool:
+    """The host evaluates a Subject.stand_in with `torch` as its only global."""
+    return frame.f_code.co_name == "<lambda>" and set(frame.f_globals) == {"torch", "__builtins__"}
 
 
 def _is_among(name: str, names: str) -> bool:

@@ -19,6 +19,7 @@ from normlab import (
 )
 
 from .axes import any_axes
+from .guards import minding_own_backward
 from .norms import rmsnorm
 
 DIM, HIDDEN = 4, 6
@@ -46,10 +47,11 @@ def other_axes(draw: Draw) -> Iterator[Arguments]:
 
 
 def large_scores(draw: Draw) -> Iterator[Arguments]:
-    """Near 2048 and -2048, and exact in float32."""
+    """Near 2048 and -2048, and exact in float32. Then zero, which is no sign of a mask."""
     for sign in 1, -1:
         k = 32 + draw.integers((2, 3, 4), -2, 3) / 32
         yield {"q": np.full(k.shape, sign * 32.0), "k": k, "v": draw.uniform((2, 3, 5))}
+    yield tokens(draw, 2) | {"q": np.zeros((2, 4, 3))}
 
 
 def block_setup(draw: Draw, *leading: int) -> Setup:
@@ -88,14 +90,16 @@ block = Module(
 
 attention_checks = [
     values(attention, weight=8),
-    gradients(attention, weight=4),
+    minding_own_backward(gradients(attention, weight=4)),
     any_axes(values(attention), values(attention, other_axes)),
-    values(attention, large_scores, name="large_scores", title="scores may be large", weight=1),
+    values(
+        attention, large_scores, name="large_scores", title="scores may be large, or zero", weight=1
+    ),
 ]
 block_checks = [
     module_state_dict(block),
     layer_values(block, weight=7),
-    layer_gradients(block, weight=4),
+    minding_own_backward(layer_gradients(block, weight=4)),
     any_axes(layer_values(block), layer_values(block, other_blocks)),
 ]
 

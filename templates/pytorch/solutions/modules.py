@@ -1,7 +1,7 @@
 """Batch norm twice, RMSNorm, causal attention, and a transformer block made of the last two.
 
-Build each from tensor arithmetic. PyTorch's finished versions earn nothing: its normalisation and
-attention layers, and the functions behind them. Leave the tensors that you are given unchanged.
+Build each from tensor arithmetic. Each docstring says which of PyTorch's finished versions earn
+nothing there. Leave the tensors that you are given unchanged, and keep the default arguments.
 """
 
 import math
@@ -49,6 +49,9 @@ class BatchNorm1d(nn.Module):
         After eval(), the running statistics stand in for the batch's, and no buffer changes.
 
         Autograd supplies the backward pass. Do not use batch_norm or another finished norm.
+
+        In training you may call your BatchNormFunction. A fault in that function then costs only
+        its own part, provided that this module gets its buffers or its eval() mode right.
         """
         # BEGIN SOLUTION
         if self.training:
@@ -201,7 +204,9 @@ class Block(nn.Module):
         The first is norm1; then query, key and value; causal_attention; and proj.
         The second is norm2, up, ReLU and down.
 
-        Only a branch's input is normalised, never the sum. Do not use PyTorch's transformer layers.
+        Only a branch's input is normalised, never the sum. Do not use PyTorch's transformer layers
+        or MultiheadAttention. This part grades only how the pieces are joined, so nn.RMSNorm and
+        scaled_dot_product_attention cost nothing here, though they earn nothing in their own parts.
         """
         # BEGIN SOLUTION
         normed = self.norm1(x)
