@@ -95,6 +95,17 @@ def test_an_inherited_update_is_borrowed(grade):
     assert len(failures) == 6 and named(failures) == {"borrowed-work"}
 
 
+def test_borrowed_work_gets_no_line_from_an_edit_that_skips_it():
+    borrowing = "if self.training:\n            torch.nn.functional.layer_norm(x, x.shape[1:])"
+    sources = {
+        name: text.replace("if self.training:", borrowing, 1) for name, text in RIGHT.items()
+    }
+    with Judge(Course(kit=KIT).only(["batchnorm_module"])) as judge:
+        checks = judge.grade(Submission(sources), "student").checks
+    borrowed = [check for check in checks if "borrowed-work" in check.mistakes]
+    assert borrowed and not any(check.where for check in borrowed)
+
+
 def test_a_wrong_hand_written_gradient_is_not_called_detached(grade):
     failures = grade("batchnorm_function", "dz = dout * weight", "dz = dout * weight * 3")
     assert "batchnorm_function.gradients" in failures and not named(failures)

@@ -65,7 +65,8 @@ class Investigator:
         """Where a failed check goes wrong. Checks that fail by one fault share what is found."""
         runner, check = self._runner, self._group.checks[id]
         outcome = runner.outcome(id, check, self._version)
-        if isinstance(outcome.verdict, Stopped):
+        is_borrowed = outcome.verdict and "borrowed-work" in outcome.verdict.mistakes
+        if isinstance(outcome.verdict, Stopped) or is_borrowed:  # No value is wrong there.
             return Finding()
         if (symptom := outcome.crash or id) not in self._findings:
             repaired = [each for each in self._findings.values() if each.repair]
