@@ -85,6 +85,8 @@ def test_what_is_imported_is_declared_and_the_reverse():
     setup.read(KIT.root / "setup.cfg", encoding="utf-8")
     lines = setup["options"]["install_requires"].strip().splitlines()
     declared = {re.match(r"[\w-]+", line)[0].lower(): ";" in line for line in lines}
+    extra = setup["options.extras_require"]["torch"].split()
+    declared |= {re.match(r"[\w-]+", line)[0]: True for line in extra}
     modules = set()
     for path in (path for f in (edition.PACKAGE, *KIT_FOLDERS) for path in f.rglob("*.py")):
         for node in ast.walk(ast.parse(path.read_bytes())):

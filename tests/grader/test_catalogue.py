@@ -12,7 +12,8 @@ from normlab.stubs import stubs
 
 KIT = kit.builtin()
 
-FIRST_FORMS = [f"{id}/1" for id in CATALOGUE.changes]
+# PyTorch's general mistakes have their forms in its own template.
+FIRST_FORMS = [f"{id}/1" for id, change in CATALOGUE.changes.items() if change.edits]
 
 
 def own_parts(form):
