@@ -15,7 +15,7 @@ from typing import Any
 from unittest.mock import patch
 
 from normlab import kit
-from normlab.questions import read_notebook
+from normlab.course.questions import read_notebook
 from normlab.release.notebooks import solved_kit
 from notebooks import plots, runner
 from notebooks.charts import Chart

@@ -9,9 +9,8 @@ from normlab import edition, kit
 
 # Lowest first. A module or package may import only those of earlier lines, and itself.
 LAYERS = """
-    errors latest limits result submission layout
-    edition files spelling final pool
-    questions late sheets
+    errors result submission
+    edition files pool
     worker
     sandbox source
     kit catalogue
@@ -23,10 +22,8 @@ LAYERS = """
     intake
     systems
     similarity reports
-    selfcheck progress
-    debugging packing
-    lesson release line_accuracy
-    rules
+    student
+    lesson release
     record
     verify classroom
     marking

@@ -8,8 +8,8 @@ import pytest
 from normlab import api, catalogue, edition, kit, lesson
 from normlab.catalogue import general
 from normlab.course import Course
+from normlab.course.questions import read_notebook
 from normlab.judge import Judge
-from normlab.questions import read_notebook
 from normlab.submission import Submission
 
 ROOT = kit.builtin().root

@@ -42,6 +42,7 @@ from .kit.function import (
 )
 from .kit.inspection import lines_of, reach
 from .kit.layer import Layer, Setup, layer_gradients, layer_state, layer_values
+from .kit.layout import Layout
 from .kit.model import Built, Config, Model, passes
 from .kit.model_checks import (
     expect_own_slope,
@@ -60,7 +61,6 @@ from .kit.trial import Trial
 from .kit.update import Update, steps, trajectory
 from .kit.values import Array, listed, numbers
 from .kit.verdicts import Blocked, Crashed, Failed, Tried, Unusable, Unwritten, Verdict, fail_on
-from .layout import Layout
 
 __all__ = [
     # What is graded

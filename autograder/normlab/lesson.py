@@ -7,15 +7,16 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from . import intake, progress, selfcheck
+from . import intake
 from .course import Course, default_file, load
 from .diagnosis.finding import Finding, Step
 from .errors import UserError
 from .judge import Judge
-from .latest import Files, few_prints, latest_files, remedy, your_code
 from .locate import steps as traced
 from .reports import tables, text
 from .result import Result, Status
+from .student import progress, selfcheck
+from .student.latest import Files, few_prints, latest_files, remedy, your_code
 from .submission import Submission
 
 __all__ = [
@@ -62,7 +63,7 @@ def check(*parts: str) -> None:
 
 def debug(part: str) -> None:
     """Run a part's first failing case here, on small numbers. print and breakpoint() work."""
-    from . import debugging
+    from .student import debugging
 
     with _reporting_errors():
         course = _course()

@@ -11,8 +11,8 @@ import tomli
 
 from normlab import catalogue
 from normlab.course import Course
+from normlab.course.questions import read_notebook, tags
 from normlab.files import write_atomic, write_zip
-from normlab.questions import read_notebook, tags
 from normlab.stubs import stubs
 
 HERE = Path(__file__).parent

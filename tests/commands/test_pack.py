@@ -6,9 +6,9 @@ import zipfile
 import pytest
 from commands.support import write
 
-from normlab import packing, selfcheck
 from normlab.course import Course
 from normlab.result import Result
+from normlab.student import packing, selfcheck
 from normlab.systems.roster import scan
 
 COURSE = Course(questions={"hidden_bias": 10})

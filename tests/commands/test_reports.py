@@ -9,14 +9,14 @@ import pytest
 
 from normlab import sandbox
 from normlab.course import Course
-from normlab.final import FinalGrade, Lateness, QuestionGrade
+from normlab.course.final import FinalGrade, Lateness, QuestionGrade
 from normlab.judge import Judge
-from normlab.limits import Limits
 from normlab.reports import gradescope, lessons, markup, tables, text
 from normlab.reports.class_summary import Summary
 from normlab.reports.losses import losses, runs
 from normlab.reports.student import Reports
 from normlab.result import CheckResult, Result, Suspect, Where
+from normlab.sandbox.limits import Limits
 from normlab.submission import Submission
 
 MARKUP = '</pre><script>alert(1)</script><img src=x> $x$ "\\n" {{ 6 * 7 }} é'

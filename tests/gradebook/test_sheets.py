@@ -1,8 +1,8 @@
 import pytest
 from gradebook.records import rows
 
-from normlab import sheets
 from normlab.errors import UserError
+from normlab.systems import sheets
 
 
 @pytest.mark.parametrize(

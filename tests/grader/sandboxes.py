@@ -6,7 +6,7 @@ from grader.conftest import grading_with
 from normlab import sandbox
 from normlab.course import Course
 from normlab.judge import Judge
-from normlab.limits import Limits
+from normlab.sandbox.limits import Limits
 
 # Short limits keep hangs and leaks cheap. Right work needs a small part of each.
 LIMITS = Limits(seconds=0.8, memory_mb=96)

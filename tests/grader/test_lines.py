@@ -5,10 +5,11 @@ import re
 import pytest
 from grader.work import OTHER, REFERENCE, edited, feedback, starting_with
 
-from normlab import kit, line_accuracy
+from normlab import kit
 from normlab.course import Course
 from normlab.judge import Judge
 from normlab.submission import Submission
+from normlab.verify import line_accuracy
 
 MASK = "(np.random.rand(*x.shape) < p) / p"
 NORM = "a, c2 = NORMS[norm][0](a, gamma, beta, state)"

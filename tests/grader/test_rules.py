@@ -8,15 +8,16 @@ from pathlib import Path
 import pytest
 from grader.work import CATALOGUE, OTHER, REFERENCE, edited, lost
 
-from normlab import catalogue, rules, verify
+from normlab import catalogue, verify
 from normlab.course import Course
 from normlab.judge import Judge
 from normlab.judge.handout_key import write_key
 from normlab.judge.stored_key import StoredKey
 from normlab.kit import Kit
-from normlab.line_accuracy import slips_in_parts
 from normlab.source.slips import doubled, unwritten
 from normlab.submission import Submission
+from normlab.verify import rules
+from normlab.verify.line_accuracy import slips_in_parts
 
 HERE = Path(__file__).resolve().parent
 ATTENTION = Course(kit=Kit(HERE / "attention_kit"))

@@ -17,9 +17,9 @@ from normlab import kit, sandbox
 from normlab.course import Course
 from normlab.errors import UserError
 from normlab.judge import Judge
-from normlab.limits import Limits
 from normlab.sandbox import launch, library
 from normlab.sandbox.connection import prove
+from normlab.sandbox.limits import Limits
 from normlab.worker import seccomp
 
 ATTEMPT = """

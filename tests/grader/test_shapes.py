@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from normlab import Code, Draw, Layer, Setup, catalogue, close, layer_state, rules, verify
+from normlab import Code, Draw, Layer, Setup, catalogue, close, layer_state, verify
 from normlab.course import Course
 from normlab.judge import Judge
 from normlab.judge.backends import InProcess
@@ -15,6 +15,7 @@ from normlab.kit import Kit
 from normlab.kit.compare import error_ratios
 from normlab.kit.layer import _state
 from normlab.submission import Submission
+from normlab.verify import rules
 from normlab.worker.loader import Package
 
 ROOT = Path(__file__).resolve().parents[2] / "examples/sequence"

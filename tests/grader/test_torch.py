@@ -16,10 +16,10 @@ from normlab.course import Course
 from normlab.errors import UserError
 from normlab.judge import Judge
 from normlab.judge.backends import InProcess
-from normlab.limits import Limits
 from normlab.release import gradescope, handout
 from normlab.sandbox import library
 from normlab.sandbox.connection import prove
+from normlab.sandbox.limits import Limits
 from normlab.submission import Submission
 from normlab.worker.autograd import _has_own_backward
 from normlab.worker.edge import edge_for

@@ -4,11 +4,12 @@ from functools import cache, partial
 
 import pytest
 
-from normlab import debugging, kit
+from normlab import kit
 from normlab.course import Course
 from normlab.judge import Judge
 from normlab.judge.handout_key import write_key
 from normlab.judge.stored_key import StoredKey
+from normlab.student import debugging
 from normlab.submission import Submission
 
 pytestmark = pytest.mark.torch

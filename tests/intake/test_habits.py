@@ -22,7 +22,7 @@ from intake.samples import (
 from normlab.course import Course
 from normlab.errors import UserError
 from normlab.kit import Kit
-from normlab.layout import Layout
+from normlab.kit.layout import Layout
 from normlab.stubs import stubs
 
 UUID = "3f2b8c1e-9a4d-4e7b-b6c0-1d2e3f4a5b6c"

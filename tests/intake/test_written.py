@@ -8,10 +8,10 @@ import pytest
 from intake.samples import COURSE, WORK, scan, under, write_folder, write_zip
 
 from normlab.course import Course
+from normlab.course.questions import questions
 from normlab.intake import blocks, written
 from normlab.intake.answer import UNREAD, Answer, Block
 from normlab.intake.zips import InMemory
-from normlab.questions import questions
 from normlab.release import handout
 
 PNG = b"\x89PNG picture"

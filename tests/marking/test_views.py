@@ -9,10 +9,10 @@ from marking.markers import OURS, QUESTION, Page, item_ids, total
 from normlab import kit
 from normlab.classroom import publish
 from normlab.course import Course
+from normlab.course.questions import questions
 from normlab.errors import UserError
 from normlab.marking import kit_notes, overview
 from normlab.marking.access import COOKIE
-from normlab.questions import questions
 from normlab.record.store import database, opened
 from normlab.record.totals import final_grade
 from normlab.similarity.alignment import align

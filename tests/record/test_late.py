@@ -5,9 +5,9 @@ import pytest
 import tomli
 from record.term import CODE_ONLY, canvas, column, folder, grade, type_in, upload, work
 
-from normlab import late
+from normlab.course import late
+from normlab.course.final import Lateness
 from normlab.errors import UserError
-from normlab.final import Lateness
 
 # The clocks there go forward on 8 March.
 LATE = """

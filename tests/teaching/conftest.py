@@ -7,7 +7,7 @@ import pytest
 from data import datasets
 from data.datasets import Splits, load
 from normlab import kit, lesson
-from normlab.questions import read_notebook
+from normlab.course.questions import read_notebook
 from normlab.release.notebooks import solved_kit
 from notebooks import runner
 

@@ -7,7 +7,7 @@ import pytest
 
 from normlab import kit, lesson
 from normlab.course import Course
-from normlab.questions import read_notebook
+from normlab.course.questions import read_notebook
 from normlab.release.lessons import encoded
 
 

@@ -7,7 +7,7 @@ from benchmarks.claims import CLAIMS, judge
 from benchmarks.plots import charts_of
 from data import datasets
 from normlab import kit
-from normlab.questions import questions
+from normlab.course.questions import questions
 from solutions import layers
 
 QUICK = ["inside", "shift", "accumulation", "covariate-shift", "smoothness", "one-pass-variance"]

@@ -1,6 +1,6 @@
 """A print that a student has left in their code."""
 
-from normlab.latest import MAX_PRINTS
+from normlab.student.latest import MAX_PRINTS
 from notebooks import runner, student, timing
 from notebooks.dense import Setup
 

@@ -4,8 +4,8 @@ import base64
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
+from ..course.questions import Question, questions
 from ..intake.answer import UNREAD, Answer
-from ..questions import Question, questions
 from ..record.store import Record
 from ..reports import pages
 

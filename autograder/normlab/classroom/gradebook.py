@@ -6,10 +6,9 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from .. import sheets
+from ..course.final import FinalGrade
 from ..errors import UserError
 from ..files import require_own
-from ..final import FinalGrade
 from ..record import dropping, manual_sheet, marks, recipients, totals
 from ..record.aliases import Aliases
 from ..record.digest import digest
@@ -20,6 +19,7 @@ from ..record.store.database import STATE
 from ..record.store.students import Student
 from ..reports.text import printable
 from ..result import points
+from ..systems import sheets
 from ..systems.book import Book, Grade, Person, Remarks
 from ..systems.canvas import UNMASK
 from ..systems.identity import HandIn

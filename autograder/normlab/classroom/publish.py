@@ -8,10 +8,9 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 
-from .. import sheets
+from ..course.final import FinalGrade
 from ..errors import UserError
 from ..files import PARTIAL, write_atomic
-from ..final import FinalGrade
 from ..record import dropping, manual, similar, totals
 from ..record.digest import digest
 from ..record.manual import Manual
@@ -21,6 +20,7 @@ from ..record.store.database import RESULT, STUDENTS
 from ..record.store.students import Student, folder_name
 from ..reports.student import Reports
 from ..result import Result
+from ..systems import sheets
 from .columns import heading
 from .student_reports import write_class_pages
 from .summary import edit_lines

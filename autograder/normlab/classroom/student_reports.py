@@ -2,8 +2,8 @@
 
 from collections.abc import Mapping
 
+from ..course.final import FinalGrade
 from ..files import write_atomic
-from ..final import FinalGrade
 from ..record.store import Record
 from ..reports import class_notebook, ipynb, text
 from ..reports.class_report import ClassReport, Student, folder_link

@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from ..course import Course
+from ..course.final import FinalGrade
 from ..errors import UserError
-from ..final import FinalGrade
 from ..record import dropping, recipients, setup, totals
 from ..record.aliases import Aliases
 from ..record.manual import Edits

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from .. import sheets
 from ..course import Course
 from ..record.digest import digest
 from ..record.store.results import part_scores
 from ..result import Result
+from ..systems import sheets
 from ..systems.roster import Entry
 from .columns import heading
 from .jobs import Grading, Processes, Service

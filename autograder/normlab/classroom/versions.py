@@ -13,9 +13,8 @@ from ..record.digest import digest
 # builtin/ is a kit, and counts as one. systems/ finds whose files are whose, which any edit redoes.
 NOT_FOR_RESULTS = (
     *("builtin/", "commands/", "marking/", "release/", "reports/", "similarity/", "systems/"),
-    "classroom/term/",
-    *("__main__.py", "cli.py", "debugging.py", "lesson.py", "line_accuracy.py", "progress.py"),
-    *("final.py", "late.py", "packing.py", "rules.py", "selfcheck.py", "sheets.py", "verify.py"),
+    *("classroom/term/", "student/", "verify/"),
+    *("__main__.py", "cli.py", "lesson.py", "course/final.py", "course/late.py"),
     *(
         f"classroom/{name}.py"
         for name in (

@@ -28,7 +28,7 @@ def check(args: Args) -> bool:
 
     import json
 
-    from .. import selfcheck
+    from ..student import selfcheck
 
     here = Path() if _home() == Path() else _home() / "assignment"
     result = selfcheck.run(args.path or here, _course(args).only(args.part))
@@ -44,8 +44,8 @@ def check(args: Args) -> bool:
 
 def debug(args: Args) -> bool:
     """Run a failing case of your own code on small numbers, where print and pdb work."""
-    from .. import debugging, selfcheck
     from ..errors import UserError
+    from ..student import debugging, selfcheck
 
     course = _course(args)
     if not IN_HANDOUT and _home().resolve() != course.kit.root:
@@ -60,7 +60,7 @@ def debug(args: Args) -> bool:
 
 def pack(args: Args) -> bool:
     """Check your work, and put it in a zip to hand in."""
-    from .. import packing
+    from ..student import packing
 
     target = args.out or _home() / packing.DEFAULT_NAME
     return packing.pack(args.path or _home(), target, _course(args), _check_command(args))

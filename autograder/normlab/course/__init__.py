@@ -4,7 +4,7 @@ from pathlib import Path
 
 from .. import edition
 from ..errors import UserError
-from ..limits import Limits
+from ..sandbox.limits import Limits
 from .model import GIVEN, GRADED, LEFT_OUT, PRACTICE, Course
 
 __all__ = ["GIVEN", "GRADED", "LEFT_OUT", "PRACTICE", "Course", "Limits", "default_file", "load"]

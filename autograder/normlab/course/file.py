@@ -9,14 +9,14 @@ from datetime import date
 from pathlib import Path
 from typing import Any
 
-from .. import catalogue, late
-from ..errors import UserError
+from .. import catalogue
+from ..errors import UserError, require_known
 from ..kit import Kit, builtin
-from ..limits import Limits
-from ..questions import questions
 from ..result import points
-from ..spelling import require_known
+from ..sandbox.limits import Limits
+from . import late
 from .model import GIVEN, LEFT_OUT, PRACTICE, Course, core_parts
+from .questions import questions
 from .roles import settle
 
 Table = dict[str, Any]

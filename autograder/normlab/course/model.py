@@ -8,11 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from .. import edition
-from ..errors import UserError
+from ..errors import UserError, require_known
 from ..kit import Kit, builtin
-from ..limits import Limits
 from ..result import points
-from ..spelling import require_known
+from ..sandbox.limits import Limits
 
 if TYPE_CHECKING:
     from ..kit.parts import Part

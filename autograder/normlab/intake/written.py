@@ -7,8 +7,8 @@ from functools import cache
 from itertools import chain
 from pathlib import Path
 
+from ..course.questions import HEADING, Question, questions, read_notebook
 from ..errors import UserError
-from ..questions import HEADING, Question, questions, read_notebook
 from . import cells, names, tree
 from .answer import UNREAD, Answer, Block
 from .blocks import Reader, bounded

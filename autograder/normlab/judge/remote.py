@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
 from ..kit.verdicts import Stopped
-from ..limits import Limits
 from ..sandbox.launch import GARBLED, Launcher
+from ..sandbox.limits import Limits
 from ..sandbox.supervisor import Halted, Supervisor
 from ..submission import Submission
 from ..worker.protocol import Copy, Frame, Load, Request, pack

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING
 
 from .. import edition
 from ..errors import UserError
-from ..layout import Layout
 from . import upgrade
+from .layout import Layout
 
 if TYPE_CHECKING:
     from .parts import Part

@@ -9,8 +9,7 @@ from functools import cache
 from pathlib import Path
 from types import ModuleType
 
-from ..errors import UserError
-from ..spelling import require_known
+from ..errors import UserError, require_known
 from .check import Check
 from .parts import Part, Weight
 

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 from flask import Blueprint, abort, current_app, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
+from ..course.questions import Question, questions
 from ..intake.answer import UNREAD, Answer
-from ..questions import Question, questions
 from ..record import identical, marks, rubric
 from ..record.identical import Group
 from . import kit_notes, web

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 
 from ..classroom import replay
 from ..classroom.publish import reported
-from ..questions import questions
+from ..course.questions import questions
 from ..record import dropping, marks, rubric
 from ..record.aliases import Aliases
 from ..record.store.attempts import Attempt

@@ -2,7 +2,7 @@
 
 from datetime import datetime
 
-from ..late import Policy
+from ..course.late import Policy
 from ..record.store.attempts import Attempt
 from ..systems.hand_ins import known_as
 from ..systems.identity import Identity

@@ -3,7 +3,7 @@
 from functools import cached_property
 from typing import Any
 
-from ..late import Policy
+from ..course.late import Policy
 from ..systems import hand_ins
 from . import marks
 from .store import Record

@@ -12,10 +12,10 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from .. import sheets
 from ..errors import UserError
 from ..files import write_atomic
 from ..result import points
+from ..systems import sheets
 from . import manual_sheet, marks, rubric
 from .digest import digest
 from .manual_sheet import FILE_NAME, VERSION, ManualSheet

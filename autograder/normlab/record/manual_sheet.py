@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from difflib import get_close_matches
 from pathlib import Path
 
-from .. import sheets
 from ..course import Course
 from ..errors import UserError
-from ..sheets import Sheet
+from ..systems import sheets
+from ..systems.sheets import Sheet
 from . import marks
 
 FILE_NAME = "manual.csv"

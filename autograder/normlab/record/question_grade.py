@@ -1,6 +1,6 @@
 """What a mark on a written answer tells its student."""
 
-from ..final import QuestionGrade
+from ..course.final import QuestionGrade
 from . import marks
 from .marks import Slot
 from .rubric import Item

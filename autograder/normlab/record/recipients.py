@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from ..final import FinalGrade
+from ..course.final import FinalGrade
 from . import totals
 from .aliases import Aliases
 from .store import Record

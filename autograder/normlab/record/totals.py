@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..final import FinalGrade, Lateness
-from ..late import DAY, MOST_DAYS, Policy, SlipDays
+from ..course.final import FinalGrade, Lateness
+from ..course.late import DAY, MOST_DAYS, Policy, SlipDays
 from ..reports.text import on_crashes
 from ..result import points
 from ..systems import hand_ins

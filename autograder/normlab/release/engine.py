@@ -12,10 +12,10 @@ INSTRUCTOR_ONLY = (
     "marking",
     "record",
     "release",
-    "sheets.py",
     "similarity",
     "stubs",
     "systems",
+    "verify",
 )
 
 

@@ -10,11 +10,11 @@ from string import Template
 
 from .. import edition
 from ..course import Course
+from ..course.questions import questions
 from ..errors import UserError
 from ..files import PARTIAL, write_atomic, write_zip
 from ..judge.scoring import hidden_points
 from ..kit import hidden, pip_arguments
-from ..questions import questions
 from ..reports.text import counted
 from ..stubs import stubs
 from . import engine

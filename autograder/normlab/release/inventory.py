@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from .. import catalogue
 from ..course import LEFT_OUT, PRACTICE, Course
-from ..questions import questions
+from ..course.questions import questions
 
 Rows = list[tuple[str, str, str]]
 

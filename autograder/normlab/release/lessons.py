@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from ..course import Course
-from ..errors import UserError
-from ..questions import Cell, Question, question_in, read_notebook, tags
-from ..spelling import require_known
+from ..course.questions import Cell, Question, question_in, read_notebook, tags
+from ..errors import UserError, require_known
 
 ANSWER = re.compile(r"^[\s#]*\*\*Answer\b", re.MULTILINE)
 CHECK = re.compile(r"""\s*check\(\s*["'](\w+)["']\s*\)\s*(#.*)?\s*""")

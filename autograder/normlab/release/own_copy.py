@@ -4,10 +4,9 @@ from pathlib import Path
 
 from .. import edition
 from ..course import FILE_NAME, Course
-from ..errors import UserError
+from ..errors import UserError, require_known
 from ..files import write_atomic
 from ..kit import Kit, builtin
-from ..spelling import require_known
 from ..stubs import stubs
 from .engine import kit_folder
 

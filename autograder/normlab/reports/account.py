@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..final import FinalGrade, Lateness, QuestionGrade
-from ..questions import Question
+from ..course.final import FinalGrade, Lateness, QuestionGrade
+from ..course.questions import Question
 from ..result import Result, points
 from . import text
 from .losses import Loss, Run, charged, losses, runs

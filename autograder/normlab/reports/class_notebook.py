@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from html import escape
 from typing import NamedTuple
 
-from ..questions import Cell
+from ..course.questions import Cell
 from . import ipynb, tables, text
 from .class_report import ClassReport, folder_link
 from .class_summary import Summary, Trouble

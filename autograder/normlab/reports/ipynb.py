@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable
 from functools import lru_cache
 
-from ..questions import Cell
+from ..course.questions import Cell
 
 
 def prose(markdown: str) -> Cell:

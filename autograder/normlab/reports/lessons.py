@@ -5,7 +5,7 @@ import mimetypes
 import re
 from pathlib import Path
 
-from ..questions import Cell, read_notebook, tags
+from ..course.questions import Cell, read_notebook, tags
 
 # From such a paragraph to the end of its cell, a lesson tells the student what to do.
 EXERCISE = re.compile(r"^\*\*(Pencil|Implement)\b", re.MULTILINE)

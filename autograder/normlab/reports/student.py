@@ -6,8 +6,8 @@ from functools import cached_property
 from html import escape
 
 from ..course import Course
-from ..final import FinalGrade, QuestionGrade
-from ..questions import Cell, questions
+from ..course.final import FinalGrade, QuestionGrade
+from ..course.questions import Cell, questions
 from ..result import CheckResult, Result
 from . import ipynb, lessons, tables, text
 from .account import Account, Line

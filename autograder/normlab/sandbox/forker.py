@@ -3,9 +3,9 @@
 import contextlib
 import socket
 
-from ..limits import Limits
 from . import launch, library
 from .clock import Clock, LinuxClock
+from .limits import Limits
 
 
 class Forker:

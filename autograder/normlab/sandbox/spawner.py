@@ -8,9 +8,9 @@ import tempfile
 import threading
 from typing import IO, Any
 
-from ..limits import Limits
 from . import launch
 from .clock import Clock, LinuxClock
+from .limits import Limits
 
 
 class Child:

@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from ..limits import Limits
 from ..worker import wire
 from .clock import Budget
 from .connection import Connection
 from .launch import GARBLED, Launcher
+from .limits import Limits
 
 T = TypeVar("T")
 

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
-from .. import sheets
 from ..errors import UserError
-from ..sheets import Cell, Sheet
+from . import sheets
 from .identity import HandIn, Identity
+from .sheets import Cell, Sheet
 
 # Students, under the heading that the instructor reads of them.
 Remarks = dict[str, list[str]]

@@ -6,10 +6,10 @@ from contextlib import suppress
 from datetime import datetime
 
 from ..intake.tree import Folder
-from ..sheets import Sheet
 from .book import Book, Grade, Person, Remarks, Table, cell, has, single, texts, words
 from .identity import Identity
 from .owners import Owner, Owners, latest
+from .sheets import Sheet
 from .system import System
 
 ENTRY = re.compile(

@@ -11,15 +11,15 @@ from collections.abc import Iterable
 from dataclasses import replace
 from statistics import median_low
 
-from .. import sheets
 from ..errors import UserError
 from ..intake import tree
 from ..intake.names import TARS, is_tar
 from ..intake.tree import Folder
-from ..sheets import Sheet
+from . import sheets
 from .book import Book, Grade, Person, Remarks, Table, cell, has, letters, single, texts
 from .identity import Author, Identity
 from .owners import Owner, Owners
+from .sheets import Sheet
 from .system import NUMBERED_PERSON, TEAM_WORD, Known, System
 
 ENTRY = re.compile(

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from datetime import datetime, timedelta
 
-from ..final import Lateness
-from ..late import Policy
+from ..course.final import Lateness
+from ..course.late import Policy
 from .identity import HandIn, Identity
 from .registry import system_of
 

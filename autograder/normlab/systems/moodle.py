@@ -3,14 +3,13 @@
 import re
 from html import escape
 
-from .. import sheets
 from ..errors import UserError
 from ..intake.tree import Folder
-from ..sheets import Sheet
-from . import dates
+from . import dates, sheets
 from .book import Book, Grade, Person, Remarks, Table, cell, has, letters, single, texts, words
 from .identity import Author, HandIn, Identity
 from .owners import Owner, Owners
+from .sheets import Sheet
 from .system import NUMBERED_PERSON, TEAM_WORD, Known, System
 
 ENTRY = re.compile(

@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from .. import sheets
 from ..errors import UserError
 from ..intake.tree import Folder
+from . import sheets
 from .blackboard import Blackboard
 from .book import Book
 from .brightspace import Brightspace

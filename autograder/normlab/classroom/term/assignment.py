@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from ...late import MOST_DAYS, Policy
+from ...course.late import MOST_DAYS, Policy
 from ...record import marks, totals
 from ...record.aliases import Aliases
 from ...record.store import Record

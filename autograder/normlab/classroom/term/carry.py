@@ -4,9 +4,9 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 
+from ...course.final import FinalGrade
+from ...course.late import MOST_DAYS, SlipDays
 from ...errors import UserError
-from ...final import FinalGrade
-from ...late import MOST_DAYS, SlipDays
 from ...record import manual, manual_sheet, totals
 from ...record.digest import digest
 from ...record.setup import require_same_course

@@ -4,11 +4,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ... import late
-from ...course import Course
+from ...course import Course, late
 from ...course.file import read_toml
-from ...errors import UserError
-from ...spelling import require_known
+from ...errors import UserError, require_known
 
 KEYS = ("slip_days", "assignments", "students")
 

@@ -4,8 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ...late import SlipDays
-from ...sheets import loose
+from ...course.late import SlipDays
+from ...systems.sheets import loose
 from .assignment import Assignment, Entry
 from .file import Term
 from .people import Person, identify

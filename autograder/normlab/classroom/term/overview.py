@@ -3,12 +3,12 @@
 from collections.abc import Mapping
 from pathlib import Path
 
-from ... import sheets
+from ...course.final import FinalGrade
 from ...errors import UserError
 from ...files import require_own
-from ...final import FinalGrade
 from ...record import recipients, totals
 from ...reports.text import counted, paragraphs, printable
+from ...systems import sheets
 from ..gradebook import lacks_time
 from ..publish import catch_up
 from ..summary import OUTDATED, listed

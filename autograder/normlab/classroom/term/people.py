@@ -5,10 +5,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from ...sheets import loose
 from ...systems.book import letters, words
 from ...systems.identity import Author
 from ...systems.registry import SYSTEMS
+from ...systems.sheets import loose
 from .assignment import Assignment, Entry
 from .file import Term
 

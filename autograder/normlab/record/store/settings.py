@@ -6,8 +6,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Any
 
-from ... import late
-from ...course import Course
+from ...course import Course, late
 from ...errors import UserError
 from . import database
 from .database import pack, unpack

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ...late import SlipDays
+from ...course.late import SlipDays
 from ...systems.identity import Identity
 from .database import STUDENTS, unpack
 from .settings import Settings

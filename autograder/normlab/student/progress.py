@@ -3,10 +3,10 @@
 import re
 from pathlib import Path
 
-from .course import Course
-from .errors import UserError
-from .questions import Cell, read_notebook, tags
-from .result import Result
+from ..course import Course
+from ..course.questions import Cell, read_notebook, tags
+from ..errors import UserError
+from ..result import Result
 
 HAND_IN = "To hand in, save everything and run this in a terminal: python -m normlab pack"
 OWN_NAME = re.compile(r"""next_step\((?:after=)?["']([^"']+)""")  # in a lesson's last cell

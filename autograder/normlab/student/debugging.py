@@ -23,28 +23,28 @@ from unittest.mock import patch
 
 import numpy as np
 
-from . import intake
-from .course import Course
-from .diagnosis.diagnoser import Diagnoser, Inquiry
-from .diagnosis.finding import Step
-from .judge import default_key
-from .judge.backends import InProcess
-from .kit.check import Check
-from .kit.code import Code
-from .kit.compare import describe, error_ratios
-from .kit.draw import PLAIN_SEED, PUBLIC_SEED, Draw
-from .kit.probe import Probe
-from .kit.transcript import Backend, Transcript
-from .kit.trial import Trial
-from .kit.verdicts import Failed, Verdict
-from .reports import text
-from .reports.losses import Loss
-from .result import CheckResult, Result
-from .submission import Submission
-from .worker.edge import arrays_in
-from .worker.loader import Package
-from .worker.protocol import Call, Get, Method, Patch, Patched, Ref, Request, Set
-from .worker.runner import Runner
+from .. import intake
+from ..course import Course
+from ..diagnosis.diagnoser import Diagnoser, Inquiry
+from ..diagnosis.finding import Step
+from ..judge import default_key
+from ..judge.backends import InProcess
+from ..kit.check import Check
+from ..kit.code import Code
+from ..kit.compare import describe, error_ratios
+from ..kit.draw import PLAIN_SEED, PUBLIC_SEED, Draw
+from ..kit.probe import Probe
+from ..kit.transcript import Backend, Transcript
+from ..kit.trial import Trial
+from ..kit.verdicts import Failed, Verdict
+from ..reports import text
+from ..reports.losses import Loss
+from ..result import CheckResult, Result
+from ..submission import Submission
+from ..worker.edge import arrays_in
+from ..worker.loader import Package
+from ..worker.protocol import Call, Get, Method, Patch, Patched, Ref, Request, Set
+from ..worker.runner import Runner
 
 # For each method of a Graph that does more than look: a heading, and a name for its first argument.
 GRAPH_WORDS = {

@@ -10,18 +10,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, NamedTuple
 
-from . import catalogue
-from .course import Course
-from .diagnosis.truth import truths
-from .judge import Judge, default_key
-from .judge.scoring import HALVED
-from .kit import Kit
+from .. import catalogue
+from ..course import Course
+from ..diagnosis.truth import truths
+from ..judge import Judge, default_key
+from ..judge.scoring import HALVED
+from ..kit import Kit
+from ..pool import Pool
+from ..result import Result, points
+from ..source.calls import top_level
+from ..source.slips import CRASHES, KINDS, Slip, doubled, slips, unwritten
+from ..submission import Submission
 from .line_accuracy import second_solution, slips_in_parts
-from .pool import Pool
-from .result import Result, points
-from .source.calls import top_level
-from .source.slips import CRASHES, KINDS, Slip, doubled, slips, unwritten
-from .submission import Submission
 
 Files = dict[str, str]
 

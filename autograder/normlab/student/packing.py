@@ -7,15 +7,15 @@ from pathlib import Path
 from urllib.parse import unquote
 from zipfile import ZipFile
 
+from ..course import Course
+from ..errors import UserError
+from ..files import read_folder, require_own_zip, write_zip
+from ..intake import cells
+from ..intake.blocks import FORMATS, PICTURE
+from ..intake.cells import Cell
+from ..intake.written import PLACEHOLDER
+from ..reports.text import printable
 from . import selfcheck
-from .course import Course
-from .errors import UserError
-from .files import read_folder, require_own_zip, write_zip
-from .intake import cells
-from .intake.blocks import FORMATS, PICTURE
-from .intake.cells import Cell
-from .intake.written import PLACEHOLDER
-from .reports.text import printable
 
 DEFAULT_NAME = "submission.zip"
 

@@ -13,15 +13,15 @@ from collections.abc import Callable, Collection, Iterator, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from . import catalogue
-from .course import Course
-from .judge import Judge
-from .kit import Kit
-from .pool import Pool
-from .source.calls import CallGraph, top_level
-from .source.functions import Program
-from .source.slips import Slip, slips, statements
-from .submission import Submission
+from .. import catalogue
+from ..course import Course
+from ..judge import Judge
+from ..kit import Kit
+from ..pool import Pool
+from ..source.calls import CallGraph, top_level
+from ..source.functions import Program
+from ..source.slips import Slip, slips, statements
+from ..submission import Submission
 
 SECOND_SOLUTION = "other_solution.txt"  # in solutions/: each file after a line "=== its/path.py"
 SAMPLE = 60

@@ -9,15 +9,16 @@ from typing import NamedTuple
 
 from tqdm import tqdm
 
-from . import catalogue, line_accuracy, rules
-from .course import Course
-from .judge import Judge
-from .kit import Kit
-from .pool import Pool
-from .release import mutation
-from .result import Result, points
-from .stubs import graded_stubs
-from .submission import Submission
+from .. import catalogue
+from ..course import Course
+from ..judge import Judge
+from ..kit import Kit
+from ..pool import Pool
+from ..release import mutation
+from ..result import Result, points
+from ..stubs import graded_stubs
+from ..submission import Submission
+from . import line_accuracy, rules
 
 REFERENCE, STUBS = "reference", "stubs"
 

@@ -4,17 +4,17 @@ import os
 import sys
 from pathlib import Path
 
-from . import sandbox
-from .course import Course
-from .errors import UserError
-from .judge import Judge
-from .reports import text
-from .result import Result
+from .. import sandbox
+from ..course import Course
+from ..errors import UserError
+from ..judge import Judge
+from ..reports import text
+from ..result import Result
 
 
 def judge_path(judge: Judge, course: Course, path: Path, secret: int | None = None) -> Result:
     """Grade what is at a path. If that cannot be read, the result says why."""
-    from .intake import load
+    from ..intake import load
 
     student = path.resolve().name.removesuffix(".zip")
     try:

@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from datetime import datetime, timedelta, tzinfo
 from typing import NamedTuple
 
-from .errors import UserError
+from ..errors import UserError
+from ..result import points
 from .final import Lateness
-from .result import points
 
 DAY = timedelta(days=1)
 MOST_DAYS = 365
