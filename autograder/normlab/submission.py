@@ -4,6 +4,7 @@ import hashlib
 import json
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 CONFLICT_MARKER = re.compile(r"(?m)^[ \t]*(<{7}|>{7})(?!\S)")
 
@@ -38,10 +39,10 @@ class Submission:
 
     def file_of(self, definition: str, file: str) -> str:
         """The source that has a function or a class: the kit's `file`, unless only another has."""
-        own, definition = self.path_of(file), re.split("[.(]", definition)[0]
-        if own and _defines(self.sources[own], definition):
+        own, definition = self.path_of(file), _top_level(definition)
+        if own and definition in _definitions(self.sources[own]):
             return own
-        others = [path for path, text in self.sources.items() if _defines(text, definition)]
+        others = [path for path, text in self.sources.items() if definition in _definitions(text)]
         if own and re.search(
             rf"(?m)^(?:{definition} *=|from .*\b{definition}\b)", self.sources[own]
         ):
@@ -50,7 +51,7 @@ class Submission:
 
     def conflict(self, path: str, definition: str) -> int | None:
         """The line of a merge-conflict marker in or around a function or a class, if any."""
-        text, definition = self.sources.get(path, ""), re.split("[.(]", definition)[0]
+        text, definition = self.sources.get(path, ""), _top_level(definition)
         # A definition ends with the last indented line before the next one.
         lines = rf"(?m)^(?:def|class) +{definition}\b.*(?:(?:\n(?!def |class ).*)*\n[ \t]+\S)?"
         for found in list(re.finditer(lines, text))[-1:]:
@@ -66,8 +67,14 @@ class Submission:
         return folder + slash + self.origins.get(file, file).rpartition("/")[2]
 
 
-def _defines(text: str, name: str) -> bool:
-    return name in text and bool(re.search(rf"\n(?:def|class) +{name}\b", "\n" + text))
+def _top_level(definition: str) -> str:
+    return definition.partition(".")[0].partition("(")[0]
+
+
+@lru_cache(maxsize=64)
+def _definitions(text: str) -> frozenset[str]:
+    """The names of a file's top-level functions and classes."""
+    return frozenset(re.findall(r"\n(?:def|class) +(\w+)", "\n" + text))
 
 
 def _nesting(path: str) -> tuple[int, int, str]:

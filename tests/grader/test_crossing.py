@@ -33,14 +33,14 @@ FORWARD, BACKWARD, SHOW, SAME = (
 )
 
 
-def crossed(message):
+def crossed(message, unpack=None):
     data = bytearray(wire.encode(message))
 
     def read(count):
         taken, data[:count] = bytes(data[:count]), b""
         return taken
 
-    return wire.decode(read)
+    return wire.decode(read, unpack=unpack)
 
 
 @pytest.fixture(params=["in process", "by messages"])
@@ -48,7 +48,7 @@ def code(request):
     direct = InProcess(Package({"a.py": SOURCE}, ()))
 
     def by_messages(activity, file, requests):
-        return crossed(direct(activity, file, unpack(crossed(pack(requests)))))
+        return crossed(direct(activity, file, crossed(pack(requests), unpack)))
 
     return Code(direct if request.param == "in process" else by_messages, direct.submission)
 

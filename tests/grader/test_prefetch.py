@@ -1,12 +1,15 @@
 """Asking a class's workers ahead of time changes no result."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from grader.work import OTHER, REFERENCE, edited, starting_with, with_mistakes
 
+from normlab import Check, lines_of
 from normlab.course import Course, Limits
-from normlab.judge import Judge
-from normlab.judge.prefetch import equal
+from normlab.judge import Judge, default_key
+from normlab.judge.recording import equal, record
 from normlab.judge.remote import Remote
 from normlab.submission import Submission
 from normlab.worker.protocol import Get, Outline, Ref
@@ -61,3 +64,66 @@ def test_requests_that_only_look_alike_are_not_equal():
     assert equal([{"x": ones}], [{"x": ones.copy()}])
     for one, other in [(ones, ones[None]), (ones, ones.astype("f4")), (Get(ref), Outline(ref))]:
         assert not equal([one], [other])
+
+
+@pytest.fixture
+def checks_run(judge, monkeypatch):
+    """checks_run(files) gives the result in a class, and the ids of the checks whose bodies ran."""
+    judge.grade(Submission(REFERENCE), "", 1, "class")  # so that the recording is made
+    ran, verdict = set(), Check.verdict
+
+    def counted(self, trial, id):
+        ran.add(id)
+        return verdict(self, trial, id)
+
+    monkeypatch.setattr(Check, "verdict", counted)
+
+    def grade(files):
+        ran.clear()
+        return judge.grade(Submission(files), "", 1, "class"), ran.copy()
+
+    return grade
+
+
+def scaled_output(factor):
+    wrapper = f"""
+_forward = batchnorm_forward
+def batchnorm_forward(x, gamma, beta, bn_param):
+    out, cache = _forward(x, gamma, beta, bn_param)
+    return out * {factor}, cache
+"""
+    return REFERENCE | {"layers.py": REFERENCE["layers.py"] + wrapper}
+
+
+@pytest.mark.parametrize(
+    ("factor", "runs", "passes"),
+    [(1, False, True), (1 + 1e-15, False, True), (1 + 1e-11, True, True), (1.01, True, False)],
+)
+def test_a_check_is_skipped_only_for_rounding(checks_run, factor, runs, passes):
+    result, ran = checks_run(scaled_output(factor))
+    assert ("batchnorm_test.test_output" in ran, result.passed) == (runs, passes)
+
+
+def test_a_check_runs_if_the_replies_that_it_shares_with_another_differ(checks_run):
+    result, ran = checks_run(with_mistakes("dgamma-wrong-input/1"))
+    assert "batchnorm_backward.dgamma" in ran
+    assert "batchnorm_backward.dgamma" in [c.id for c in result.checks if c.status == "failed"]
+
+
+def test_the_source_is_read_even_if_the_numbers_are_the_references(checks_run):
+    again = "\ndef batchnorm_backward_alt(d, c):\n    return batchnorm_backward(d, c)\n"
+    copied = REFERENCE | {"layers.py": REFERENCE["layers.py"] + again}
+    assert "are the same" in checks_run(copied)[0].remarks[0]
+    assert not checks_run(REFERENCE)[0].remarks
+
+
+def test_a_check_that_reads_the_source_in_its_body_is_never_skipped():
+    def reads(t):
+        lines_of(t.code.submission, subject)
+
+    course = Course()
+    subject = course.kit.parts["batchnorm_forward"].subjects[0]
+    checks = [Check("reads", "", subject, reads), Check("blind", "", subject, lambda t: None)]
+    part = replace(course.kit.parts["batchnorm_forward"], checks=checks)
+    recorded = record(default_key(course.kit), (part,), "seed", ()).checks.values()
+    assert [check.must_run for check in recorded] == [True, False]

@@ -20,7 +20,6 @@ from ..submission import Submission
 if TYPE_CHECKING:
     from ..diagnosis.finding import Finding
     from ..kit.key import Key
-    from .prefetch import Script
     from .runner import CheckRunner
 
 
@@ -50,6 +49,8 @@ class Judge:
         self.sandbox = sandbox or choose(libraries=course.kit.libraries)
         self._launcher = self.sandbox.launcher(course.limits, course.kit.libraries)
         self._needs_proof = self.sandbox.confined
+        subjects = [subject for part in course.kit.parts.values() for subject in part.subjects]
+        self._subjects = {each for subject in subjects for each in (subject, *subject.uses)}
         # What is supplied is given whole, so the reference's copy of it is the finished one.
         self._given = sources(course.kit.assignment)
         if not edition.HANDOUT:
@@ -87,7 +88,9 @@ class Judge:
         seed = PUBLIC_SEED
         if secret is not None:
             seed = hashlib.sha256(f"{secret}/{cohort or submission.digest()}".encode()).hexdigest()
-        with self._runner(submission, seed, numerical, prefetch=bool(cohort)) as runner:
+        with self._runner(
+            submission, seed, numerical, prefetch=bool(cohort) and not numerical
+        ) as runner:
             checks, attention = grade_parts(runner, self.locating)
         parts = [self.course.kit.parts[name] for name in self.parts]
         return Result(
@@ -129,8 +132,9 @@ class Judge:
     ) -> Iterator["CheckRunner"]:
         import numpy as np
 
-        from ..kit.draw import PUBLIC_SEED, Draw
+        from ..kit.draw import PUBLIC_SEED
         from ..sandbox.connection import prove
+        from .recording import record, worker_seed
         from .remote import Remote
         from .runner import CheckRunner
 
@@ -140,22 +144,14 @@ class Judge:
         assigned = self.course.assigned if self._is_preview else ()
         course = replace(self.course, parts=self.parts, assigned=assigned)
         submission, seed = self._with_given_files(submission), seed or PUBLIC_SEED
-        random_seed = Draw(seed, "np.random").integer()
         packages = course.kit.layout.packages
         key = self._key or default_key(course.kit)
-        with np.errstate(all="ignore"):
-            ahead = self._scripts(key, submission, seed) if prefetch else []
-            remote = Remote(self._launcher, course.limits, submission, packages, random_seed, ahead)
-            with closing(remote):
-                yield CheckRunner(course, submission, remote, key, seed, numerical)
-
-    def _scripts(self, key: "Key", submission: Submission, seed: str) -> list["Script"]:
-        from .scripts import scripts
-
-        parts = tuple(part for name, part in self.course.kit.parts.items() if name in self.parts)
-        files = {s.name: s.file for part in parts for s in part.subjects}
-        paths = tuple((name, submission.file_of(name, file)) for name, file in files.items())
-        return scripts(key, parts, seed, paths)
+        parts = tuple(part for name, part in course.kit.parts.items() if name in self.parts)
+        remote = Remote(self._launcher, course.limits, submission, packages, worker_seed(seed))
+        with np.errstate(all="ignore"), closing(remote):
+            if prefetch and (recording := record(key, parts, seed, (*course.settings.items(),))):
+                remote.prefetch(recording, (each for part in parts for each in part.subjects))
+            yield CheckRunner(course, submission, remote, key, seed, numerical)
 
     def _with_given_files(self, submission: Submission) -> Submission:
         """Add the given files that a submission lacks. What students write is never supplied."""
@@ -163,10 +159,9 @@ class Judge:
         for name, part in self.course.kit.parts.items():
             if name in self.parts or self.course.role(name) != GIVEN:
                 absent.update(part.definitions.values())
-            for subject in part.subjects:  # A supplied file must not hide the student's own.
-                for each in (subject, *subject.uses):
-                    if submission.file_of(each.name, each.file) != each.file:
-                        absent.add(each.file)
+        for subject in self._subjects:  # A supplied file must not hide the student's own.
+            if submission.file_of(subject.name, subject.file) != subject.file:
+                absent.add(subject.file)
         absent |= {path.rpartition("/")[2] for path in submission.sources}
         given = {name: text for name, text in self._given.items() if name not in absent}
         whole = given | self.course.kit.mend_starter(submission.sources)

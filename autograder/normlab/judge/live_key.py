@@ -15,6 +15,7 @@ from ..kit.key import Arrays, Fingerprints, Variant
 from ..kit.probe import Probe
 from ..kit.subject import Subject
 from ..source.calls import top_level
+from ..worker.edge import fixed_draws
 from ..worker.loader import Package
 from .backends import InProcess
 
@@ -72,7 +73,7 @@ class LiveKey:
 
     def _run(self, probe: Probe, seed: str, variants: tuple[str, ...]) -> Arrays:
         backend = InProcess(self._package(variants))
-        with np.errstate(all="ignore"), warnings.catch_warnings():
+        with np.errstate(all="ignore"), warnings.catch_warnings(), fixed_draws():
             warnings.simplefilter("ignore")
             readings = probe.run(Code(backend, backend.submission), seed)
         if readings.interruption and not variants:

@@ -1,128 +1,154 @@
 """Ask for all the replies of a part at once, since round trips cost more than the work in them.
 
-Right code is asked just what the reference is asked. So the reference's requests are recorded
-once for a class, and each student's worker gets them ahead of the checks. A check then runs as
-always: a reply is used only for a request that equals the recorded one.
+Right code is asked just what the reference was asked, so each worker gets the recorded requests
+ahead of the checks. A check that gets the reference's replies passes. Any other runs as always,
+and uses a prefetched reply only for a request that equals the recorded one.
 """
 
 import contextlib
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Any, NamedTuple
+from functools import lru_cache
+from typing import Any
 
 import numpy as np
 
+from ..kit.subject import Subject
+from ..kit.verdicts import Verdict
 from ..sandbox.launch import GARBLED
 from ..sandbox.supervisor import Halted, Retry, Supervisor
+from ..submission import Submission
 from ..worker import wire
-from ..worker.protocol import Request, pack
+from ..worker.protocol import Call, Request, Signature, pack
+from .recording import RecordedCheck, Recording, equal
 
 SECONDS = 0.25  # for one part. They are the grader's, and not the student's.
 
 
-class Step(NamedTuple):
-    """One message of requests, and its bytes."""
+@dataclass(frozen=True)
+class Script:
+    """The recorded requests of one part, addressed to the files that a student has.
 
-    requests: list[Request]
+    Attributes:
+        messages: the messages of each check. No check uses a slot of another.
+        encoded: all of them, as one batch.
+    """
+
+    messages: dict[RecordedCheck, list[list[Request]]]
+    files: list[str]
     encoded: bytes
 
 
-Fetched = list[tuple[Step, np.ndarray]]  # the steps of one check, each with its encoded reply
-
-
-def record(requests: list[Request]) -> Step:
-    return Step(requests, wire.encode([pack(requests), None]))
-
-
-@dataclass(frozen=True, eq=False)
-class Script:
-    """The steps of each check of one part. No check uses a slot of another."""
-
-    checks: Sequence[Sequence[Step]]
-
-    @cached_property
-    def message(self) -> dict[str, object]:
-        return batch([step for steps in self.checks for step in steps])
-
-
 class Prefetcher:
-    """Holds the replies that one submission's worker has given ahead of time."""
+    """Holds the replies that one submission's worker has given ahead of time.
 
-    def __init__(self, supervisor: Supervisor, scripts: Sequence[Script]) -> None:
-        self._supervisor = supervisor
-        self._scripts = [script for script in scripts if script.checks]
-        self._waiting: list[Fetched] = []  # for the checks that have not begun
-        self._ahead: Fetched = []  # for the one that has
-        self._used: list[Step] = []
-        self._beginning = False
+    Args:
+        subjects: of the recorded checks.
+        load: has the worker load one of the submission's files.
+    """
 
-    @contextlib.contextmanager
-    def one_check(self) -> Iterator[None]:
-        self._beginning = True
-        try:
-            yield
-        finally:
-            self._ahead, self._used, self._beginning = [], [], False
+    def __init__(
+        self,
+        supervisor: Supervisor,
+        recording: Recording,
+        submission: Submission,
+        subjects: Iterable[Subject],
+        load: Callable[[str], None],
+    ) -> None:
+        self._supervisor, self._recording, self._submission = supervisor, recording, submission
+        self._load = load
+        paths = tuple((s.name, submission.file_of(s.name, s.file)) for s in subjects)
+        self._scripts = _scripts(recording, paths).copy()  # of the parts not fetched yet
+        self._fetched: dict[RecordedCheck, list[tuple[list[Request], bytes]]] = {}
+        self._matching: set[RecordedCheck] = set()  # by their own replies and findings
+        self._passing: set[RecordedCheck] = set()
+        self._ahead: list[tuple[list[Request], bytes]] = []  # for the check that is running
+        self._used: list[list[Request]] = []
+
+    def passes(self, id: str) -> bool:
+        """Whether a check is known to pass. If not, `reply` has its replies until `end_check`."""
+        if not (check := self._recording.checks.get(id)):
+            return False
+        if check.part in self._scripts:
+            self._fetch(self._scripts.pop(check.part))
+        if check in self._passing:
+            return True
+        self._ahead = self._fetched.get(check, []).copy()
+        return False
+
+    def end_check(self) -> None:
+        self._ahead, self._used = [], []
 
     def reply(self, activity: str, requests: list[Request]) -> dict[str, Any] | None:
-        """The worker's reply, for as long as a check keeps to its script."""
-        if self._beginning:
-            self._ahead, self._beginning = self._check_that_begins(requests), False
-        elif not (self._ahead and equal(self._ahead[0][0].requests, requests)):
+        """The worker's reply, for as long as a check asks what it asked of the reference."""
+        if not (self._ahead and equal(self._ahead[0][0], requests)):
             if self._used:  # The worker has run on, so bring its slots back to this point.
-                self._supervisor.exchange(activity, batch(self._used))
-            self._ahead, self._used = [], []
-        if not self._ahead:
+                self._supervisor.exchange(activity, _batch(self._used))
+            self.end_check()
             return None
-        step, reply = self._ahead.pop(0)
-        self._used.append(step)
+        self._used.append(requests)
         try:
-            return dict(wire.decode(io.BytesIO(reply.tobytes()).read))
+            return dict(wire.decode(io.BytesIO(self._ahead.pop(0)[1]).read))
         except (ValueError, TypeError):
             raise self._supervisor.halt(activity, GARBLED) from None
 
-    def _check_that_begins(self, first: list[Request]) -> Fetched:
-        for number, fetched in enumerate(self._waiting):
-            if equal(fetched[0][0].requests, first):
-                return self._waiting.pop(number)
-        for script in self._scripts:
-            if equal(script.checks[0][0].requests, first):
-                self._scripts.remove(script)
-                fetched, *self._waiting = self._fetch(script)
-                return fetched
-        return []
-
-    def _fetch(self, script: Script) -> list[Fetched]:
-        """Code that is slow, or takes its worker down, is asked step by step from then on."""
-        replies = []
+    def _fetch(self, script: Script) -> None:
+        try:
+            for file in script.files:
+                self._load(file)
+        except (Halted, Verdict):  # The checks will meet this too, and report it.
+            return
+        answer = None
         with contextlib.suppress(Halted), self._supervisor.own_time(SECONDS):
-            if type(answer := self._supervisor.exchange("prefetching", script.message)) is list:
-                replies = [reply for reply in answer if isinstance(reply, np.ndarray)]
-        if len(replies) != sum(map(len, script.checks)):
-            self._scripts = []
+            answer = self._supervisor.exchange("prefetching", script.encoded)
+        arrays = answer if type(answer) is list else []
+        replies = [each.tobytes() for each in arrays if isinstance(each, np.ndarray)]
+        if len(replies) != sum(map(len, script.messages.values())):
+            # Code that is slow, or takes its worker down, is asked step by step from now on.
+            self._scripts = {}
             self._supervisor.close()
             raise Retry
-        return [[(step, replies.pop(0)) for step in steps] for steps in script.checks]
+        for check, messages in script.messages.items():
+            own, replies = replies[: len(messages)], replies[len(messages) :]
+            self._fetched[check] = list(zip(messages, own, strict=True))
+            if self._matches(check, own):
+                self._matching.add(check)
+        passing = {c for c in script.messages if {c, *c.builds_on} <= self._matching}
+        # A check that runs can use its prefetched replies only after those that it builds on.
+        for check in script.messages.keys() - passing:
+            passing -= check.builds_on
+        self._passing |= passing
+
+    def _matches(self, check: RecordedCheck, replies: list[bytes]) -> bool:
+        pairs = zip(check.messages, replies, strict=True)
+        if check.must_run or not all(message.is_matched_by(reply) for message, reply in pairs):
+            return False
+        return not check.findings or self._recording.finds_the_same(check, self._submission)
 
 
-def batch(steps: Sequence[Step]) -> dict[str, object]:
+@lru_cache(maxsize=16)
+def _scripts(recording: Recording, paths: tuple[tuple[str, str], ...]) -> dict[str, Script]:
+    """By part, for students who have each subject's definition in the file at these paths."""
+    path_of = dict(paths)
+
+    def addressed(request: Request) -> Request:
+        if isinstance(request, Call | Signature):
+            return request._replace(file=path_of.get(request.name, request.file))
+        return request
+
+    parts: dict[str, dict[RecordedCheck, list[list[Request]]]] = {}
+    for check in recording.checks.values():
+        messages = [list(map(addressed, message.requests)) for message in check.messages]
+        parts.setdefault(check.part, {})[check] = messages
+    scripts = {}
+    for name, checks in parts.items():
+        messages = [message for own in checks.values() for message in own]
+        files = (r.file for message in messages for r in message if isinstance(r, Call | Signature))
+        scripts[name] = Script(checks, list(dict.fromkeys(files)), _batch(messages))
+    return scripts
+
+
+def _batch(messages: list[list[Request]]) -> bytes:
     """A message that holds several, each of which the worker answers as if it had come alone."""
-    return {"batch": [np.frombuffer(step.encoded, np.uint8) for step in steps]}
-
-
-def equal(one: Any, other: Any) -> bool:
-    """Whether two requests are the same, down to the bytes of their arrays."""
-    if one is other:
-        return True
-    if (kind := type(one)) is not type(other):
-        return False
-    if kind is np.ndarray:
-        alike = one.shape == other.shape and one.dtype == other.dtype
-        return bool(alike and one.tobytes() == other.tobytes())
-    if kind is dict:
-        return list(one) == list(other) and all(map(equal, one.values(), other.values()))
-    if isinstance(one, (list, tuple)):
-        return len(one) == len(other) and all(map(equal, one, other))
-    return bool(one == other)
+    return wire.encode({"batch": pack(messages)})

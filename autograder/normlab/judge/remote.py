@@ -1,8 +1,9 @@
 """One submission's code, in a worker. Every reply is vetted here, or turned into a verdict."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
+from ..kit.subject import Subject
 from ..kit.verdicts import Stopped
 from ..sandbox.launch import GARBLED, Launcher
 from ..sandbox.limits import Limits
@@ -10,7 +11,8 @@ from ..sandbox.supervisor import Halted, Supervisor
 from ..submission import Submission
 from ..worker.protocol import Copy, Frame, Load, Request, pack
 from .explain import explain, read_error
-from .prefetch import Prefetcher, Script
+from .prefetch import Prefetcher
+from .recording import Recording
 
 MAX_PRINTED = 600
 MAX_ERRORS = 21
@@ -35,7 +37,6 @@ class Remote(Supervisor):
         submission: Submission,
         packages: Sequence[str],
         seed: int,
-        scripts: Sequence[Script] = (),
     ) -> None:
         greeting = {"sources": submission.sources, "packages": packages, "seed": seed}
         super().__init__(launcher, limits, greeting)
@@ -43,12 +44,23 @@ class Remote(Supervisor):
         self.outdated: list[Frame] = []
         self._submission = submission
         self._loaded: set[tuple[int, str, Copy | None]] = set()
-        self._prefetcher = Prefetcher(self, scripts)
+        self._prefetcher: Prefetcher | None = None
+
+    def prefetch(self, recording: Recording, subjects: Iterable[Subject]) -> None:
+        """From now on, ask for the recorded requests of each part ahead of its checks."""
+        self._prefetcher = Prefetcher(self, recording, self._submission, subjects, self._load)
+
+    def is_known_to_pass(self, id: str) -> bool:
+        """Whether a check would get the reference's replies. Ask this as the check begins."""
+        return self._prefetcher is not None and self._prefetcher.passes(id)
 
     def attempt(self, run: Callable[[], T]) -> T:
         def run_one_check() -> T:
-            with self._prefetcher.one_check():
+            try:
                 return run()
+            finally:
+                if self._prefetcher:
+                    self._prefetcher.end_check()
 
         return super().attempt(run_one_check)
 
@@ -70,16 +82,21 @@ class Remote(Supervisor):
         if activity in self.stopped:
             raise Stopped(self.stopped[activity])
         try:
-            if not (self.connected and (self.workers, file, copy) in self._loaded):
-                self._load(file, copy, answer)
-            if not copy and (reply := self._prefetcher.reply(activity, requests)):
-                return self._read(activity, reply, len(requests))
+            self._load(file, copy, answer)
+            if self._prefetcher and not copy:
+                reply = self._prefetcher.reply(activity, requests)
+                if reply:
+                    return self._read(activity, reply, len(requests))
             return self._request(activity, requests, copy, answer)
         except Halted as halted:
             raise Stopped(str(halted)) from None
 
-    def _load(self, file: str, copy: Copy | None, answer: AnswerStandIn | None) -> None:
+    def _load(
+        self, file: str, copy: Copy | None = None, answer: AnswerStandIn | None = None
+    ) -> None:
         """The student pays for one copy of the files. The grader asks for any others."""
+        if self.connected and (self.workers, file, copy) in self._loaded:
+            return
         reload = bool(copy) or self.workers > 1 or not self.connected
         printed, activity = self.printed, f"loading {self._submission.own_name(file)}"
         self._request(activity, [Load(file)], copy, answer, reload)
@@ -94,7 +111,7 @@ class Remote(Supervisor):
         answer: AnswerStandIn | None,
         reload: bool = False,
     ) -> list[object]:
-        reply = self.exchange(activity, [pack(requests), copy], reload)
+        reply = self.exchange(activity, pack([requests, copy]), reload)
         try:
             while "stand_in" in reply and answer and copy and reply["stand_in"] in copy.stand_ins:
                 message = answer(reply["stand_in"], reply["args"], reply["kwargs"])

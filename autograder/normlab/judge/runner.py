@@ -127,10 +127,13 @@ class CheckRunner:
 
     def _run(self, id: str, check: Check, version: Version) -> Outcome:
         self.remote.printed, self.remote.outdated = "", []
+        extended = check.extends if check.extends not in self.graded else None
+        if version == HANDED_IN and not extended and self.remote.is_known_to_pass(id):
+            return Outcome()
         trial = self._trial(version)
         verdict = check.verdict(trial, id)
-        if not verdict and check.extends and check.extends not in self.graded:
-            verdict = check.extends.verdict(trial, id)
+        if not verdict and extended:
+            verdict = extended.verdict(trial, id)
         notes = trial.code.notes
         for path, line in self.remote.outdated[:1]:
             notes.append(OUTDATED.format(self.submission.own_name(path), line))

@@ -1,7 +1,7 @@
 """Code under test, as probes see it: a student's in a worker, or the reference in this process."""
 
 import itertools
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, MutableMapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -73,7 +73,7 @@ class Code:
     ) -> None:
         self.submission = submission
         self.settings = settings or {}
-        self.habits: dict[tuple[str, str], object] = {}
+        self.habits: MutableMapping[tuple[str, str], object] = {}
         self.notes: list[str] = []
         self.transcript = Transcript(backend)
         self._files: dict[str, str] = {}

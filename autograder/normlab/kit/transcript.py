@@ -14,20 +14,17 @@ class Transcript:
     """Passes requests on to a backend, and keeps them.
 
     Attributes:
-        messages: the requests, in the groups in which they were sent.
-        requests: the same, in one list.
+        requests: in the order in which they were sent.
         replies: by the position of each request that has a result. A Verdict, if the code raised.
     """
 
     def __init__(self, backend: Backend) -> None:
-        self.messages: list[list[Request]] = []
         self.requests: list[Request] = []
         self.replies: dict[int, object] = {}
         self._backend = backend
 
     def send(self, activity: str, file: str, requests: list[Request]) -> Sequence[object]:
         start = len(self.requests)
-        self.messages.append(requests)
         self.requests += requests
         try:
             replies = self._backend(activity, file, requests)

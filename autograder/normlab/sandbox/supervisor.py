@@ -121,7 +121,7 @@ class Supervisor:
             self._budget = saved
 
     def exchange(self, activity: str, message: Any, reload: bool = False) -> Any:
-        """Send a message to the worker, and return its answer.
+        """Send a message, which may be encoded already, to the worker, and return its answer.
 
         Args:
             reload: whether this loads a file whose time the student has paid already.
@@ -144,7 +144,7 @@ class Supervisor:
                 advice = "Look for a loop that never ends, or a sleep."
                 raise self.halt(activity, f"was stopped after {spent:.1f} s. {advice}")
 
-        encoded = wire.encode(message)
+        encoded = message if isinstance(message, bytes) else wire.encode(message)
         try:
             return connection.exchange(encoded, charge)
         except (EOFError, ConnectionError):

@@ -8,8 +8,8 @@ import time
 
 import _host  # type: ignore[import-not-found]
 
-from . import imports, scratch, wire
-from .serve import serve, warm_up
+from . import imports, scratch
+from .serve import receive, serve, warm_up
 
 
 def prepare() -> None:
@@ -29,7 +29,7 @@ def work() -> None:
 
 
 def _exchange(message: bytes) -> object:
-    return wire.decode(io.BytesIO(_host.call(message)).read, trusted=True)
+    return receive(io.BytesIO(_host.call(message)).read)
 
 
 def _spin(seconds: float) -> None:

@@ -12,7 +12,7 @@ from .arrays import is_array, is_tensor
 from .edge import GRAPH, Edge, edge_for
 from .loader import Package, Unavailable
 from .numpy_versions import ARRAY_AS_NUMBER, needs_other_numpy
-from .protocol import DEFER, TRUE_VALUE, Copy, Error, Frame, Request, Row, rewritten, unpack
+from .protocol import DEFER, TRUE_VALUE, Copy, Error, Frame, Request, rewritten
 from .replay import Replayer
 from .runner import Runner, plain
 
@@ -46,13 +46,10 @@ class Host:
         warnings.filterwarnings("always", ARRAY_AS_NUMBER)
         warnings.showwarning = self._note_outdated  # type: ignore[assignment]
 
-    def answer(self, requests: list[object], copy: list[Any] | None) -> dict[str, object]:
-        """Perform the packed requests in order. An exception from one ends them all."""
-        names, rows = copy or ((), ())
-        self._runner = self._runner_for(Copy(tuple(names), tuple(Row(*row) for row in rows)))
-        unpacked: list[Request] = unpack(requests)
-        self._outdated = []
-        results = self._runner.perform(unpacked)
+    def answer(self, requests: list[Request], copy: Copy) -> dict[str, object]:
+        """Perform the requests in order. An exception from one ends them all."""
+        self._runner, self._outdated = self._runner_for(copy), []
+        results = self._runner.perform(requests)
         return {"results": results, "outdated": self._outdated[:1]}
 
     def errors(self, error: BaseException) -> list[Error]:

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 from . import wire
-from .serve import serve
+from .serve import receive, serve
 
 
 def limit_memory(megabytes: int) -> None:
@@ -42,7 +42,7 @@ def line(incoming: int, outgoing: int) -> wire.Exchange:
         writer.flush()
         if not reader.peek(1):
             os._exit(0)
-        return wire.decode(reader.read, trusted=True)
+        return receive(reader.read)
 
     return exchange
 

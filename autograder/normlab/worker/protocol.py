@@ -6,7 +6,7 @@ for its numbers, so a list of requests can be run again on other code.
 """
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
@@ -225,8 +225,15 @@ class Screen(NamedTuple):
 
 
 Replay = Patched | Visit | Trace | Screen
-KINDS = {
-    kind.__name__: kind for kind in (*get_args(Request), *get_args(Replay), Autograd, Patch, Swap)
+KINDS = (*get_args(Request), *get_args(Replay), Autograd, Patch, Swap, Copy, Row)
+# What a message holds as {"<tag>": [arguments]}, by the tag.
+TAGGED: dict[str, Callable[..., object]] = {
+    "<ref>": lambda slot, *path: Ref(slot, path),
+    "<rng>": Rng,
+    "<dtype>": lambda name: np.dtype(name).type,
+    "<dict>": lambda *pairs: dict(pairs),
+    "<tuple>": lambda *items: items,
+    **{f"<{kind.__name__}>": kind for kind in KINDS},
 }
 
 
@@ -257,7 +264,7 @@ class Error(NamedTuple):
 
 def pack(value: object) -> object:
     """A request, or a value in one, in the terms of JSON and arrays."""
-    if isinstance(value, np.ndarray | str | int | float) or value is None:
+    if isinstance(value, (np.ndarray, str, int, float)) or value is None:
         return value
     if isinstance(value, Ref):
         return {"<ref>": [value.slot, *value.path]}
@@ -270,28 +277,17 @@ def pack(value: object) -> object:
     if isinstance(value, list):
         return [pack(item) for item in value]
     if isinstance(value, tuple):
-        return {f"<{type(value).__name__}>": [pack(item) for item in value]}
+        tag = f"<{type(value).__name__}>"
+        return {tag if tag in TAGGED else "<tuple>": [pack(item) for item in value]}
     if isinstance(value, type):
         return {"<dtype>": [np.dtype(value).name]}
     return value
 
 
-def unpack(value: object) -> Any:
-    """Undo pack."""
-    if isinstance(value, list):
-        return [unpack(item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    tag = next(iter(value), "")
-    if not tag.startswith("<"):
-        return {key: unpack(item) for key, item in value.items()}
-    kind, items = tag.strip("<>"), [unpack(item) for item in value[tag]]
-    if kind == "ref":
-        return Ref(value[tag][0], tuple(value[tag][1:]))
-    if kind == "rng":
-        return Rng(*items)
-    if kind == "dict":
-        return dict(items)
-    if kind == "dtype":
-        return np.dtype(value[tag][0]).type
-    return KINDS[kind](*items) if kind in KINDS else tuple(items)
+def unpack(item: dict[str, Any]) -> object:
+    """Undo pack for one dict of a message. wire.decode has done so for those inside it."""
+    if len(item) == 1:
+        for tag, arguments in item.items():
+            if tag in TAGGED:
+                return TAGGED[tag](*arguments)
+    return item

@@ -80,7 +80,7 @@ class Runner:
         self._slots[request.slot] = kept
         if request.send == "nothing":
             value = None
-        elif request.send == "first" and isinstance(value, tuple | list) and len(value) > 1:
+        elif request.send == "first" and isinstance(value, (tuple, list)) and len(value) > 1:
             value = [*value[:-1], None if value[-1] is None else f"<{type(value[-1]).__name__}>"]
         elif isinstance(value, tuple):
             value = tuple(map(_with_text_keys, value))
@@ -142,19 +142,20 @@ class Runner:
             found = getattr(found, str(step)[1:]) if is_attribute else found[step]
         return found
 
-    def _argument(self, value: Value) -> Any:
-        if isinstance(value, np.ndarray):
+    def _argument(self, value: Any) -> Any:
+        kind = type(value)
+        if kind is np.ndarray:
             return self.edge.inward(value.copy())
-        if isinstance(value, Ref):
+        if kind is str:  # so that `mode is "train"` holds, as it does for a literal
+            return sys.intern(value)
+        if kind is Ref:
             return self._follow(value)
-        if isinstance(value, Rng):
+        if kind is Rng:
             return np.random.default_rng(value.seed)
         if isinstance(value, dict):
             return {key: self._argument(item) for key, item in value.items()}
-        if isinstance(value, list | tuple):
-            return type(value)(map(self._argument, value))
-        if type(value) is str:  # so that `mode is "train"` holds, as it does for a literal
-            return sys.intern(value)
+        if isinstance(value, (list, tuple)):
+            return kind(map(self._argument, value))
         return self.edge.inward(value)
 
 
@@ -180,7 +181,7 @@ def plain(value: object) -> object:
         return value.copy()
     if isinstance(value, list) and all(isinstance(item, int | float) for item in value):
         return value.copy()
-    if value is None or isinstance(value, np.number | int | float | str):
+    if value is None or isinstance(value, (np.number, int, float, str)):
         return value
     return f"<{type(value).__name__}>"
 
@@ -191,4 +192,4 @@ def _changed(before: object, after: object) -> bool:
         return before.shape != after.shape or before.tobytes() != after.tobytes()
     if isinstance(before, list) and isinstance(after, list):
         return len(before) != len(after) or any(map(_changed, before, after))
-    return isinstance(before, int | float) and before != after
+    return isinstance(before, (int, float)) and before != after

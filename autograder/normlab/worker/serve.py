@@ -1,15 +1,17 @@
 """A worker's life: take one submission, then answer the judge's requests until it hangs up."""
 
+import gc
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from typing import Any
 
 import numpy as np
 
 from . import canary, wire
 from .edge import seed_draws
 from .host import Host
-from .protocol import Call, Load, pack
+from .protocol import Call, Copy, Load, Request, pack, unpack
 
 MAX_PRINTED = 600
 READY = wire.encode("ready")
@@ -53,6 +55,7 @@ def serve(exchange: wire.Exchange, libraries: Sequence[str] = ()) -> None:
         exchange(READY)
         exchange(wire.encode(canary.escape(greeting["private"])))
         return
+    gc.set_threshold(20_000)  # Messages make many small objects, and no cycles.
     printed = sys.stdout = sys.stderr = Tail()
     np.seterr(all="ignore")
     seed_draws(greeting["seed"])
@@ -64,32 +67,39 @@ def serve(exchange: wire.Exchange, libraries: Sequence[str] = ()) -> None:
         if isinstance(message, dict):
             reply = _answer_batch(host, message["batch"], printed)
         else:
-            reply = _answer(host, message, printed)
+            requests, copy = message
+            reply = _answer(host, requests, copy or Copy(), printed)
+
+
+def receive(read: Callable[[int], bytes]) -> Any:
+    """The judge's next message."""
+    return wire.decode(read, trusted=True, unpack=unpack)
 
 
 def warm_up() -> None:
     """Do once, for all workers, the setting up that numpy and Python put off until first use."""
     call = Call(0, "exercise.py", "exercise", [np.eye(9), {"n": 9}], {}, "first")
-    message = wire.encode([pack([Load("exercise.py"), call]), None])
+    message = wire.encode(pack([[Load("exercise.py"), call]]))
     host = Host({"exercise.py": EXERCISE}, [], dict)
     for _ in range(10):
-        _answer(host, wire.decode(io.BytesIO(message).read, trusted=True), Tail())
+        _answer_batch(host, receive(io.BytesIO(message).read), Tail())
 
 
-def _answer_batch(host: Host, messages: list[np.ndarray], printed: Tail) -> bytes:
+def _answer_batch(host: Host, messages: list[list[Request]], printed: Tail) -> bytes:
     """Each reply is encoded at once, since later calls may overwrite its arrays."""
-    replies = []
-    for message in messages:
-        reply = _answer(host, wire.decode(io.BytesIO(message.data).read, trusted=True), printed)
+    replies, size = [], 0
+    for requests in messages:
+        reply = _answer(host, requests, Copy(), printed)
         replies.append(np.frombuffer(reply, np.uint8))
-        if not _reserve or sum(each.size for each in replies) > wire.MAX_BYTES:
+        size += len(reply)
+        if not _reserve or size > wire.MAX_BYTES:
             return wire.encode(None)
     return wire.encode(replies)
 
 
-def _answer(host: Host, message: list[list], printed: Tail) -> bytes:
+def _answer(host: Host, requests: list[Request], copy: Copy, printed: Tail) -> bytes:
     try:
-        return wire.encode(host.answer(*message) | {"printed": printed.take()})
+        return wire.encode(host.answer(requests, copy) | {"printed": printed.take()})
     except BaseException as error:
         if isinstance(error, MemoryError):
             _reserve.clear()

@@ -32,7 +32,7 @@ def encode(message: Any) -> bytes:
 
     def stand_in(value: Any) -> Any:
         if type(value) is not np.ndarray:
-            if not isinstance(value, np.ndarray | np.generic):
+            if not isinstance(value, (np.ndarray, np.generic)):
                 return f"<{type(value).__name__}>"
             value = np.asarray(value)
         if value.dtype not in CODES:
@@ -50,17 +50,22 @@ def encode(message: Any) -> bytes:
     return b"".join((HEADER.pack(len(text), len(buffers)), text, buffers))
 
 
-def decode(read: Callable[[int], bytes], trusted: bool = False) -> Any:
+def decode(
+    read: Callable[[int], bytes],
+    trusted: bool = False,
+    unpack: Callable[[dict[str, Any]], Any] | None = None,
+) -> Any:
     """Decode the next message, taking its bytes from read(count). Its arrays are read-only.
 
     Unless it is trusted, which only the judge is, its size is limited and its strings are cut.
+    `unpack` may turn each of its dicts into another object.
     """
     start = 0
 
     def revive(item: dict[str, Any]) -> Any:
         nonlocal start
         if "$" not in item:
-            return item
+            return unpack(item) if unpack else item
         code, *shape = item["$"]
         if min(shape) < 0:
             raise WireError("an array has a negative side")
