@@ -1,3 +1,5 @@
+import sqlite3
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -14,3 +16,18 @@ def _term(tmp_path, monkeypatch):
     monkeypatch.setattr(jobs.Service, "grade", fake_grade)
     monkeypatch.setattr(grade, "grader_digest", lambda course: "this grader")
     Path("course.toml").write_text(COURSE)
+
+
+@pytest.fixture(autouse=True)
+def _no_waiting_for_the_disk(monkeypatch):
+    """These tests commit thousands of times, and none of them cuts the power."""
+    connect = sqlite3.connect
+
+    def without_sync(path, *arguments, **options):
+        db = connect(path, *arguments, **options)
+        with suppress(sqlite3.DatabaseError):  # Some tests damage the file, or lock it.
+            if str(path).endswith("state.db"):
+                db.execute("PRAGMA synchronous = OFF")
+        return db
+
+    monkeypatch.setattr(sqlite3, "connect", without_sync)

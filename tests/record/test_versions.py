@@ -61,7 +61,7 @@ def test_the_title_of_one_of_the_engines_checks_counts(course):
 
 def test_nothing_is_left_out_of_the_engine_but_comments_and_docstrings():
     for path in edition.PACKAGE.rglob("*.py"):
-        text = versions.bare(path)
+        text = versions.without_comments(path)
         tree = ast.parse(path.read_text(encoding="utf-8"))
         assert ast.dump(ast.parse(text)) == ast.dump(tree), path
         holders = ast.Module | ast.ClassDef | ast.FunctionDef

@@ -82,10 +82,13 @@ def _is_unordered(identity: Identity) -> bool:
 
 
 def _lost_files(record: Record, earlier: list[Attempt], work: Work) -> str:
+    """The doubt if a graded file of an earlier attempt is missing from this work."""
+    missing = {file for attempt in earlier for file in attempt.origins}
+    missing -= work.submission.origins.keys()
+    if not missing or work.attention:
+        return ""
     parts = [record.course.kit.parts[name] for name in record.course.parts]
-    needed = {file for part in parts for file in part.definitions.values()}
-    had = {file for attempt in earlier for file in attempt.origins}
-    if not work.attention and (lost := needed & had - work.submission.origins.keys()):
+    if lost := missing & {file for part in parts for file in part.definitions.values()}:
         return f"{' and '.join(sorted(lost))} came with an earlier attempt, but not with this one."
     return ""
 

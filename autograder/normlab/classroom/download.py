@@ -87,11 +87,13 @@ def save(record: Record, work: Work, result: Result, setup: str, cohort: str, ag
     """Record work as a new attempt, with its result, within the caller's transaction."""
     earlier = record.attempts(work.student)
     attempt = record.add_attempt(work)
-    if not work.blank:  # Otherwise the answers may be in a file that could not be read.
-        record.carry_answers(attempt, work)
     record.add_result(attempt, result, setup, cohort)
-    record.set_doubt(record.student(work.student), *doubts.about(record, earlier, work, age))
-    identical.inherit(record, work.student)
+    record.set_doubt(attempt, work, *doubts.about(record, earlier, work, age))
+    # Where a file could not be read, the missing answers may be in that file.
+    if earlier and not work.blank:
+        record.carry_answers(attempt, work)
+    if record.course.questions:
+        identical.inherit(record, work.student)
     if earlier:
         migrate.carry_marks(record, earlier[0], work)
         manual.release_marks(record, record.student(work.student))
@@ -100,9 +102,8 @@ def save(record: Record, work: Work, result: Result, setup: str, cohort: str, ag
 def update(record: Record, student: Student, work: Work, age: Age) -> None:
     """The attempt is the same, but a name may have changed, or a plot have been drawn again."""
     if age.is_newest:
-        record.set_doubt(
-            student, *doubts.about(record, record.attempts(student.id)[:-1], work, age)
-        )
+        earlier = record.attempts(student.id)[:-1]
+        record.set_doubt(student.attempt, work, *doubts.about(record, earlier, work, age))
     record.update_attempt(student, work)
 
 

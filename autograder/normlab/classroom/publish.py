@@ -144,11 +144,12 @@ class Publisher:
 
     def student(self, student: Student, grade: FinalGrade) -> None:
         """Write a student's result and reports."""
-        result = self.record.result(student.id)
+        (result,) = self.record.results([student])
         text = json.dumps(result.to_json()).encode() + b"\n"
         files = self.reports.files(reported(result, grade), grade)
+        folder = self.record.folder(student.id)
         for name, data in (files | {RESULT: text}).items():
-            write_atomic(self.record.folder(student.id) / name, data)
+            write_atomic(folder / name, data)
         self.written[student.id] = self._digest(student, grade, text)
 
     def _withdraw(self, student: str) -> None:

@@ -1,6 +1,7 @@
 """What `grade` prints."""
 
 import json
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -63,13 +64,13 @@ def plan(course: Course, course_file: Path | None, sandbox: Sandbox) -> str:
 
 
 def progress(items: Iterable[Item], count: int, doing: str) -> Iterable[Item]:
-    """With a bar, on a terminal."""
-    if not count:
+    """The items, with a progress bar if there is a terminal to show it."""
+    if not count or not sys.stderr.isatty():
         return items
     from tqdm import tqdm
 
-    tqdm.monitor_interval = 0  # Its thread would keep the pool from forking.
-    bar: Iterable[Item] = tqdm(items, doing, count, leave=False, unit="student", disable=None)
+    tqdm.monitor_interval = 0  # The monitor is a thread, which would keep the pool from forking.
+    bar: Iterable[Item] = tqdm(items, doing, count, leave=False, unit="student")
     return bar
 
 

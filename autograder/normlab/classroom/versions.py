@@ -1,6 +1,7 @@
 """Tell whether normlab or the kit has changed, and whether that can change a result."""
 
 import importlib.util
+import os
 import re
 import zlib
 from pathlib import Path
@@ -9,8 +10,8 @@ from .. import edition
 from ..course import Course
 from ..record.digest import digest
 
-# The engine's files that only show, export or release results. Any other can change a result.
-# builtin/ is a kit, and counts as one. systems/ finds whose files are whose, which any edit redoes.
+# The engine's files that only show, export or release results. All others can change a result.
+# builtin/ counts with the kit's code. Any edit to systems/ has the download read again anyway.
 NOT_FOR_RESULTS = (
     *("builtin/", "commands/", "marking/", "release/", "reports/", "similarity/", "systems/"),
     *("classroom/term/", "student/", "verify/"),
@@ -40,44 +41,53 @@ DOCSTRING = re.compile(r'(?s)(?:\A|(?<=:)\n +)""".*?"""')
 
 
 def grader_digest(course: Course) -> str:
-    """Changes with what can change a result: the engine's and the kit's code, and numpy."""
-    kit, numpy = course.kit, importlib.util.find_spec("numpy")
+    """Changes with whatever can change a result: the engine's and the kit's code, and numpy."""
+    kit = course.kit
     engine = [
-        path
-        for path in _files(edition.PACKAGE, "*.py")
-        if not path.relative_to(edition.PACKAGE).as_posix().startswith(NOT_FOR_RESULTS)
+        DOCSTRING.sub("", without_comments(path)).strip()
+        for name, path in _files(edition.PACKAGE, ".py").items()
+        if not name.startswith(NOT_FOR_RESULTS)
     ]
-    own = [*_files(kit.assignment, "*.py"), *_files(kit.solutions, "*.py")]
-    own += [path for _, path in sorted(kit.check_files.items())]
-    own += kit.imported_files.values()
-    code = [DOCSTRING.sub("", bare(path)).strip() for path in engine] + [bare(path) for path in own]
-    data = [path for path in _files(kit.checks, "*") if path.suffix != ".py"]
-    data += [*_files(kit.solutions / "mistakes", "*.txt")]
-    data.append(Path(str(numpy and numpy.origin)).with_name("version.py"))
+    kit_files = [
+        *_files(kit.assignment, ".py").values(),
+        *_files(kit.solutions, ".py").values(),
+        *(path for _, path in sorted(kit.check_files.items())),
+        *kit.imported_files.values(),
+    ]
+    code = [zlib.crc32(text.encode()) for text in (*engine, *map(without_comments, kit_files))]
+    numpy = importlib.util.find_spec("numpy")
+    data = [
+        *(path for path in _files(kit.checks).values() if path.suffix != ".py"),
+        *_files(kit.solutions / "mistakes", ".txt").values(),
+        Path(str(numpy and numpy.origin)).with_name("version.py"),
+    ]
     # A check's docstring is its title, even in the engine.
     titles = [check.title for part in kit.parts.values() for check in part.checks]
-    return digest([zlib.crc32(text.encode()) for text in code], _checksums(data), titles)
+    return digest(code, _checksums(data), titles)
 
 
 def files_digest(course: Course) -> str:
     """Changes with any edit to the engine or the lessons. Work is then read and reported again."""
-    engine = [
-        path for end in ("py", "html", "css", "js") for path in _files(edition.PACKAGE, f"*.{end}")
-    ]
+    engine = _files(edition.PACKAGE, (".py", ".html", ".css", ".js")).values()
     return digest(_checksums([*engine, *sorted(course.kit.notebooks.glob("*.ipynb"))]))
 
 
-def bare(path: Path) -> str:
+def without_comments(path: Path) -> str:
     """A Python file without comments and blank lines. A parser would be too slow for each run."""
     text = "\n" + path.read_text("utf-8-sig", "replace")
     return "".join(CODE.findall(text)).strip()
 
 
-def _files(folder: Path, pattern: str) -> list[Path]:
-    """All but hidden files, and Python's caches."""
-    hidden = re.compile(r"[/\\](\.|__pycache__)")
-    found = [p for p in folder.rglob(pattern) if not hidden.search(str(p), len(str(folder)))]
-    return sorted(filter(Path.is_file, found), key=str)
+def _files(top: Path, suffixes: str | tuple[str, ...] = "") -> dict[str, Path]:
+    """The files under a folder, sorted by relative name, less hidden ones and Python's caches."""
+    found = {}
+    for folder, subfolders, names in os.walk(top):
+        subfolders[:] = [name for name in subfolders if not name.startswith((".", "__pycache__"))]
+        inside = Path(folder).relative_to(top)
+        for name in names:
+            if name.endswith(suffixes) and not name.startswith("."):
+                found[(inside / name).as_posix()] = Path(folder, name)
+    return {name: found[name] for name in sorted(found) if found[name].is_file()}
 
 
 def _checksums(paths: list[Path]) -> list[int]:

@@ -18,7 +18,6 @@ MAX_SOURCES = 16 * MB
 MAX_MODULES = 1000
 MAX_COPIES = 20
 
-# A file that is written for another framework may well use the same names as ours.
 FRAMEWORK = re.compile(r"(?m)^(?:from|import) (torch|tensorflow|keras|jax)\b")
 NUMPY = re.compile(r"\bnp\.|\bnumpy\.")
 
@@ -135,8 +134,7 @@ class _Search:
                 for other in self._named(name)
                 if definitions(other.text) & self.wanted.files[file]
             ]
-        own = set(self.wanted.kit.libraries)
-        return [c for c in copies if NUMPY.search(c.text) or set(FRAMEWORK.findall(c.text)) <= own]
+        return [copy for copy in copies if not _is_for_another_framework(copy)]
 
     @cached_property
     def _definitions(self) -> dict[str, set[str]]:
@@ -185,6 +183,13 @@ class _Search:
                 )
             self._texts[path] = tree.text(data)
         return self._texts[path]
+
+
+def _is_for_another_framework(copy: Copy) -> bool:
+    """Such a file may well use the same names as the graded one."""
+    if NUMPY.search(copy.text):
+        return False
+    return not set(FRAMEWORK.findall(copy.text)) <= set(copy.kit.libraries)
 
 
 def _without_additions(copies: list[Copy], conflicts: list[str]) -> list[Copy]:

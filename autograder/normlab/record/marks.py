@@ -96,7 +96,7 @@ def slots(record: Record, student: str | Student) -> dict[str, Slot]:
     course = record.course
     with record.reading():
         them = record.student(student) if isinstance(student, str) else student
-        answers = record.answer_digests(them.attempt)
+        answers = record.answer_digests(them.attempt) if course.questions else {}
         latest = {mark.field: mark for mark in record.marks(them.id)}
     bases: dict[str, tuple[str, float | None]] = {
         question: (answers.get(question, them.blank), worth)

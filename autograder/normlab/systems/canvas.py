@@ -4,12 +4,9 @@ import io
 import json
 import math
 import re
-import tarfile
-import zipfile
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import replace
-from statistics import median_low
 
 from ..errors import UserError
 from ..intake import tree
@@ -203,26 +200,12 @@ class Canvas(System):
         return entries
 
     def report(self, name: str, files: dict[str, bytes]) -> bytes:
-        packed = io.BytesIO()
         if name.endswith(".zip"):
-            with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
-                for file, data in files.items():
-                    archive.writestr(file, data)
-            return packed.getvalue()
+            return _zipped(files)
         if is_tar(name):
-            compression = next((kind for kind in ("gz", "bz2", "xz") if name.endswith(kind)), "")
-            with tarfile.open(fileobj=packed, mode=f"w:{compression}") as tar:  # type: ignore[call-overload]
-                for file, data in files.items():
-                    info = tarfile.TarInfo(file)
-                    info.size = len(data)
-                    tar.addfile(info, io.BytesIO(data))
-            return packed.getvalue()
+            return _tarred(name, files)
         if name.endswith((".py", ".txt")):
-            outputs = [
-                o for c in json.loads(files["report.ipynb"])["cells"] for o in c.get("outputs", ())
-            ]
-            text = "\n\n".join("".join(output["data"]["text/plain"]) for output in outputs)
-            return "".join(f"# {line}".rstrip() + "\n" for line in text.splitlines()).encode()
+            return _as_comments(files["report.ipynb"])
         return files["report.ipynb" if name.endswith(".ipynb") else "report.html"]
 
 
@@ -233,6 +216,38 @@ def _reply_to(identity: Identity) -> str | None:
             if name.lower().endswith(suffix):
                 return f"{number}_report{suffix}"
     return None
+
+
+def _zipped(files: dict[str, bytes]) -> bytes:
+    import zipfile
+
+    packed = io.BytesIO()
+    with zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED) as archive:
+        for file, data in files.items():
+            archive.writestr(file, data)
+    return packed.getvalue()
+
+
+def _tarred(name: str, files: dict[str, bytes]) -> bytes:
+    import tarfile
+
+    packed = io.BytesIO()
+    compression = next((kind for kind in ("gz", "bz2", "xz") if name.endswith(kind)), "")
+    with tarfile.open(fileobj=packed, mode=f"w:{compression}") as tar:  # type: ignore[call-overload]
+        for file, data in files.items():
+            info = tarfile.TarInfo(file)
+            info.size = len(data)
+            tar.addfile(info, io.BytesIO(data))
+    return packed.getvalue()
+
+
+def _as_comments(notebook: bytes) -> bytes:
+    """The plain text of a report's outputs, as Python comments."""
+    outputs = [
+        output for cell in json.loads(notebook)["cells"] for output in cell.get("outputs", ())
+    ]
+    text = "\n\n".join("".join(output["data"]["text/plain"]) for output in outputs)
+    return "".join(f"# {line}".rstrip() + "\n" for line in text.splitlines()).encode()
 
 
 def _as_group(match: re.Match[str]) -> re.Match[str] | None:
@@ -251,7 +266,7 @@ def _numbered_groups(matches: list[re.Match[str]]) -> set[str]:
     attachments = [int(match["attachment"]) for match in sure if match["attachment"]]
     uses = Counter(match.group("name", "id", "attachment") for match in matches)
     series = Counter(name for name, _ in {match.group("name", "id") for match in matches})
-    typical = median_low(attachments) if attachments else None
+    typical = sorted(attachments)[(len(attachments) - 1) // 2] if attachments else None  # median
 
     def is_group(user: re.Match[str], group: re.Match[str]) -> bool:
         if uses[user.group("name", "id", "attachment")] > 1:  # No two files share a number.

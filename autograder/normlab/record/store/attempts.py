@@ -107,12 +107,13 @@ class Attempts(Students):
         row = self.db.execute("SELECT data FROM pictures WHERE name = ?", [name]).fetchone()
         return row[0] if row else None
 
-    def add_attempt(self, work: Work, doubt: str = "", dated: float = 0) -> int:
-        """Return its id. It counts once it has a result."""
+    def add_attempt(self, work: Work) -> int:
+        """Return the new attempt's id. The attempt counts once it has a result."""
+        identity, origins = pack(work.identity.to_json()), pack(work.submission.origins)
+        digests = work.code, work.digest, work.blank
         id = self.db.execute(
-            "INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-            [work.student, database.now(), work.code, work.digest, work.blank, work.attention]
-            + [doubt, pack(work.identity.to_json()), pack(work.submission.origins), dated],
+            "INSERT INTO attempts VALUES (NULL, ?, ?, ?, ?, ?, ?, '', ?, ?, 0)",
+            [work.student, database.now(), *digests, work.attention, identity, origins],
         ).lastrowid
         assert id is not None
         self._store_files(id, work)
@@ -156,11 +157,11 @@ class Attempts(Students):
                 row = attempt, question, CARRIED + digest, pack(answer.to_json())
                 self.db.execute("INSERT INTO answers VALUES (?, ?, ?, ?)", row)
 
-    def set_doubt(self, student: Student, doubt: str, dated: float) -> None:
-        """For their current attempt. The date goes to every attempt with the same work."""
-        self.db.execute("UPDATE attempts SET doubt = ? WHERE id = ?", [doubt, student.attempt])
+    def set_doubt(self, attempt: int, work: Work, doubt: str, dated: float) -> None:
+        """Set an attempt's doubt, and the date of all the student's attempts with the same work."""
+        self.db.execute("UPDATE attempts SET doubt = ? WHERE id = ?", [doubt, attempt])
         query = "UPDATE attempts SET dated = ? WHERE student = ? AND digest = ?"
-        self.db.execute(query, [dated, student.id, student.digest])
+        self.db.execute(query, [dated, work.student, work.digest])
 
     def set_identity(self, student: Student, identity: Identity) -> None:
         """For their current attempt."""
