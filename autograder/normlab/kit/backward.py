@@ -1,39 +1,52 @@
 """A function's backward pass, and the checks on its gradients.
 
-A gradient is right if it is the reference's. Where the forward pass has already lost points, it
-is also right if the same backward pass would be right after the fix, or if it is the numerical
-gradient of that forward pass as it stands.
+A gradient is right if it equals the reference's. A wrong forward pass loses its own points, and
+must not cost the backward pass too. So after a wrong forward pass, a gradient is also right if
+
+- it equals that of the reference with the same known mistake in its forward pass, or
+- the forward pass is nearly right, and the gradient is its slope.
 """
 
 import contextlib
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
+from typing import NamedTuple
 
 import numpy as np
 
 from ..worker.protocol import Ref
-from .autograd import backpropagate, graph_mistakes
 from .check import Check
 from .code import Code, Returned
-from .compare import same
+from .compare import error_ratios, same
 from .draw import Draw
-from .function import Arguments, Function, Inputs, Pass, expect_unchanged, is_nearly_right, outputs
+from .function import (
+    Arguments,
+    Function,
+    Inputs,
+    Pass,
+    expect_unchanged,
+    is_nearly_right,
+    is_wrong,
+    outputs,
+)
 from .inspection import cache_mistake, differentiates_numerically
 from .key import Variant
 from .probe import Probe, Reading, probe
-from .slopes import Point, slope_fault, weighted
+from .slopes import Point, slope_fault
 from .subject import Subject
 from .trial import Trial
-from .values import Array, numbers, unpacked
+from .values import Array, is_sequence, numbers, unpacked
 from .verdicts import Blocked, Crashed, Failed, Unwritten, Verdict, fail_on
+
+FAR = 100  # times the tolerance. Outputs within the tolerance cannot put a gradient this far off.
 
 Douts = Array | Sequence[Array]  # the gradient of the one output, or of each
 
 
-@dataclass(frozen=True)
-class Gradients:
-    """What came of one backward pass: dx and the others by name, and whether it overwrote dout."""
+class Gradients(NamedTuple):
+    """The result of one backward pass: each gradient by name, and the douts that it overwrote."""
 
     values: dict[str, Array]
     changed: list[str]
@@ -54,9 +67,9 @@ class Backward(Subject):
         return self.forward.gradient_names
 
     def call(self, code: Code, dout: Douts, cache: Ref | None) -> tuple[list[object], Returned]:
-        """One item for each gradient, as it came."""
+        """Call it, and return an item for each gradient. The items are not yet validated."""
         try:
-            returned = code.call(self, [*(dout if isinstance(dout, Sequence) else [dout]), cache])
+            returned = code.call(self, [*_listed(dout), cache])
         except Crashed as crash:
             crash.mistakes = crash.mistakes or tuple(self.cache_mistakes(code))
             raise
@@ -66,19 +79,22 @@ class Backward(Subject):
         return items, returned
 
     def cache_mistakes(self, code: Code) -> list[str]:
-        """What the source shows of a backward pass that is known to be wrong."""
-        return list(filter(None, [cache_mistake(code.submission, self.forward, self)]))
+        """The mistake with the cache that the source shows. Ask only of a wrong backward pass."""
+        mistake = cache_mistake(code.submission, self.forward, self)
+        return [mistake] if mistake else []
 
     def run(self, code: Code, dout: Douts, done: Pass) -> Gradients:
         items, returned = self.call(code, dout, done.cache)
         values: dict[str, Array] = {}
-        for argument, item in zip(self.forward.gradients, items, strict=True):
-            name, shape = f"d{argument}", np.shape(done.arguments[argument])
-            is_vector = len(shape) == 1 or (
-                bool(values) and max(shape, default=0) == np.prod(shape)
-            )
-            noted = len(shape) == 1
-            values[name] = code.vector(item, name, noted) if is_vector else numbers(item, name)
+        for argument, name, item in zip(self.forward.gradients, self.names, items, strict=True):
+            shape = np.shape(done.arguments[argument])
+            is_parameter = bool(values)  # The first gradient is the input's.
+            if len(shape) == 1:
+                values[name] = code.vector(item, name)
+            elif is_parameter and max(shape, default=0) == math.prod(shape):  # as in (1, C, 1, 1)
+                values[name] = code.vector(item, name, note=False)
+            else:
+                values[name] = numbers(item, name)
         douts = enumerate(self.forward.outputs)
         return Gradients(values, [f"d{name}" for i, name in douts if i in returned.changed])
 
@@ -87,11 +103,39 @@ class AutogradBackward(Backward):
     """The backward pass that autograd runs for a function. It has that function's name."""
 
     def run(self, code: Code, dout: Douts, done: Pass) -> Gradients:
-        douts = dout if isinstance(dout, Sequence) else [dout]
-        return Gradients(backpropagate(code, self, done.returned, douts, self.names), [])
+        return Gradients(backpropagate(code, self, done.returned, _listed(dout), self.names), [])
 
     def cache_mistakes(self, code: Code) -> list[str]:
         return []
+
+
+def _listed(dout: Douts) -> Sequence[Array]:
+    return dout if isinstance(dout, Sequence) else [dout]
+
+
+def backpropagate(
+    code: Code,
+    subject: Subject,
+    forward: Returned,
+    douts: Sequence[Array],
+    names: Sequence[str],
+    parameters: Sequence[str] = (),
+) -> dict[str, Array]:
+    """Have autograd give the gradients of a call's tracked arguments, and then of `parameters`."""
+    reply = code.ask_graph(subject, forward, "backward", list(douts), list(parameters))
+    if not (is_sequence(reply, 2) and is_sequence(found := reply[0], len(names))):
+        raise Failed(f"{subject.name} has no gradient for each of {', '.join(names)}.")
+    code.habits[subject.name, "own backward"] = reply[1] is True
+    return {name: numbers(item, name) for name, item in zip(names, found, strict=True)}
+
+
+def graph_mistakes(t: Trial, gradients: Probe, name: str) -> list[str]:
+    """Explain a wrong gradient of right outputs. Autograd errs only where a step is detached."""
+    if t.code.habits.get((gradients.subject.name, "own backward"), True):
+        return []
+    yours, expected = t.readings(gradients).arrays()[name], t.key.expected(gradients, t.seed)[name]
+    is_far = len(yours) == len(expected) and FAR < max(error_ratios(yours, expected)) < math.inf
+    return ["detached-step"] if is_far else []
 
 
 @cache
@@ -106,7 +150,7 @@ def backward_of(function: Function, name: str = "") -> Backward:
 
 @probe
 def _gradients(code: Code, draw: Draw, backward: Backward, inputs: Inputs) -> Iterator[Reading]:
-    # As in a network, all the forward passes come first: a cache has to stand on its own.
+    # All the forward passes come first, as in a network. No call may spoil an earlier cache.
     passes = [backward.forward.run(code, arguments) for arguments in inputs(draw)]
     for done in passes:
         dout = backward.forward.douts(done, draw)
@@ -117,6 +161,7 @@ def _gradients(code: Code, draw: Draw, backward: Backward, inputs: Inputs) -> It
 
 @cache
 def gradient_probe(backward: Backward, inputs: Inputs) -> Probe:
+    """The probe that reads each gradient, on each of some inputs."""
     return _gradients(backward, inputs).after(outputs(backward.forward, inputs))
 
 
@@ -133,40 +178,40 @@ def gradients(
     Args:
         inputs: others than the function's own, such as edge cases. Give that check its own name.
     """
-    chosen = inputs or function.inputs
+    chosen, essential = inputs or function.inputs, inputs is None
     if function.is_loss:
+
+        def run_loss(t: Trial) -> None:
+            fail_on(_loss_fault(t, function, chosen, each) for each in function.gradient_names)
+            refuse_numerical(t, function)
+
         title = title or f"{function.name} returns the slope of its loss"
-        claim = partial(_expect_gradients_of_loss, function, chosen)
-        return Check(name, title, function, claim, weight, essential=inputs is None)
+        return Check(name, title, function, run_loss, weight, essential)
     backward = backward_of(function)
 
     def run(t: Trial) -> None:
-        fail_on([gradient_fault(t, backward, chosen, each) for each in backward.names])
+        fail_on(gradient_fault(t, backward, chosen, each) for each in backward.names)
         refuse_numerical(t, backward, "backward" if function.autograd else "")
 
     if function.autograd:
         title = title or f"the gradients of {function.name} agree with its slope"
-        return Check(name, title, function, run, weight, essential=inputs is None)
+        return Check(name, title, function, run, weight, essential)
     title = title or f"{backward.name} agrees with the slope of the forward pass"
     needs = [partial(require_output, backward=backward, inputs=chosen)]
-    return Check(name, title, backward, run, weight, essential=inputs is None, needs=needs)
+    return Check(name, title, backward, run, weight, essential, needs)
 
 
-def _expect_gradients_of_loss(function: Function, inputs: Inputs, t: Trial) -> None:
-    results = outputs(function, inputs)
-    faults = {name: t.fault(results, name) for name in function.gradient_names}
-    for name, fault in faults.items():
-        if fault:
-            usual = outputs(function, function.inputs)
-            if not t.difference(results, function.outputs[0]):
-                continue
-            if not is_nearly_right(t, usual, function.passed_on):
-                continue
-        if fault or t.numerical:
-            slope = _own_slope(t, function, inputs, name)
-            faults[name] = slope and (fault or slope)
-    fail_on(faults.values())
-    refuse_numerical(t, function)
+def _loss_fault(t: Trial, loss: Function, inputs: Inputs, name: str) -> Failed | None:
+    """How one gradient of a loss is wrong. A loss is one function, so nothing has to wait."""
+    results = outputs(loss, inputs)
+    if not (fault := t.fault(results, name)):
+        return _own_slope(t, loss, inputs, name) if t.numerical else None
+    is_own_slope = (
+        is_wrong(t, results, loss.passed_on)
+        and is_nearly_right(t, outputs(loss, loss.inputs), loss.passed_on)
+        and not _own_slope(t, loss, inputs, name)
+    )
+    return None if is_own_slope else fault
 
 
 def backward_changes_nothing(function: Function | Backward, weight: float = 1) -> Check:
@@ -184,6 +229,7 @@ def backward_changes_nothing(function: Function | Backward, weight: float = 1) -
 
 
 def expect_repeatable(t: Trial, backward: Backward, arguments: Arguments) -> None:
+    """Fail unless a second backward pass with the same dout and cache gives the same gradients."""
     done = backward.forward.run(t.code, arguments)
     dout = backward.forward.douts(done, t.draw)
     first = backward.run(t.code, dout, done)
@@ -192,26 +238,26 @@ def expect_repeatable(t: Trial, backward: Backward, arguments: Arguments) -> Non
     for name, value in first.values.items():
         if np.isfinite(value).all() and not same(second[name], value):
             twice = f"Called twice with the same dout and cache, {backward.name}"
-            # A new cache undoes damage to the old one, but not chance or a global variable.
+            # If a new cache gives the first result again, the old cache was overwritten.
             afresh = backward.run(t.code, dout, backward.forward.run(t.code, arguments)).values
             mistakes = ["changes-the-cache"] if same(afresh[name], value) else []
             raise Failed(f"{twice} gave another {name}.", *mistakes)
 
 
 def require_a_gradient(t: Trial, backward: Backward) -> None:
-    """Doing nothing changes nothing too, so at least one gradient has to be right."""
+    """Raise Blocked unless a gradient is right. Useless code must not pass a side check."""
     if all(gradient_fault(t, backward, backward.forward.inputs, name) for name in backward.names):
         raise Blocked(f"This can be judged once {backward.name} gets a gradient right.")
     refuse_numerical(t, backward)
 
 
 def require_forward(t: Trial, backward: Backward, run_forward: Callable[[], object]) -> None:
-    """Without a forward pass there is no cache, and so nothing to judge."""
+    """Raise Blocked if the forward pass gives no result, since there is then no cache."""
     try:
         run_forward()
     except Verdict as trouble:
         if isinstance(trouble, Unwritten):
-            # If the backward pass is a stub too, say that instead.
+            # If the backward pass is a stub too, this call raises Unwritten, which says more.
             with contextlib.suppress(Failed):
                 backward.call(t.code, [np.ones((2, 2))] * len(backward.forward.outputs), None)
         name = backward.forward.name
@@ -219,90 +265,97 @@ def require_forward(t: Trial, backward: Backward, run_forward: Callable[[], obje
 
 
 def require_output(t: Trial, backward: Backward, inputs: Inputs) -> None:
-    forward = outputs(backward.forward, inputs)
-    require_forward(t, backward, lambda: _is_wrong(t, forward, backward.forward))
+    """Raise Blocked unless the forward pass gives outputs, right or wrong, on these inputs.
+
+    If the backward pass then crashes because a later call has spoilt its cache, name that mistake.
+    """
+    function = backward.forward
+    require_forward(t, backward, lambda: is_wrong(t, outputs(function, inputs), function.outputs))
     crash = t.readings(gradient_probe(backward, inputs)).interruption
-    if isinstance(crash, Crashed) and not crash.mistakes and inputs == backward.forward.inputs:
-        with contextlib.suppress(Verdict):  # then it crashes on its own cache too
-            if not _stands_alone(t, backward):
+    if isinstance(crash, Crashed) and not crash.mistakes and inputs == function.inputs:
+        with contextlib.suppress(Verdict):  # It crashes on a fresh cache too.
+            if not _cache_survives(t, backward):
                 crash.mistakes = ("cached-array-overwritten",)
 
 
 def refuse_numerical(t: Trial, backward: Subject, method: str = "") -> None:
-    """Fail a backward pass that measures its slopes. Call this once its gradients are compared.
+    """Fail a backward pass that uses finite differences. Call this after comparing its gradients.
 
-    Its source has to show the method, and its numbers too, or else a student who only tests an
-    exact gradient against a measured one would be accused. A complex step leaves no such trace,
-    so there the source decides. It cannot for a model, whose source also reaches its layers.
+    The source has to show a finite difference, and the gradients have to be inexact. The source
+    alone would accuse a student who only tests an exact gradient against a numerical one.
+    The complex-step method is exact, so for code that has `.imag` the source alone decides. That
+    does not hold for a `method` of a class, whose source includes the layers that it calls.
     """
+    submission, is_inexact = t.code.submission, backward in t.inexact
 
-    def find_out() -> bool:
-        submission = t.code.submission
+    def is_numerical() -> bool:
         complex_step = not method and any(".imag" in text for text in submission.sources.values())
-        return (complex_step or backward in t.inexact) and differentiates_numerically(
-            submission, backward, method
-        )
+        if not (complex_step or is_inexact):
+            return False
+        return differentiates_numerically(submission, backward, method)
 
-    if t.once(("numerical", backward, backward in t.inexact), find_out):
+    if t.once(("numerical", backward, is_inexact), is_numerical):
         message = f"{backward.name} nudges its input and measures the slope. That earns nothing."
         raise Failed(message, "numerical-backward")
 
 
-def _is_wrong(t: Trial, forward: Probe, function: Function) -> bool:
-    return any(t.difference(forward, name) for name in function.outputs)
-
-
-def _causes(t: Trial, forward: Probe, function: Function) -> list[Variant]:
+def _forward_mistakes(t: Trial, function: Function, inputs: Inputs) -> list[Variant]:
     """The known mistakes that give the first wrong output."""
-    wrong = (name for name in function.outputs if t.difference(forward, name))
-    return next((t.suspects(forward, name) for name in wrong), [])
+    forward = outputs(function, inputs)
+    for name in function.outputs:
+        if t.difference(forward, name):
+            return t.suspects(forward, name)
+    return []
 
 
 def follows_reference(t: Trial, backward: Backward, inputs: Inputs, name: str) -> bool:
-    """Whether a gradient is the reference's, given what the student's forward pass cached."""
-    forward, backward_probe = outputs(backward.forward, inputs), gradient_probe(backward, inputs)
+    """Whether a gradient is the reference's, with or without the forward pass's known mistake."""
+    backward_probe = gradient_probe(backward, inputs)
     if not t.difference(backward_probe, name):
         return True
-    causes = _causes(t, forward, backward.forward)
-    return any(t.matches(backward_probe, name, cause) for cause in causes)
+    mistakes = _forward_mistakes(t, backward.forward, inputs)
+    return any(t.matches(backward_probe, name, mistake) for mistake in mistakes)
 
 
 def gradient_fault(
     t: Trial, backward: Backward, inputs: Inputs, name: str, smooth: Inputs | None = None
 ) -> Failed | None:
-    """How one gradient is wrong. It is diagnosed on the function's own inputs only.
+    """How one gradient is wrong. A mistake is named only on the function's own inputs.
 
     Args:
-        smooth: those of the inputs on which a right gradient is the slope, if not all.
+        smooth: the inputs on which to measure slopes, if some of `inputs` lie on a kink.
     """
-    forward, backward_probe = outputs(backward.forward, inputs), gradient_probe(backward, inputs)
+    function, backward_probe = backward.forward, gradient_probe(backward, inputs)
+    # Both comparisons are made for every check that asks, so that t.compared has them.
+    forward_is_wrong = is_wrong(t, outputs(function, inputs), function.outputs)
+    difference = t.difference(backward_probe, name)
+
+    def find_evidence() -> Failed | None:
+        if follows_reference(t, backward, inputs, name):
+            return _own_slope(t, backward, smooth or inputs, name) if t.numerical else None
+        if not forward_is_wrong:
+            return difference
+        function.require_nearly_right(t)
+        return _own_slope(t, backward, smooth or inputs, name)
+
+    def name_mistakes() -> list[str]:
+        earlier = _forward_mistakes(t, function, inputs)
+        if not _cache_survives(t, backward):
+            return ["cached-array-overwritten"]
+        mistakes = t.diagnose(backward_probe, name, earlier) or backward.cache_mistakes(t.code)
+        if function.autograd and not (mistakes or forward_is_wrong):
+            return graph_mistakes(t, backward_probe, name)
+        return mistakes
 
     def judge() -> Failed | None:
-        if follows_reference(t, backward, inputs, name):
-            evidence = _own_slope(t, backward, smooth or inputs, name) if t.numerical else None
-        elif forward_wrong:
-            backward.forward.require_nearly_right(t)
-            evidence = _own_slope(t, backward, smooth or inputs, name)
-        else:
-            evidence = t.difference(backward_probe, name)
-        if not evidence:
+        if not (evidence := find_evidence()):
             return None
-        if inputs != backward.forward.inputs:
-            return Failed(evidence)
-        after = _causes(t, forward, backward.forward)
-        if not _stands_alone(t, backward):
-            return Failed(evidence, "cached-array-overwritten")
-        mistakes = t.diagnose(backward_probe, name, after) or backward.cache_mistakes(t.code)
-        if not (mistakes or forward_wrong) and backward.forward.autograd:
-            mistakes = graph_mistakes(t, backward_probe, name)
-        return Failed(evidence, *mistakes)
+        return Failed(evidence, *(name_mistakes() if inputs == function.inputs else ()))
 
-    forward_wrong = _is_wrong(t, forward, backward.forward)
-    t.difference(backward_probe, name)  # so that each check that asks has it in t.compared
     return t.once(("gradient", backward_probe, name), judge)
 
 
-def _stands_alone(t: Trial, backward: Backward) -> bool:
+def _cache_survives(t: Trial, backward: Backward) -> bool:
     """Whether a cache gives the same gradients after another forward pass as before it."""
 
     def find_out() -> bool:
@@ -310,37 +363,38 @@ def _stands_alone(t: Trial, backward: Backward) -> bool:
         first, second = (next(iter(function.inputs(t.draw))) for _ in range(2))
         dout = function.douts(function.run(t.code, first), t.draw)
 
-        def after(*others: Arguments) -> dict[str, Array]:
+        def gradients_after(*others: Arguments) -> dict[str, Array]:
             done = function.run(t.code, first)
             for arguments in others:
                 function.run(t.code, arguments)
             return backward.run(t.code, dout, done).values
 
+        at_once, again, later = gradients_after(), gradients_after(), gradients_after(second)
         # A gradient that differs from call to call anyway shows nothing.
-        at_once, again, later = after(), after(), after(second)
         return all(same(later[k], v) or not same(again[k], v) for k, v in at_once.items())
 
-    return t.once(("stands alone", backward), find_out)
+    return t.once(("cache survives", backward), find_out)
 
 
 def _own_slope(t: Trial, subject: Backward | Function, inputs: Inputs, name: str) -> Failed | None:
-    faults = (_slope_at(t, subject, arguments, name) for arguments in inputs(t.draw))
-    return next(filter(None, faults), None)
-
-
-def _slope_at(
-    t: Trial, subject: Backward | Function, arguments: Arguments, name: str
-) -> Failed | None:
+    """How one gradient, of a backward pass or of a loss, differs from the code's own slope."""
     function = subject.forward if isinstance(subject, Backward) else subject
-    done, argument = function.run(t.code, arguments), name.removeprefix("d")
-    if isinstance(subject, Backward):
-        douts = function.douts(done, t.draw)
-        claimed = subject.run(t.code, douts, done).values[name]
-    else:
-        douts, claimed = [np.ones(done.out.shape)], done.outputs[name]
+    argument = name.removeprefix("d")
 
-    def total(point: Point) -> float:
-        return weighted(function.run(t.code, arguments | point).outputs.values(), douts)
+    def forward(arguments: Arguments, point: Point) -> list[Array]:
+        return list(function.run(t.code, arguments | point).outputs.values())
 
-    evidence = slope_fault(total, argument, arguments[argument], name, claimed, t.draw)
-    return Failed(evidence, tried=done.returned.tried) if evidence else None
+    for arguments in inputs(t.draw):
+        done = function.run(t.code, arguments)
+        if isinstance(subject, Backward):
+            douts = function.douts(done, t.draw)
+            gradient = subject.run(t.code, douts, done).values[name]
+        else:
+            douts, gradient = [np.ones(done.out.shape)], done.outputs[name]
+        claim, nudged = (
+            Reading(name, name, gradient, done.returned.tried),
+            partial(forward, arguments),
+        )
+        if fault := slope_fault(nudged, douts, argument, arguments[argument], claim, t.draw):
+            return fault
+    return None

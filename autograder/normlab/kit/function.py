@@ -1,13 +1,13 @@
 """A function of arrays, and the checks on what it returns."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any
 
 import numpy as np
 
 from ..worker.protocol import Ref
-from .check import Check, check
+from .check import Check
 from .code import Code, Returned
 from .draw import Draw
 from .inspection import does_arithmetic
@@ -26,7 +26,7 @@ NEARLY = 0.3  # how far an output may be from the right one, relative to its siz
 
 @dataclass(frozen=True)
 class Pass:
-    """What came of one call of a Function."""
+    """The result of one call of a Function."""
 
     arguments: Arguments
     outputs: dict[str, Array]
@@ -81,29 +81,24 @@ class Function(Subject):
 
     @property
     def passed_on(self) -> Sequence[str]:
-        """The outputs that have a gradient, or else the first."""
+        """The outputs that later code builds on: all that have a gradient, or else the first."""
         return self.outputs if self.backward or self.autograd else self.outputs[:1]
 
     def run(self, code: Code, arguments: Arguments, situation: str = "") -> Pass:
         send = "first" if self.backward else "all"
         tracked = [*map([*arguments].index, self.gradients)] if self.autograd else None
         returned = code.call(self, list(arguments.values()), send, situation, tracked)  # type: ignore[arg-type]
-        arrays = [*self.outputs, *(self.gradient_names if self.is_loss else [])]
-        items = unpacked(returned.value, [*arrays, "cache"] if self.backward else arrays, self.name)
-        # A stub may fill its cache, but it does no arithmetic.
-        results = (
-            items
-            if items[0] is None and does_arithmetic(code.submission, self)
-            else items[: len(arrays)]
-        )
-        if all(item is None for item in results):
-            raise code.unwritten(self, f"{self.name} {situation}".strip() + " returns None")
-        pairs = zip(arrays, items, strict=False)
-        outputs = {name: exact(item, f"The {name} of {self.name}") for name, item in pairs}
-        forms = {
-            name: "list" if isinstance(item, list | tuple) else np.asarray(item).dtype.str
-            for name, item in zip(arrays, items, strict=False)
-        }
+        names = [*self.outputs, *(self.gradient_names if self.is_loss else [])]
+        items = unpacked(returned.value, [*names, "cache"] if self.backward else names, self.name)
+        if all(item is None for item in items[: len(names)]):
+            # A stub may fill its cache, but it does no arithmetic.
+            has_cache = any(item is not None for item in items)
+            if not (has_cache and does_arithmetic(code.submission, self)):
+                raise code.unwritten(self, f"{self.name} {situation}".strip() + " returns None")
+        outputs, forms = {}, {}
+        for name, item in zip(names, items, strict=False):
+            outputs[name] = exact(item, f"The {name} of {self.name}")
+            forms[name] = "list" if isinstance(item, list | tuple) else np.asarray(item).dtype.str
         return Pass(arguments, outputs, returned, forms)
 
     def out_shape(self, done: Pass) -> tuple[int, ...]:
@@ -116,7 +111,7 @@ class Function(Subject):
         return [draw.uniform(shape) for shape in (self.out_shape(done), *others)]
 
     def require_nearly_right(self, t: Trial) -> None:
-        """Block a check that this function could meet by doing nothing of use."""
+        """Raise Blocked while the output is far off. Useless code must not pass a side check."""
         if not is_nearly_right(t, outputs(self, self.inputs), self.passed_on):
             raise self.far_from_right()
 
@@ -125,12 +120,17 @@ class Function(Subject):
         return Blocked(message, on=self.name)
 
 
-def is_nearly_right(t: Trial, usual: Probe, quantities: Iterable[str]) -> bool:
+def is_wrong(t: Trial, probe: Probe, quantities: Iterable[str]) -> bool:
+    """Whether any of these quantities differs from the reference's."""
+    return any(t.difference(probe, name) for name in quantities)
+
+
+def is_nearly_right(t: Trial, probe: Probe, quantities: Iterable[str]) -> bool:
     """Whether each quantity is near the reference's, or is that of a known mistake."""
     for name in quantities:
-        if t.difference(usual, name):
-            yours, expected = t.readings(usual).arrays()[name], t.key.expected(usual, t.seed)[name]
-            if not (all(map(_near, yours, expected)) or t.suspects(usual, name)):
+        if t.difference(probe, name):
+            yours, expected = t.readings(probe).arrays()[name], t.key.expected(probe, t.seed)[name]
+            if not (all(map(_near, yours, expected)) or t.suspects(probe, name)):
                 return False
     return True
 
@@ -139,6 +139,12 @@ def _near(yours: Array, expected: Array) -> bool:
     if yours.shape != expected.shape:
         return False
     return bool(np.linalg.norm(yours - expected) <= NEARLY * np.linalg.norm(expected))
+
+
+def read_outputs(returned: Returned, names: Sequence[str], method: str) -> Iterator[Reading]:
+    """A reading for each array that a method has returned."""
+    for name, item in zip(names, unpacked(returned.value, names, method), strict=True):
+        yield Reading(name, name, exact(item, f"The {name} of {method}"), returned.tried)
 
 
 @probe
@@ -173,18 +179,18 @@ def values(
 
 def inputs_unchanged(function: Function, weight: float = 1) -> Check:
     """The claim that a function does not overwrite its arguments."""
-    return replace(_inputs_unchanged(function), name="inputs_unchanged", weight=weight)
 
+    def run(t: Trial) -> None:
+        for arguments in function.inputs(t.draw):
+            expect_unchanged(function.run(t.code, arguments).changed, function.name)
+        function.require_nearly_right(t)
 
-@check()
-def _inputs_unchanged(t: Trial, function: Function) -> None:
-    """it leaves its input arrays as they were"""
-    for arguments in function.inputs(t.draw):
-        expect_unchanged(function.run(t.code, arguments).changed, function.name)
-    function.require_nearly_right(t)
+    title = "it leaves its input arrays as they were"
+    return Check("inputs_unchanged", title, function, run, weight)
 
 
 def expect_unchanged(changed: Sequence[str], function: str) -> None:
+    """Fail if the function has overwritten any arguments. `changed` has their names."""
     if changed:
         names = " and ".join(dict.fromkeys(changed))
         raise Failed(f"{function} changed the caller's {names}.", "changes-its-input")

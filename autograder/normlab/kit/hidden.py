@@ -1,8 +1,6 @@
 """Hidden checks. They lie in solutions/checks/, and a handout has only their weights."""
 
-import importlib.util
 import json
-import sys
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache
@@ -10,6 +8,7 @@ from pathlib import Path
 from types import ModuleType
 
 from ..errors import UserError, require_known
+from ..source.modules import import_file
 from .check import Check
 from .parts import Part, Weight
 
@@ -19,7 +18,7 @@ WEIGHTS = "checks/hidden.json"  # in a handout
 
 @cache
 def all_parts(declarations: ModuleType, root: Path, public: bool) -> list[Part]:
-    """The declared parts with their hidden checks or, if `public`, with just the weights."""
+    """A kit's parts with their hidden checks. If `public`, they get only those checks' weights."""
     parts: list[Part] = declarations.PARTS
     if (root / WEIGHTS).exists():
         stored = json.loads((root / WEIGHTS).read_bytes())
@@ -35,20 +34,16 @@ def all_parts(declarations: ModuleType, root: Path, public: bool) -> list[Part]:
 
 
 def handout_files(parts: Iterable[Part]) -> dict[str, bytes]:
-    """What a handout needs in order to give its checks the shares that they have in grading."""
+    """The file of weights. With it, a handout's checks get the same points as in grading."""
     stored = {part.name: weights for part in parts if (weights := _weights(part))}
     return {WEIGHTS: json.dumps(stored).encode()} if stored else {}
 
 
 def _declared(declarations: ModuleType, folder: Path) -> Iterator[tuple[str, Sequence[Check]]]:
-    """Each file is loaded as if it lay in checks/, so that it can import the subjects."""
+    """Each part's name and hidden checks. A file is imported as a module of the kit's checks/."""
     for path in sorted(folder.glob("[!.]*.py")):
         name = f"{declarations.__name__}._hidden_{path.stem.replace('.', '_')}"
-        spec = importlib.util.spec_from_file_location(name, path)
-        assert spec is not None and spec.loader is not None
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-        hidden = getattr(module, "HIDDEN", None)
+        hidden = getattr(import_file(name, path), "HIDDEN", None)
         if not isinstance(hidden, dict) or not all(map(_are_checks, hidden.values())):
             raise UserError(f'{path} has to declare HIDDEN = {{"part": [check, ...]}}.')
         yield from hidden.items()

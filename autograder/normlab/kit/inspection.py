@@ -11,13 +11,13 @@ from ..submission import Submission
 from .subject import Subject
 
 MAX_DEFINITION = 100_000  # characters
-MAX_CALLED = 30
-SMALL_STEP = 0.02
+MAX_CALLED = 30  # the most functions that `reach` follows
+SMALL_STEP = 0.02  # A constant below this may be the step of a finite difference.
 PLACEHOLDER = re.compile(r"pass$|\.\.\.$|raise NotImplementedError")
 
 
 def definition(text: str, name: str) -> str:
-    """The lines of the last function or method of this name. Parsing the whole file is slow."""
+    """The source of the last function or method of this name, found without parsing the file."""
     start = max(text.rfind(f"def {name}("), text.rfind(f"def {name} ("))
     if start < 0:
         return ""
@@ -46,37 +46,44 @@ def lines_of(submission: Submission, subject: Subject, method: str = "") -> str:
 
 
 def _class_body(text: str, name: str) -> str:
-    """Of the last class of this name, if there is one."""
+    """The source of the last class of this name, or "" if there is none."""
     _, *bodies = re.split(rf"(?m)^class +{name}\b", text)
     return re.split(r"\n(?:class|def) ", bodies[-1])[0] if bodies else ""
 
 
 def reach(submission: Submission, subject: Subject, method: str = "") -> list[ast.FunctionDef]:
     """A function or method, and those of the submission's that it calls at any depth."""
-    seen = {method or subject.name}
+    seen, texts = {method or subject.name}, submission.sources.values()
 
     def callees(function: ast.FunctionDef) -> Iterator[ast.FunctionDef]:
         for owner, name in _called(function):
-            texts = submission.sources.values()
             # Many classes have a `forward`, so `Conv.forward(x)` means only that class's.
-            bodies = [
-                _class_body(text, owner) for text in texts if owner and f"class {owner}" in text
-            ]
-            is_own = any(f"def {name}(" in body for body in bodies)
-            if (key := f"{owner}.{name}" if is_own else name) not in seen and len(
-                seen
-            ) < MAX_CALLED:
-                seen.add(key)
-                found = (definition(text, name) for text in (bodies if is_own else texts))
-                yield from filter(None, map(parse, found))
+            classes = [_class_body(t, owner) for t in texts if owner and f"class {owner}" in t]
+            is_method = any(f"def {name}(" in body for body in classes)
+            full_name = f"{owner}.{name}" if is_method else name
+            if full_name in seen or len(seen) >= MAX_CALLED:
+                continue
+            seen.add(full_name)
+            for text in classes if is_method else texts:
+                if callee := parse(definition(text, name)):
+                    yield callee
 
-    return reachable(filter(None, [parse(lines_of(submission, subject, method))]), callees)
+    start = parse(lines_of(submission, subject, method))
+    return reachable([start], callees) if start else []
 
 
-def does_arithmetic(submission: Submission, subject: Subject, method: str = "") -> bool:
-    node = parse(lines_of(submission, subject, method))
-    nodes = (inner for statement in (node.body if node else ()) for inner in ast.walk(statement))
-    return any(isinstance(inner, ast.BinOp | ast.AugAssign) for inner in nodes)
+def body_nodes(function: ast.FunctionDef) -> list[ast.AST]:
+    """Every node of a function but for its signature and decorators."""
+    return [node for statement in function.body for node in ast.walk(statement)]
+
+
+def has_arithmetic(function: ast.FunctionDef) -> bool:
+    return any(isinstance(node, ast.BinOp | ast.AugAssign) for node in body_nodes(function))
+
+
+def does_arithmetic(submission: Submission, subject: Subject) -> bool:
+    function = parse(lines_of(submission, subject))
+    return function is not None and has_arithmetic(function)
 
 
 def progress(submission: Submission, lines: str) -> Literal["stub", "unsure", "written"]:
@@ -87,13 +94,12 @@ def progress(submission: Submission, lines: str) -> Literal["stub", "unsure", "w
     """
     if not (function := parse(lines)):
         return "unsure"
-    nodes = [node for statement in function.body for node in ast.walk(statement)]
     texts = submission.sources.values()
-    if not any(isinstance(node, ast.BinOp | ast.AugAssign) for node in nodes) and not any(
-        f"def {name}(" in text for _, name in _called(function) for text in texts
-    ):
+    calls_own = any(f"def {name}(" in text for _, name in _called(function) for text in texts)
+    if not (calls_own or has_arithmetic(function)):
         return "stub"
-    branches = [b for node in nodes if isinstance(node, ast.If) for b in (node.body, node.orelse)]
+    ifs = [node for node in body_nodes(function) if isinstance(node, ast.If)]
+    branches = [branch for node in ifs for branch in (node.body, node.orelse)]
     has_gap = any(len(b) == 1 and PLACEHOLDER.match(ast.unparse(b[0])) for b in branches)
     return "unsure" if has_gap else "written"
 
@@ -104,7 +110,7 @@ def forgets_to_return(submission: Submission, subject: Subject, method: str) -> 
         return False
     returns = any(isinstance(inner, ast.Return) and inner.value for inner in ast.walk(node))
     runs_out = not returns or not isinstance(node.body[-1], ast.Return | ast.If)
-    return runs_out and does_arithmetic(submission, subject, method)
+    return runs_out and has_arithmetic(node)
 
 
 def differentiates_numerically(submission: Submission, subject: Subject, method: str) -> bool:
@@ -120,7 +126,7 @@ def differentiates_numerically(submission: Submission, subject: Subject, method:
 
 
 def cache_mistake(submission: Submission, forward: Subject, backward: Subject) -> str | None:
-    """What a forward and a backward pass do wrong with a cache that is a tuple of names."""
+    """The id of a mistake in packing or unpacking a cache, if the cache is a tuple of names."""
     packer, unpacker = (parse(lines_of(submission, each)) for each in (forward, backward))
     if not (packer and unpacker and len(unpacker.args.args) >= 2):
         return None
@@ -148,7 +154,7 @@ def _cache_tuple(node: ast.AST) -> ast.Tuple | None:
 
 
 def _overwrites(function: ast.FunctionDef, cached: list[str], packed_at: int) -> bool:
-    """Whether a cached array is changed in place: once it is packed, or under another name."""
+    """Whether a cached array is changed in place, after it is packed or through an alias."""
     aliases: dict[str, str] = {}
     statements = [node for node in ast.walk(function) if isinstance(node, ast.stmt)]
     for node in sorted(statements, key=lambda node: node.lineno):

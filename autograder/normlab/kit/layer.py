@@ -4,17 +4,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, replace
 
 from ..worker.protocol import Value
-from .autograd import graph_mistakes
-from .backward import refuse_numerical
+from .backward import graph_mistakes, refuse_numerical
 from .check import Check
 from .code import Code, Instance
 from .draw import Draw
-from .function import Arguments, is_nearly_right
+from .function import Arguments, is_nearly_right, is_wrong, read_outputs
 from .probe import Reading, probe
-from .slopes import Point, slope_fault, weighted
+from .slopes import Point, slope_fault
 from .subject import Subject
 from .trial import Trial
-from .values import Array, exact, numbers, unpacked
+from .values import Array, numbers, unpacked
 from .verdicts import Blocked, Failed, fail_on
 
 
@@ -23,8 +22,8 @@ class Setup:
     """One object to try, and what is asked of it.
 
     Attributes:
-        arguments: of the constructor, by name.
-        attributes: put in place of its own, such as its parameters.
+        arguments: the constructor's, by name.
+        attributes: values to set on the new object, such as its parameters.
         calls: in order, the arguments of each forward pass. A pair such as `("eval", {})` calls
             another method, whose result is ignored.
     """
@@ -62,7 +61,7 @@ class Layer(Subject):
 
     @property
     def gradient_names(self) -> dict[str, str]:
-        """By the argument or the attribute."""
+        """The name of each gradient, by the argument or attribute that it belongs to."""
         return {**{name: f"d{name}" for name in self.gradients}, **self.params}
 
     def tracked(self, arguments: Arguments) -> list[int] | None:
@@ -80,11 +79,7 @@ class Layer(Subject):
             instance.call(self.forward, *arguments.values(), send="nothing")
             return []
         returned = instance.call(self.forward, *arguments.values(), tracked=self.tracked(arguments))
-        items = unpacked(returned.value, self.outputs, self.forward)
-        return [
-            Reading(name, name, exact(item, f"The {name} of {self.forward}"), returned.tried)
-            for name, item in zip(self.outputs, items, strict=True)
-        ]
+        return list(read_outputs(returned, self.outputs, self.forward))
 
     def differentiate(
         self, code: Code, instance: Instance, douts: Sequence[Array]
@@ -99,7 +94,7 @@ class Layer(Subject):
             yield self.read(code, instance, name)._replace(tried=returned.tried)
 
     def read(self, code: Code, instance: Instance, name: str) -> Reading:
-        """An attribute. A vector may have spare axes."""
+        """Read an attribute. A vector may have spare axes of length one."""
         value = code.vector(instance.get(name), name, note=False)
         return Reading(name, name, value, instance.tried)
 
@@ -186,25 +181,23 @@ def layer_gradients(
 ) -> Check:
     """The claim that a backward pass after each forward pass gives the reference's gradients.
 
-    Behind a forward pass that is only nearly right, they may be the slopes of that forward pass.
+    If the forward pass is wrong but nearly right, the gradients have to be its own slopes.
     """
     if not layer.gradient_names:
         raise ValueError(f"{layer.name} needs `gradients` or `params` to be differentiated")
     chosen = setups or layer.setups
+    forward, backward = _outputs(layer, chosen), _gradients(layer, chosen)
 
     def run(t: Trial) -> None:
-        faults = [t.fault(_gradients(layer, chosen), n) for n in layer.gradient_names.values()]
-        if any(faults) and any(t.difference(_outputs(layer, chosen), n) for n in layer.outputs):
-            if not is_nearly_right(t, _outputs(layer, layer.setups), layer.outputs):
-                raise Blocked(
-                    f"This waits for the output of {layer.forward} to be closer to right."
-                )
-        else:
-            for quantity, fault in zip(layer.gradient_names.values(), faults, strict=True):
-                if fault and not fault.mistakes:
-                    fault.mistakes = tuple(graph_mistakes(t, _gradients(layer, chosen), quantity))
-            fail_on(faults)
-        if any(faults) or t.numerical:
+        found = {each: t.fault(backward, each) for each in layer.gradient_names.values()}
+        faults = {each: fault for each, fault in found.items() if fault}
+        if faults and not is_wrong(t, forward, layer.outputs):
+            for each, fault in faults.items():
+                fault.mistakes = fault.mistakes or tuple(graph_mistakes(t, backward, each))
+            fail_on(faults.values())
+        if faults and not is_nearly_right(t, _outputs(layer, layer.setups), layer.outputs):
+            raise Blocked(f"This waits for the output of {layer.forward} to be closer to right.")
+        if faults or t.numerical:
             for setup in chosen(t.draw):
                 fail_on(_own_slopes(t, layer, setup))
         refuse_numerical(t, layer, layer.backward)
@@ -213,24 +206,21 @@ def layer_gradients(
     return Check(name, title, layer, run, weight, essential=setups is None)
 
 
-def _own_slopes(t: Trial, layer: Layer, setup: Setup) -> Iterator[Failed]:
-    """At the first forward pass. Each nudge gets a new object, since a call may move the state."""
+def _own_slopes(t: Trial, layer: Layer, setup: Setup) -> Iterator[Failed | None]:
+    """How each gradient of a setup's first forward pass differs from the code's own slope."""
     first, arguments = next((i, c) for i, c in enumerate(setup.calls) if isinstance(c, dict))
 
-    def forward(point: Point) -> tuple[Instance, list[Reading]]:
+    def forward(point: Point) -> tuple[Instance, list[Array]]:
+        """Each call gets a new object, since a forward pass may change the state."""
         attributes = {k: point.get(k, v) for k, v in setup.attributes.items()}
         calls = [*setup.calls[:first], {k: point.get(k, v) for k, v in arguments.items()}]
-        return next(_passes(t.code, layer, replace(setup, attributes=attributes, calls=calls)))
-
-    def total(point: Point) -> float:
-        return weighted((each.value for each in forward(point)[1]), douts)
+        nudged = replace(setup, attributes=attributes, calls=calls)
+        instance, readings = next(_passes(t.code, layer, nudged))
+        return instance, [reading.value for reading in readings]
 
     instance, outputs = forward({})
-    douts = [t.draw.uniform(each.value.shape) for each in outputs]
-    claims, given = (
-        list(layer.differentiate(t.code, instance, douts)),
-        {**setup.attributes, **arguments},
-    )
+    douts = [t.draw.uniform(out.shape) for out in outputs]
+    claims = list(layer.differentiate(t.code, instance, douts))
+    inputs = {**setup.attributes, **arguments}
     for name, claim in zip(layer.gradient_names, claims, strict=True):
-        if evidence := slope_fault(total, name, given[name], claim.label, claim.value, t.draw):
-            yield Failed(evidence, tried=claim.tried)
+        yield slope_fault(lambda point: forward(point)[1], douts, name, inputs[name], claim, t.draw)

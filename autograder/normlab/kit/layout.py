@@ -11,9 +11,10 @@ class Layout:
     Attributes:
         packages: names for the folder that holds the code, as import lines spell them.
         subfolders: folders inside that one, in which a graded file may be.
-        starter: a regular expression for the calls and arithmetic that stubs already have.
-            Any other call or arithmetic tells a student's work from an untouched copy.
-        other_assignments: given the paths of a file's copies, those that belong to other homework.
+        starter: a regular expression for the calls and arithmetic that the stubs already have.
+            A file with any other call or arithmetic has been worked on.
+        other_assignments: takes the paths of all copies of a file, and returns the paths that
+            belong to other homework.
     """
 
     packages: tuple[str, ...] = ("assignment", "solutions")

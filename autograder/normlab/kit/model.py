@@ -20,8 +20,8 @@ class Config:
     """One model to try, and a batch for it.
 
     Attributes:
-        arguments: of the constructor, by name.
-        params: put in place of its own, so that its wiring is judged apart from how it starts.
+        arguments: the constructor's, by name.
+        params: these replace the model's own, so that wrong initial values fail no other check.
     """
 
     arguments: Mapping[str, Value]
@@ -62,7 +62,7 @@ class Built:
     """One object of a Model. Its methods take the kit's names for parameters: see match.
 
     Attributes:
-        shapes: of its params, by name, as it made them.
+        shapes: the shape of each entry that its constructor put in params, by its own names.
         changed: the inputs and params that its loss method has overwritten.
     """
 
@@ -82,31 +82,28 @@ class Built:
     def match(self, wanted: Shapes) -> None:
         """Find the model's own names for the wanted parameters, where params lacks the kit's.
 
-        Names that differ only in a number are a family, such as W1 and W2. A family may be
-        numbered in another way, or have the kit's word within its names, as ("gamma", 0) has.
-        Failing that, its members are known by their shapes and order.
+        Names that differ only in a number are a family, such as W1 and W2. Each family is matched
+        as a whole: by its names if that is possible, and else by its shapes and their order.
         """
-        free = dict(self.shapes)
-        families, own_families = _families(wanted), _families(free)
-        for stem, family in list(families.items()):
-            alike = [own for word, own in own_families.items() if len(stem) > 2 and stem in word]
-            by_name = own_families.get(stem) or (alike[0] if len(alike) == 1 else [])
-            own = family if set(family) <= set(free) else [k for k in by_name if k in free]
-            if len(own) == len(family):
-                self._names.update(zip(families.pop(stem), own, strict=True))
-                free = {name: shape for name, shape in free.items() if name not in own}
-        for family in families.values():
-            # A name of the kit's means what the kit says: b1 never stands for a missing gamma1.
-            rest = {k: shape for k, shape in free.items() if k in family or k not in wanted}
-            own = []
-            for name in family:
-                fits = (k for k, shape in rest.items() if _sides(shape) == _sides(wanted[name]))
-                if (first := next(fits, None)) is not None:
-                    own.append(first)
-                    del rest[first]
-            if len(own) == len(family):
-                self._names.update(zip(family, own, strict=True))
-                free = {name: shape for name, shape in free.items() if name not in own}
+        free, own_families, unmatched = dict(self.shapes), _families(self.shapes), []
+
+        def accept(family: list[str], own: list[str]) -> bool:
+            if len(own) != len(family):
+                return False
+            self._names.update(zip(family, own, strict=True))
+            for name in own:
+                del free[name]
+            return True
+
+        for stem, family in _families(wanted).items():
+            if set(family) <= set(free):
+                accept(family, family)
+            elif not accept(family, [k for k in _family_like(stem, own_families) if k in free]):
+                unmatched.append(family)
+        for family in unmatched:
+            # The kit's names keep their meanings, so b1 never stands for a missing gamma1.
+            candidates = {k: shape for k, shape in free.items() if k in family or k not in wanted}
+            accept(family, _by_shape([wanted[name] for name in family], candidates))
 
     def own(self, name: str) -> str:
         """What this model calls a parameter."""
@@ -117,7 +114,7 @@ class Built:
         return [name for name in names if self.own(name) not in self.shapes]
 
     def initial(self, params: dict[str, object], name: str, shape: tuple[int, ...]) -> Array:
-        """An entry of a new model's params. Nothing can be trained unless it has this shape."""
+        """An entry of a new model's params. Raise Unusable unless it has this shape."""
         own = self.own(name)
         try:
             value = (self.code.vector if len(shape) == 1 else numbers)(params.get(own), own)
@@ -129,7 +126,7 @@ class Built:
         return value
 
     def set(self, params: Mapping[str, Array]) -> None:
-        """Overwrite entries of params. A model that keeps its vectors as rows gets rows."""
+        """Overwrite entries of params. A vector becomes a row if the model's own was one."""
         if missing := self.missing(params):
             raise Blocked(
                 f"This waits for params to hold {listed(missing)}. It has {listed(self.shapes)}."
@@ -145,7 +142,7 @@ class Built:
         return numbers(value, "What loss(X) returns")
 
     def loss(self, x: Array, y: Array, watch: bool = False) -> tuple[Array, dict[str, object]]:
-        """Return the loss, and grads as it came: see gradient. With watch, fill in `changed`."""
+        """Return the loss and grads, whose entries `gradient` validates. `watch` sets `changed`."""
         returned = self.instance.call("loss", x, y, watch="params" if watch else None)
         names: dict[int | str, str] = {0: "X", 1: "y"} | {name: name for name in self.shapes}
         self.changed += [names[each] for each in returned.changed if each in names]
@@ -177,15 +174,32 @@ class Built:
 
 
 def _families(names: Iterable[str]) -> dict[str, list[str]]:
-    """The names by what is left without their digits, each family in the order of its numbers."""
+    """Group names by their stem, which is the name without digits. Sort each group by number."""
     families: dict[str, list[str]] = {}
     for name in names:
         families.setdefault(re.sub(r"\d", "", name), []).append(name)
     return {stem: sorted(family, key=lambda k: (len(k), k)) for stem, family in families.items()}
 
 
+def _family_like(stem: str, families: dict[str, list[str]]) -> list[str]:
+    """The family with this stem, or else the only one that contains it, as "('gamma', 0)" does."""
+    if stem in families:
+        return families[stem]
+    alike = [family for other, family in families.items() if len(stem) > 2 and stem in other]
+    return alike[0] if len(alike) == 1 else []
+
+
+def _by_shape(shapes: list[tuple[int, ...]], candidates: dict[str, object]) -> list[str]:
+    """For each shape in turn, the first candidate that has it and is not yet taken, if any."""
+    taken: list[str] = []
+    for shape in shapes:
+        fitting = [k for k, own in candidates.items() if _sides(own) == _sides(shape)]
+        taken += [name for name in fitting if name not in taken][:1]
+    return taken
+
+
 def _sides(shape: object) -> list[object] | None:
-    """A shape without its spare axes."""
+    """A shape without its axes of length one."""
     return [side for side in shape if side != 1] if isinstance(shape, list | tuple) else None
 
 
@@ -200,11 +214,12 @@ def passes(code: Code, draw: Draw, model: Model, configs: Configs) -> Iterator[R
         for name in built.changed:
             yield Reading("changed", name, loss, built.tried)
         results.append((built, config.params, grads))
-    for built, params, grads in results:  # last, so that a missing gradient spoils no loss
+    # The gradients are read last, since a missing one ends the probe.
+    for built, params, grads in results:
         for name in reversed(params):
             gradient = built.gradient(grads, name, params[name])
             yield Reading("grads", f"grads[{built.own(name)!r}]", gradient, built.tried)
-        for name in built.shapes:  # A solver looks up a gradient for every one.
+        for name in built.shapes:  # Training looks up a gradient for every parameter.
             if name not in grads:
                 yield Reading("without gradient", name, loss, built.tried)
 

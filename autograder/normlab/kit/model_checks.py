@@ -9,25 +9,25 @@ from .backward import refuse_numerical
 from .check import Check
 from .code import Code
 from .draw import Draw
-from .function import Arguments, expect_unchanged
+from .function import Arguments, expect_unchanged, read_outputs
 from .model import Config, Configs, Model, passes, scoring
 from .probe import Reading, probe
 from .slopes import Point, disagreement
 from .trial import Trial
-from .values import Array, exact, listed, unpacked
+from .values import Array, listed
 from .verdicts import Failed, Unusable, fail_on
 
-SIGMAS = 6.5  # how far a statistic may stray; right code does so about once in 1e9 tries
-MANY = 200  # entries, below which a random array's spread tells too little
+SIGMAS = 6.5  # the standard errors by which a statistic may be off. Right code fails 1 time in 1e9.
+MANY = 200  # the fewest entries from which a random array's mean and spread are judged
 
 
 def initial_params(
     model: Model, configs: Configs | None = None, *, weight: float = 2, names: bool = True
 ) -> Check:
-    """The claim that a new model's params are as the reference's: random ones, in their spread.
+    """The claim that a new model's params are the reference's, or are distributed like them.
 
     Args:
-        configs: larger models than its own. A spread is judged from 200 entries up.
+        configs: larger models than the usual ones, since a spread is judged from 200 entries up.
         names: False if the assignment leaves their names to the student.
     """
 
@@ -56,7 +56,7 @@ def _start_by_any_name(code: Code, draw: Draw, model: Model, configs: Configs) -
 def _summaries(
     code: Code, draw: Draw, model: Model, configs: Configs, names: bool
 ) -> Iterator[Reading]:
-    """For each parameter: its mean, std, size and bytes to an entry."""
+    """For each parameter: its mean, std, size and itemsize."""
     misnamed = None
     for config in configs(draw):
         built = model.construct(code, config.arguments)
@@ -71,7 +71,7 @@ def _summaries(
             yield Reading("summary", own, np.array(summary), built.tried)
         if set(params) != set(config.params if names else map(built.own, config.params)):
             misnamed = misnamed or Failed(message, tried=built.tried)
-    if misnamed:  # last, so that it hides no dearer fault
+    if misnamed:  # This comes last, so that it cannot hide a fault that costs more.
         raise misnamed
 
 
@@ -81,13 +81,14 @@ def _start_fault(reading: Reading, expected: Array) -> Failed | None:
     if width != right_width:
         message = f"{name} has {8 * width:.0f}-bit entries, but should have {8 * right_width:.0f}."
         return Failed(message, "skips-dtype-cast", tried=tried)
-    if right_std < 1e-9 * abs(right_mean) or not right_std:
+    if right_std < 1e-9 * abs(right_mean) or not right_std:  # a constant, such as ones
         if abs(mean - right_mean) + std <= 1e-6 * abs(right_mean):
             return None
         return Failed(f"{name} should start at {right_mean:g}.", "initial-values", tried=tried)
-    stray = SIGMAS / math.sqrt(size)  # the reference's array is a random sample too
-    spread_fits = std > 0 and (size < MANY or abs(math.log(std / right_std)) <= stray)
-    if spread_fits and (size < MANY or abs(mean - right_mean) <= stray * right_std * math.sqrt(2)):
+    allowed = SIGMAS / math.sqrt(size)
+    # The reference's array is a random sample too, which doubles the variance of a difference.
+    mean_fits = abs(mean - right_mean) <= allowed * right_std * math.sqrt(2)
+    if std > 0 and (size < MANY or (mean_fits and abs(math.log(std / right_std)) <= allowed)):
         return None
     message = (
         f"{name} has mean {mean:.3g} and std {std:.3g}. Its std should be about {right_std:.1g}."
@@ -140,9 +141,7 @@ def _method(
     for config in model.configs(draw):
         instance = model.build(code, config).instance
         for arguments in inputs(draw, config):
-            returned = instance.call(method, *arguments.values())
-            for name, item in zip(outputs, unpacked(returned.value, outputs, method), strict=True):
-                yield Reading(name, name, exact(item, f"The {name} of {method}"), returned.tried)
+            yield from read_outputs(instance.call(method, *arguments.values()), outputs, method)
 
 
 def loss_values(
@@ -173,7 +172,7 @@ def loss_gradients(
     title: str = "grads agrees with the slope of the loss",
     weight: float = 4,
 ) -> Check:
-    """The claim that grads is the reference's or, behind a wrong loss, the slope of that loss."""
+    """The claim that grads is the reference's or, if the loss is wrong, the slope of that loss."""
 
     def run(t: Trial) -> None:
         expect_grads(t, model, configs or model.configs)
@@ -200,7 +199,7 @@ def expect_grads(t: Trial, model: Model, configs: Configs) -> None:
 
 
 def expect_own_slope(t: Trial, model: Model, config: Callable[[Draw], Config]) -> None:
-    """Check grads numerically. A step across a kink is rare, so a fault has to repeat."""
+    """Fail if grads is not the slope of the loss on two draws. One draw may lie on a kink."""
     if _own_slope(t, model, config) and (fault := _own_slope(t, model, config)):
         raise fault
 
@@ -219,8 +218,8 @@ def _own_slope(t: Trial, model: Model, make_config: Callable[[Draw], Config]) ->
         return built.loss_alone(config.x, config.y)
 
     evidence = disagreement(total, config.params, claimed, 1e-6, draw)
-    # A loss that ignores a parameter agrees with a gradient of zero, and earns nothing by it.
-    # The first vector after a matrix is let off, since it may be a bias that has no effect.
+    # A gradient of zero agrees with a loss that ignores the parameter, so it must not pass.
+    # The exception is a vector after a matrix: that may be a bias that normalisation cancels.
     after_matrix = False
     for (name, value), gradient in zip(config.params.items(), claimed.values(), strict=True):
         if not (evidence or gradient.any() or (after_matrix and value.ndim == 1)):

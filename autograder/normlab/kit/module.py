@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ..worker.protocol import Autograd, Call, Value
-from .autograd import backpropagate
+from .backward import backpropagate
 from .check import Check
 from .code import Code, Instance, Returned
 from .draw import Draw
@@ -19,7 +19,7 @@ from .values import Array, is_sequence, listed, numbers
 from .verdicts import Failed, Tried, fail_on
 
 KINDS = ["parameter", "buffer", "unregistered"]
-MAX_STATE = 1000
+MAX_STATE = 1000  # the most entries of a student's state_dict that are read
 ACTIONS = ["no_grad", "set_groups", "save_state", "restore_state"]  # methods of the worker's Graph
 
 
@@ -100,7 +100,7 @@ class Optimiser(Layer):
 
 
 class _TorchInstance(Instance):
-    """A Setup's calls may be ACTIONS too, which are done to the object and not by it."""
+    """An object on which a Setup may call ACTIONS too, though they are not its own methods."""
 
     def call(self, method: str, *args: Value, **options: Any) -> Returned:
         if method not in ACTIONS:
@@ -119,15 +119,15 @@ def _construct(code: Code, layer: Layer, tracked: list[Value], kwargs: Arguments
 
 @probe
 def _state_dict(code: Code, draw: Draw, module: Module, *initial: str) -> Iterator[Reading]:
-    """Of a new module: for each tensor, its kind and shape, and perhaps its values."""
+    """The kind and shape of each tensor in a new module, and the values of those in `initial`."""
     for setup in module.setups(draw):
         instance = _construct(code, module, [], {**setup.arguments})
         reply = instance.ask_graph("state")
         for entry in reply[:MAX_STATE] if isinstance(reply, list) else ():
             if is_sequence(entry, 3) and type(entry[1]) is str and entry[1] in KINDS:
                 name, value = str(entry[0])[:60], numbers(entry[2], str(entry[0])[:60])
-                form = np.array([KINDS.index(entry[1]), *value.shape])
-                yield Reading(name, name, form, instance.tried)
+                kind_and_shape = np.array([KINDS.index(entry[1]), *value.shape])
+                yield Reading(name, name, kind_and_shape, instance.tried)
                 if name in initial:
                     yield Reading(f"new {name}", f"a new module's {name}", value, instance.tried)
 
@@ -135,8 +135,9 @@ def _state_dict(code: Code, draw: Draw, module: Module, *initial: str) -> Iterat
 def module_state_dict(
     module: Module, initial: Sequence[str] = (), *, name: str = "state_dict", weight: float = 2
 ) -> Check:
-    """The claim that a new module has just the reference's parameters and buffers, by name and
-    shape. Then each one's state_dict loads into the other.
+    """The claim that a new module has just the reference's parameters and buffers.
+
+    They are compared by name and shape, so either module's state_dict would load into the other.
 
     Args:
         initial: the entries that also have to start at the reference's values.
@@ -146,8 +147,8 @@ def module_state_dict(
     def run(t: Trial) -> None:
         if (readings := t.readings(state)).interruption:
             raise readings.interruption
-        yours, right = (_forms(each) for each in (readings.arrays(), t.key.expected(state, t.seed)))
-        fail_on(_form_fault(entry, right[entry], yours) for entry in _registered(right))
+        yours, right = _tensors(readings.arrays()), _tensors(t.key.expected(state, t.seed))
+        fail_on(_tensor_fault(entry, right[entry], yours) for entry in _registered(right))
         if extra := [entry for entry in _registered(yours) if entry not in _registered(right)]:
             raise Failed(f"The state_dict should not have {listed(extra)}.")
         for entry in initial:
@@ -158,32 +159,36 @@ def module_state_dict(
     return Check(name, title, module, run, weight, essential=True)
 
 
-Form = tuple[str, list[tuple[int, ...]]]  # an entry's kind, and its shape in each setup
+class StateTensor(NamedTuple):
+    """One tensor of a module: which of KINDS it is, and its shape in each Setup."""
+
+    kind: str
+    shapes: list[tuple[int, ...]]
 
 
-def _forms(arrays: dict[str, list[Array]]) -> dict[str, Form]:
+def _tensors(arrays: dict[str, list[Array]]) -> dict[str, StateTensor]:
+    """Decode the readings of _state_dict."""
     return {
-        name: (KINDS[int(forms[0][0])], [tuple(map(int, form[1:])) for form in forms])
-        for name, forms in arrays.items()
+        name: StateTensor(KINDS[int(rows[0][0])], [tuple(map(int, row[1:])) for row in rows])
+        for name, rows in arrays.items()
         if not name.startswith("new ")
     }
 
 
-def _registered(forms: dict[str, Form]) -> list[str]:
-    return [name for name, (kind, _) in forms.items() if kind != "unregistered"]
+def _registered(tensors: dict[str, StateTensor]) -> list[str]:
+    return [name for name, tensor in tensors.items() if tensor.kind != "unregistered"]
 
 
-def _form_fault(name: str, right: Form, yours: dict[str, Form]) -> Failed | None:
-    kind, shapes = right
+def _tensor_fault(name: str, right: StateTensor, yours: dict[str, StateTensor]) -> Failed | None:
     if any(f"{name}.".startswith(f"{other}.") for other in yours.keys() - _registered(yours)):
         return Failed(f"{name} is there, but not in the state_dict.", "unregistered-tensor")
     if name not in yours:
         return Failed(f"The state_dict has no {name}. It has {listed(_registered(yours))}.")
-    if yours[name][0] != kind:
-        mistakes = ["unregistered-tensor"] if kind == "parameter" else []
-        wanted = "a parameter that requires grad" if mistakes else "a buffer, and not a parameter"
-        return Failed(f"{name} should be {wanted}.", *mistakes)
-    for shape, expected in zip(yours[name][1], shapes, strict=False):
+    if right.kind == "parameter" and yours[name].kind != "parameter":
+        return Failed(f"{name} should be a parameter that requires grad.", "unregistered-tensor")
+    if right.kind == "buffer" and yours[name].kind != "buffer":
+        return Failed(f"{name} should be a buffer, and not a parameter.")
+    for shape, expected in zip(yours[name].shapes, right.shapes, strict=False):
         if shape != expected:
             return Failed(f"{name} has shape {shape}, but should have {expected}.")
     return None

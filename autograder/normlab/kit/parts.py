@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 from ..errors import UserError
@@ -48,17 +49,16 @@ class Part:
     def check_id(self, check: Check) -> str:
         return f"{self.name}.{check.name}"
 
-    @property
+    @cached_property
     def essential(self) -> list[Check]:
-        """The checks on ordinary inputs, and not corners. If no visible one is marked, all are."""
-        is_marked = any(check.essential and not check.hidden for check in self.checks)
-        return [
-            check for check in self.checks if check.essential or not (is_marked or check.hidden)
-        ]
+        """The checks on ordinary inputs. If no visible check is marked so, every visible one is."""
+        if any(check.essential and not check.hidden for check in self.checks):
+            return [check for check in self.checks if check.essential]
+        return [check for check in self.checks if check.essential or not check.hidden]
 
-    @property
+    @cached_property
     def weights(self) -> list[float]:
-        """Of each check, and then each withheld one. The corners hold at most a third."""
+        """The weights of `checks` and then of `withheld`. Corners are scaled to fit CORNERS."""
         every = [*(Weight(c.weight, c in self.essential) for c in self.checks), *self.withheld]
         essential = sum(each.weight for each in every if each.essential)
         corners = sum(each.weight for each in every) - essential

@@ -1,8 +1,8 @@
 """A function whose output is random, and the check on its distribution.
 
 The student's sample is compared with one of the reference's, of the same size. If both come from
-one distribution, then any range of the pooled values is split between them as by drawing lots.
-Serfling's inequality bounds how unevenly, whatever that distribution is.
+one distribution, the values in any range are shared between the two as in sampling without
+replacement. Serfling's inequality bounds how uneven that share can be, for any distribution.
 """
 
 import math
@@ -21,11 +21,11 @@ from .trial import Trial
 from .values import Array, exact, is_sequence
 from .verdicts import Failed
 
-RISK = 1e-9  # the most that the chance of failing right code can be, for one check
-BINS = 32  # the most into which the values of one entry are sorted
-ROUNDING = 1e-5  # values this near, relative to the largest, may be the same value
-TOGETHER = 2  # weighted sums of an output's entries, which show whether entries move together
-PAIRED = 512  # the most entries of which every pair is compared
+RISK = 1e-9  # the highest chance that one check fails right code
+BINS = 32  # the most bins for the values of one entry
+ROUNDING = 1e-5  # Values this close, relative to the largest, count as equal.
+WEIGHTED_SUMS = 2  # of an output's entries. They show whether the entries vary together.
+PAIRED = 512  # Every pair among this many entries is compared.
 
 
 def distribution(
@@ -44,7 +44,7 @@ def distribution(
 
     Args:
         inputs: others than the function's own. Give that check its own name.
-        calls: on each input. Four times as many show a difference half as large.
+        calls: how many to make on each input. Four times as many show a difference half as large.
     """
     sampling = _samples(function, inputs or function.inputs, calls)
 
@@ -121,7 +121,7 @@ def unlike(label: str, yours: Array, expected: Array, risk: float) -> str | None
         return f"{label} is not always finite."
     pooled = np.nan_to_num(np.concatenate([yours, expected]).reshape(2 * calls, -1).astype(float))
     entries, rounding = pooled.shape[1], 0 if is_whole(expected) else ROUNDING
-    tests = 2 * BINS * (entries + TOGETHER) + math.comb(min(entries, PAIRED), 2)
+    tests = 2 * BINS * (entries + WEIGHTED_SUMS) + math.comb(min(entries, PAIRED), 2)
     limit = math.log(2 * tests / risk)
     for index, column in zip(np.ndindex(shape), pooled.T, strict=True):
         if found := _uneven(column, rounding, limit):
@@ -138,16 +138,22 @@ def unlike(label: str, yours: Array, expected: Array, risk: float) -> str | None
             f" In {calls} calls, one was high and the other low in {pair[2] / calls:.1%} of them."
             f" It should be in about {pair[3] / calls:.0%}."
         )
-    weights = np.cos(np.outer(np.arange(entries), np.arange(TOGETHER)) ** 1.5)
+    weights = np.cos(np.outer(np.arange(entries), np.arange(WEIGHTED_SUMS)) ** 1.5)
     if any(_uneven(column, ROUNDING, limit) for column in (pooled @ weights).T):
         return f"Each entry of {label} looks right alone, but they do not vary together rightly."
     return None
 
 
 def _uneven(pooled: Array, rounding: float, limit: float) -> tuple[float, float, int, int] | None:
-    """The range that the two halves share least evenly, and their counts, if it is past the limit.
+    """Find the range of values that the two samples share least evenly.
 
-    The ranges are the bins, and the runs of bins from the lowest. No cut parts equal values.
+    The ranges tried are each bin, and all bins up to each one. Equal values share a bin.
+
+    Args:
+        pooled: the student's sample of one entry, followed by the reference's.
+
+    Returns:
+        The range's ends and each sample's count in it, or None if its surprise is within `limit`.
     """
     order, size = np.argsort(pooled), len(pooled)
     values, firsts = pooled[order], np.concatenate([[0], np.cumsum(order < size // 2)])
@@ -163,9 +169,13 @@ def _uneven(pooled: Array, rounding: float, limit: float) -> tuple[float, float,
 
 
 def _uneven_pair(pooled: Array, rounding: float, limit: float) -> tuple[int, int, int, int] | None:
-    """Two entries, and how often just one of them is high in each half, if that is past the limit.
+    """Find the two entries whose dependence differs most between the two samples.
 
-    High is above the cut nearest the pooled median, which does not depend on who drew which value.
+    An entry is high in a call if it is above the median of both samples together.
+
+    Returns:
+        The two entries and, for each sample, in how many calls just one of them is high. None if
+        the surprise is within `limit`.
     """
     size, high = len(pooled), np.empty(pooled.shape)
     for i, values in enumerate(np.sort(pooled.T)):
@@ -186,6 +196,9 @@ def _cuts(values: Array, rounding: float) -> Array:
 
 
 def _surprise(mine: Array, both: Array, size: int) -> Array:
-    """Lots split `both` of `size` calls this unevenly with a chance below 2 exp(-surprise)."""
+    """Of `size` calls, `both` show an event, and `mine` of those are the student's.
+
+    Right code gives so uneven a share with a chance below 2 exp(-surprise).
+    """
     surprise: Array = (2 * mine - both) ** 2 / (2 * np.maximum(both, 1) * (1 - (both - 1) / size))
     return surprise

@@ -1,36 +1,55 @@
 """Numerical gradients: does a claimed gradient agree with the slope of the student's own code?"""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from .compare import describe
 from .draw import Draw
+from .probe import Reading
+from .values import Array
+from .verdicts import Failed
 
-Array = np.ndarray
-Point = dict[str, Array]
+Point = dict[str, Array]  # values for some of a function's inputs, by name
 
 DIRECTIONS = 3
 TOLERANCE = 1e-6  # relative to the size of the gradient
-NOISE = 1e-14  # of one evaluation, relative to its value
-
-
-def weighted(outs: Iterable[Array], douts: Iterable[Array]) -> float:
-    """The number whose gradient a backward pass should return."""
-    pairs = zip(outs, douts, strict=False)
-    return sum(float(np.sum(out * d)) if out.shape == np.shape(d) else np.nan for out, d in pairs)
+NOISE = 1e-14  # the rounding error of one evaluation, relative to its value
+MOST_ENTRIES = 64  # A larger gradient takes too many calls to measure entry by entry.
 
 
 def slope_fault(
-    f: Callable[[Point], float], name: str, value: Array, label: str, claimed: Array, draw: Draw
-) -> str | None:
-    """How the claimed gradient of one array is not the slope of f. Zeros earn nothing."""
-    value = np.asarray(value)
-    if claimed.ndim <= 1 and claimed.size == value.size:  # it had spare axes
-        claimed = claimed.reshape(value.shape)
+    forward: Callable[[Point], Iterable[Array]],
+    douts: Sequence[Array],
+    name: str,
+    value: Array,
+    claim: Reading,
+    draw: Draw,
+) -> Failed | None:
+    """How the gradient of one input differs from the slope of sum(outputs * douts).
+
+    A gradient that is all zeros fails too, since code that ignores the input would agree with it.
+
+    Args:
+        forward: returns the outputs, with these values in place of the usual inputs.
+        name, value: the input.
+        claim: its gradient, as the student's code gave it.
+    """
+
+    def total(point: Point) -> float:
+        return sum(
+            float(np.sum(out * dout)) if out.shape == np.shape(dout) else np.nan
+            for out, dout in zip(forward(point), douts, strict=False)
+        )
+
+    value, gradient = np.asarray(value), claim.value
+    if gradient.ndim <= 1 and gradient.size == value.size:  # Code.vector took its spare axes.
+        gradient = gradient.reshape(value.shape)
     step = 1e-5 * (float(np.abs(value).max()) or 1)
-    evidence = disagreement(f, {name: value}, {label: claimed}, step, draw)
-    return evidence or (None if claimed.any() else f"{label} is all zeros.")
+    evidence = disagreement(total, {name: value}, {claim.label: gradient}, step, draw)
+    if not evidence and not gradient.any():
+        evidence = f"{claim.label} is all zeros."
+    return Failed(evidence, tried=claim.tried) if evidence else None
 
 
 def disagreement(
@@ -67,10 +86,10 @@ def disagreement(
 
     if agrees(pairs):
         return None
-    # The gradient nearest the loss that is wrong is where the trouble starts.
+    # An error spreads backwards, so report the wrong gradient that is nearest the loss.
     name, label = next((pair for pair in reversed(pairs) if not agrees([pair])), pairs[0])
-    units = np.eye(point[name].size).reshape(-1, *point[name].shape)
-    if len(units) > 64:
+    if point[name].size > MOST_ENTRIES:
         return f"{label} disagrees with the slope that your own forward pass has."
+    units = np.eye(point[name].size).reshape(-1, *point[name].shape)
     measured = np.reshape([slope({name: unit})[0] for unit in units], point[name].shape)
     return describe(label, claimed[label], measured, "measured on your forward pass")

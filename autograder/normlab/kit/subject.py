@@ -2,11 +2,7 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass
-from typing import TYPE_CHECKING
-
-if TYPE_CHECKING:
-    from .probe import Probe
-    from .trial import Trial
+from typing import Any
 
 
 @dataclass(frozen=True, eq=False)
@@ -15,13 +11,14 @@ class Subject:
 
     Attributes:
         name: "Conv.forward" is a static method, and "make()" is what the function `make` returns.
-        file: where the kit has it. A student who defines it only elsewhere is graded there.
-        uses: other subjects that it is built from. Where a student's is faulty, the reference's
-            stands in for it, so list nothing that would do this subject's own work.
+        file: the file that defines it in the kit. A student may define it in another.
+        uses: other subjects that it calls. The reference's code stands in for a faulty one of
+            those, so list nothing that would do this subject's own work.
         forbidden: in a PyTorch kit, names of torch's functions that it may not run, such as
             "batch_norm". "autograd" means that its backward pass has to be written by hand.
-        stand_in: in a PyTorch kit, an expression in `torch` that does the same work. It stands in
-            for a faulty one where it is used, even if that is a class or the key is a handout's.
+        stand_in: in a PyTorch kit, an expression in `torch` that does the same work. It replaces
+            a student's faulty code for the subjects that use this one. Unlike the reference's
+            code, it can replace a class, and it works in a handout.
     """
 
     name: str
@@ -33,19 +30,19 @@ class Subject:
 
     @property
     def label(self) -> str:
-        """Tells it from every other subject, in the names of probes and in messages."""
+        """A name that no other subject has, for messages and for the names of probes."""
         return self.name
 
     @property
     def partner(self) -> "Subject":
-        """The subject that made its cache, or else itself. Partners are stood in for together."""
+        """The forward pass of a backward pass. Any other subject is its own partner."""
         return self
 
-    def adapt(self, t: "Trial") -> None:
-        """Find out the habits of a student's code that calls have to respect. See Code.habits."""
+    def adapt(self, t: Any) -> None:
+        """Given a Trial, find the calling conventions of a student's code. See Code.habits."""
 
-    def diagnostic_probes(self) -> Iterable["Probe"]:
-        """Probes that only wrong work meets. A handout's key has to hold their numbers too."""
+    def diagnostic_probes(self) -> Iterable[Any]:
+        """Each Probe that runs only on wrong work. A handout's key needs their numbers too."""
         return ()
 
     def stand_in_arguments(self, args: list[object], settings: Mapping[str, str]) -> list[object]:

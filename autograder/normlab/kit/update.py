@@ -34,13 +34,13 @@ class Update(Subject):
     calls: int = 4
 
     def own_keys(self, code: Code) -> Mapping[str, str]:
-        """What this code calls entries of the state, where its starter has other names."""
+        """The student's key for each entry of the state, where other starter code renames one."""
         return {}
 
 
 @probe
 def trajectory(code: Code, draw: Draw, update: Update, inputs: Inputs) -> Iterator[Reading]:
-    """How far the value moves at each call, since a small step would vanish beside the value."""
+    """The step and the state of each call. A small step would not show in the value itself."""
     own = update.own_keys(code)
     for run in zip(*(list(inputs(draw)) for _ in range(update.calls)), strict=True):
         (name, value), *_, (_, first_state) = run[0].items()

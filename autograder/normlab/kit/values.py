@@ -1,4 +1,4 @@
-"""Vet what student code returns, and put values into few words."""
+"""Validate what student code returns, and describe a value briefly for a message."""
 
 from collections.abc import Iterable, Sequence
 from itertools import islice
@@ -14,7 +14,7 @@ Array = np.ndarray
 
 def numbers(value: object, name: str) -> Array:
     """The value as an array of floats."""
-    if isinstance(value, str) and DEFER in value:  # so that the judge sees what was needed
+    if isinstance(value, str) and DEFER in value:  # the placeholder of a deferred crash
         raise Crashed(Error(["RuntimeError"], value, []), f"{name} comes from a crash.")
     try:
         array = np.asarray(value)
@@ -26,13 +26,13 @@ def numbers(value: object, name: str) -> Array:
 
 
 def exact(value: object, name: str) -> Array:
-    """The same, but integers and booleans become integers, which are compared exactly."""
+    """The value as an array of floats or else of integers, which are compared exactly."""
     floats, array = numbers(value, name), np.asarray(value)
     return floats if array.dtype.kind == "f" else array.astype(np.int64)
 
 
 def unpacked(value: object, names: Sequence[str], function: str) -> list[object]:
-    """An item for each name. One name stands for the whole value."""
+    """A function's result as a list with an item for each name. One name is the whole result."""
     items = [value] if len(names) == 1 else value
     if not is_sequence(items, len(names)):
         wanted = ", ".join(names)
@@ -41,6 +41,7 @@ def unpacked(value: object, names: Sequence[str], function: str) -> list[object]
 
 
 def entries(value: object) -> dict[str, object]:
+    """The value if it is a dict, and else an empty dict."""
     return value if isinstance(value, dict) else {}
 
 
@@ -58,6 +59,6 @@ def kind_of(value: object) -> str:
         return f"{'one' if value.size else 'an empty'} array of shape {value.shape}"
     if isinstance(value, list | tuple):
         return f"{len(value)} values"
-    if isinstance(value, str):  # what cannot cross from the worker comes as its type's name
+    if isinstance(value, str):  # An object that the worker cannot send arrives as "<its type>".
         return value[:60].strip("<>")
     return "None" if value is None else type(value).__name__
