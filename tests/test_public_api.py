@@ -52,7 +52,7 @@ def test_a_kit_imports_only_public_names(root):
 
 def test_the_engine_names_only_the_general_mistakes():
     changes = [change for root in KITS for change in catalogue.load(root).changes.values()]
-    particular = {change.id for change in changes if not isinstance(change, general.General)}
+    particular = {change.id for change in changes if not isinstance(change, general.GeneralMistake)}
     named = {
         node.value
         for path in edition.PACKAGE.rglob("*.py")

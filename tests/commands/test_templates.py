@@ -33,7 +33,7 @@ PARTS = [replace(part, title="My LRN") if part.name == "lrn" else part for part 
 
 def test_the_blank_kit_goes_from_init_to_a_grade():
     normlab("init", "kit", "--template", "blank")
-    assert len(snapshot(Path("kit"))) == 8
+    assert len(snapshot(Path("kit"))) == 9
     normlab("verify", "--jobs", 1, cwd="kit")
     normlab("handout", "--out", "../homework", "--jobs", 1, cwd="kit")
     assert not Path("homework/data").exists() and not Path("homework/normlab/builtin").exists()

@@ -39,14 +39,16 @@ def test_nothing_is_broken():
 
 @pytest.mark.parametrize("name", ["reference", "stubs"])
 def test_the_reference_earns_all_and_the_stubs_nothing(judge, name):
-    found = verify.examine(judge, verify.Run(name, tuple(KIT.parts)))
+    found = verify.examine(judge, verify.VerifyRun(name, tuple(KIT.parts)))
     assert found.problem == ""
     assert set(found.shares.values()) == {1 if name == "reference" else 0}
 
 
 @pytest.mark.parametrize("form", FIRST_FORMS)
 def test_each_change_is_judged_rightly(judge, form):
-    assert verify.examine(judge, verify.Run(form, own_parts(form), locating=False)).problem == ""
+    assert (
+        verify.examine(judge, verify.VerifyRun(form, own_parts(form), locating=False)).problem == ""
+    )
 
 
 @pytest.mark.parametrize("form", FIRST_FORMS[::8])

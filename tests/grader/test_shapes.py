@@ -51,7 +51,7 @@ def test_the_checks_are_short_and_have_no_probe():
 
 @pytest.mark.parametrize("name", [verify.REFERENCE, verify.STUBS, *CATALOGUE.forms])
 def test_verify_finds_no_problem(judge, name):
-    run = verify.Run(name, tuple(COURSE.parts), locating=False)
+    run = verify.VerifyRun(name, tuple(COURSE.parts), locating=False)
     assert not CATALOGUE.broken and not verify.examine(judge, run).problem
 
 

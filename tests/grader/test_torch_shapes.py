@@ -43,7 +43,9 @@ def test_a_new_kit_grades_its_reference_stubs_and_whole_catalogue_rightly(tmp_pa
     runs = dict.fromkeys([verify.REFERENCE, verify.STUBS], tuple(mine.parts))
     runs |= {name: verify.parts_affected(mine.kit, name) for name in changes.forms}
     with Judge(mine) as judge:
-        found = [verify.examine(judge, verify.Run(*run, locating=False)) for run in runs.items()]
+        found = [
+            verify.examine(judge, verify.VerifyRun(*run, locating=False)) for run in runs.items()
+        ]
     assert sum(mine.parts.values()) == 100 and not changes.broken
     assert not {name: each.problem for name, each in zip(runs, found, strict=True) if each.problem}
 

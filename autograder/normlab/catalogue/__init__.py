@@ -4,21 +4,22 @@ It is the source of diagnoses, the grader's own test and the example class. It i
 solution, so a handout gets only the numbers that it produces.
 
 Each file in solutions/mistakes/ lists changes in MISTAKES or in ALTERNATIVES. Its MORE_FORMS, a
-dict from ids to edits, adds to changes that another file lists, or to the general mistakes. What is
-broken there changes nothing and stops nothing, and `verify` reports it.
+dict from ids to edits, adds to changes that another file lists, or to the general mistakes. A file
+or a form that is broken is left out, grading goes on, and `verify` reports it.
 """
 
-import importlib.util
+from collections.abc import Callable
 from functools import cache, cached_property
 from pathlib import Path
 from types import CodeType
 from typing import NamedTuple
 
-from ..source.calls import CallGraph
+from ..source.calls import CallGraph, top_level
+from ..source.modules import import_file
 from . import general, renames
 from .changes import Change, Convention, Mistake, Style, flatten
 from .edits import Edit, after, before, instead, returns, rewrite, step
-from .reference import BrokenEdit, Reference
+from .reference import BrokenEdit, ParsedReference
 from .splices import Splice, apply, resolve
 
 __all__ = [
@@ -30,64 +31,84 @@ LISTS = ("MISTAKES", "ALTERNATIVES", "MORE_FORMS")
 
 
 class Form(NamedTuple):
-    """One way to make a change."""
+    """One way to make a change.
+
+    Attributes:
+        definitions: the top-level functions and classes that it edits.
+    """
 
     change: Change
     edit: Edit
-
-    @property
-    def definitions(self) -> frozenset[str]:
-        """The top-level functions and classes that it edits."""
-        return frozenset(op.function.partition(".")[0] for op in self.edit.operations)
+    definitions: frozenset[str]
 
 
 class Catalogue:
     """The reference of the kit in this folder, and the changes to it.
 
+    The files of mistakes are run only when first needed, which right work never does.
+
     Attributes:
         reference: the solutions and the given code, by file name.
-        changes: by id.
-        forms: by name, which is the change's id and a number from 1: "eps-omitted/2".
     """
 
     def __init__(self, root: Path) -> None:
         given, solved = _files(root / "assignment"), _files(root / "solutions")
-        # Where two files define one name, a file that students get counts, and not a stray copy.
+        # The later of two definitions counts, so stray copies in solutions/ have to come first.
         private = {name: text for name, text in solved.items() if name not in given}
         self.reference = private | given | solved
         self._root, self._solved = root, list(solved)
-        self._trees = Reference(self.reference)
+        self._trees = ParsedReference(self.reference)
         self._problems: dict[str, str] = {}
         self._splices = cache(self._resolve)
-        self.reach = cache(CallGraph(self.reference).reach)
 
-        self.changes: dict[str, Change] = {}
+    @cached_property
+    def call_graph(self) -> CallGraph:
+        return CallGraph(self.reference)
+
+    @cached_property
+    def reach(self) -> Callable[..., frozenset[str]]:
+        """Given names of definitions, those and all that they may run in the reference."""
+        return cache(self.call_graph.reach)
+
+    @cached_property
+    def changes(self) -> dict[str, Change]:
+        """By id."""
+        changes: dict[str, Change] = {}
         more_forms: list[tuple[str, list[Edit]]] = []
-        for path in sorted(root.glob("solutions/mistakes/*.py")):
-            changes, more = self._read(path)
+        for path in sorted(self._root.glob("solutions/mistakes/*.py")):
+            listed, more = self._read(path)
             more_forms += more.items()
-            for change in changes:
-                if self.changes.setdefault(change.id, change) is not change:
+            for change in listed:
+                if changes.setdefault(change.id, change) is not change:
                     self._problems[change.id] = f"{path.name} uses this id a second time"
-        for id in general.WORDING:  # A kit that lists one itself has its own wording.
-            self.changes.setdefault(id, general.General(id))
+        for id in general.WORDING:  # A kit that lists a general mistake has its own wording.
+            changes.setdefault(id, general.GeneralMistake(id))
         for id, edits in more_forms:
-            if id in self.changes:
-                self.changes[id].edits += edits
+            if id in changes:
+                changes[id].edits += edits
             else:
                 self._problems[id] = "MORE_FORMS has this id, but no change does"
-        self.forms = {
-            f"{id}/{number}": Form(change, edit)
-            for id, change in self.changes.items()
-            for number, edit in enumerate(change.edits, 1)
-        }
+        return changes
+
+    @cached_property
+    def forms(self) -> dict[str, Form]:
+        """By name, which is the change's id and a number from 1: "eps-omitted/2"."""
+        forms = {}
+        for id, change in self.changes.items():
+            for number, edit in enumerate(change.edits, 1):
+                edited = frozenset(top_level(each.function) for each in edit.operations)
+                forms[f"{id}/{number}"] = Form(change, edit, edited)
+        return forms
 
     @cached_property
     def broken(self) -> dict[str, str]:
         """What is wrong with each form, id or file that cannot be used."""
         for name in self.forms:
             self._splices(name)
-        return self._trees.unreadable | self._problems
+        return self._trees.syntax_errors() | self._problems
+
+    def mistakes(self) -> list[Change]:
+        return [change for change in self.changes.values() if change.kind == "mistake"]
 
     def sources(self, *forms: str) -> dict[str, str]:
         """The files of a student who wrote the reference with these changes."""
@@ -96,7 +117,7 @@ class Catalogue:
         return self.reference | {f.name: apply(splices, f, 0, len(f.data)) for f in files}
 
     def rewritten(self, *forms: str) -> dict[str, CodeType]:
-        """The code that defines anew each function or class that these changes edit."""
+        """The compiled definition of each function or class that these changes edit."""
         splices = [splice for name in forms for splice in self._splices(name)]
         edited = {d for name in forms if self._splices(name) for d in self.forms[name].definitions}
         return {definition: self._compile(definition, splices) for definition in sorted(edited)}
@@ -106,7 +127,7 @@ class Catalogue:
         return renames.dumps(self._trees.functions(self._solved))
 
     def _compile(self, definition: str, splices: list[Splice]) -> CodeType:
-        node, file = self._trees.definitions[definition]
+        node, file = self._trees.definition(definition)
         return _compiled(apply(splices, file, *file.span(node)))
 
     def _resolve(self, name: str) -> list[Splice]:
@@ -126,11 +147,8 @@ class Catalogue:
 
     def _read(self, path: Path) -> tuple[list[Change], dict[str, list[Edit]]]:
         """The changes that a file lists, and its further forms for those of other files."""
-        spec = importlib.util.spec_from_file_location(f"mistakes.{path.stem}", path)
-        assert spec is not None and spec.loader is not None
-        module = importlib.util.module_from_spec(spec)
         try:
-            spec.loader.exec_module(module)
+            module = import_file(f"kit_mistakes_{path.stem}", path)
             changes = [*getattr(module, "MISTAKES", []), *getattr(module, "ALTERNATIVES", [])]
             if not all(isinstance(change, Change) for change in changes):
                 raise TypeError("each entry has to be a Mistake, a Convention or a Style")
@@ -150,6 +168,7 @@ def load(root: Path) -> Catalogue:
 
 
 def _files(folder: Path) -> dict[str, str]:
+    """The Python files of a folder by name, without tests and `__init__.py`."""
     paths = [
         path for path in sorted(folder.glob("*.py")) if not path.name.startswith(("__", "test_"))
     ]

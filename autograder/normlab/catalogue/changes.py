@@ -14,7 +14,7 @@ class Change:
         summary: what it is, in one line.
         hint: shown to the student. It must never give the code.
         forms: edits, or lists of edits. Each edit by itself makes the whole change.
-        keep_numbers: whether a check needs the arrays that it gives, even in a handout.
+        keep_numbers: whether a handout stores its whole arrays, and not just their fingerprints.
     """
 
     kind: ClassVar[Literal["mistake", "convention", "style"]]
@@ -53,6 +53,7 @@ class Style(Change):
 
 
 def flatten(id: str, forms: Iterable[Edit | Iterable[Edit]]) -> list[Edit]:
+    """One list of edits, from any mixture of edits and lists of edits."""
     edits: list[Edit] = []
     for form in forms:
         edits += [form] if isinstance(form, Edit) else form

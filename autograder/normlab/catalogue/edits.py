@@ -19,8 +19,8 @@ from types import EllipsisType
 from typing import Literal, NamedTuple
 
 
-class Operation(NamedTuple):
-    """One piece of new code, and where it goes.
+class StepEdit(NamedTuple):
+    """One piece of new code, and the step at which it goes.
 
     Attributes:
         item: to replace one value of a returned tuple, its index and the length of the tuple.
@@ -35,7 +35,9 @@ class Operation(NamedTuple):
 
 @dataclass(frozen=True)
 class Edit:
-    operations: tuple[Operation, ...]
+    """Changes to steps of the reference, which are made together. Join two with +."""
+
+    operations: tuple[StepEdit, ...]
 
     def __add__(self, other: "Edit") -> "Edit":
         return Edit(self.operations + other.operations)
@@ -49,7 +51,7 @@ def step(function: str, steps: Mapping[str, str] | None = None, /, **named: str)
         step("FullyConnectedNet.loss", {"grads[name]": "2 * OLD"})
     """
     values = {**(steps or {}), **named}
-    return Edit(tuple(Operation(function, "value", name, code) for name, code in values.items()))
+    return Edit(tuple(StepEdit(function, "value", name, code) for name, code in values.items()))
 
 
 def returns(function: str, *values: str | EllipsisType) -> Edit:
@@ -57,7 +59,7 @@ def returns(function: str, *values: str | EllipsisType) -> Edit:
     if len(values) == 1:
         return step(function, {"return": str(values[0])})
     operations = [
-        Operation(function, "value", "return", value, (index, len(values)))
+        StepEdit(function, "value", "return", value, (index, len(values)))
         for index, value in enumerate(values)
         if isinstance(value, str)
     ]
@@ -66,17 +68,17 @@ def returns(function: str, *values: str | EllipsisType) -> Edit:
 
 def before(function: str, step: str, *lines: str) -> Edit:
     """Run more statements just before a step."""
-    return Edit((Operation(function, "before", step, "\n".join(lines)),))
+    return Edit((StepEdit(function, "before", step, "\n".join(lines)),))
 
 
 def after(function: str, step: str, *lines: str) -> Edit:
     """Run more statements just after a step."""
-    return Edit((Operation(function, "after", step, "\n".join(lines)),))
+    return Edit((StepEdit(function, "after", step, "\n".join(lines)),))
 
 
 def instead(function: str, step: str, *lines: str) -> Edit:
     """Run other statements in place of a step. With none, leave the step out."""
-    return Edit((Operation(function, "instead", step, "\n".join(lines) or "pass"),))
+    return Edit((StepEdit(function, "instead", step, "\n".join(lines) or "pass"),))
 
 
 def rewrite(function: str, replacement: Callable[..., object]) -> Edit:
@@ -84,4 +86,4 @@ def rewrite(function: str, replacement: Callable[..., object]) -> Edit:
 
     The body runs in the reference's file, so it may use what that file defines or imports.
     """
-    return Edit((Operation(function, "body", "", replacement),))
+    return Edit((StepEdit(function, "body", "", replacement),))

@@ -66,8 +66,8 @@ WORDING = {
 }
 
 
-class General(Mistake):
-    """It needs no form, since a check knows it by its effect. A kit may add some to prove that."""
+class GeneralMistake(Mistake):
+    """A mistake that a check detects directly, so it needs no form. A kit may add some as tests."""
 
     def __init__(self, id: str) -> None:
         self.id, (self.summary, self.hint) = id, WORDING[id]

@@ -2,19 +2,20 @@
 
 import ast
 import builtins
+import re
 from collections.abc import Collection, Iterator
-from functools import cached_property
+from functools import cache, cached_property
 from itertools import accumulate
 
 Definition = ast.FunctionDef | ast.ClassDef
-Step = ast.Assign | ast.AnnAssign | ast.AugAssign | ast.For | ast.Return | ast.Expr
+StepNode = ast.Assign | ast.AnnAssign | ast.AugAssign | ast.For | ast.Return | ast.Expr
 
 
 class BrokenEdit(Exception):
     """An edit does not fit the reference."""
 
 
-class File:
+class ParsedFile:
     """One parsed file. Positions count bytes, as those of a syntax tree do."""
 
     def __init__(self, name: str, text: str) -> None:
@@ -31,100 +32,107 @@ class File:
         return start, self._line_starts[node.end_lineno - 1] + node.end_col_offset
 
     @cached_property
-    def top_level(self) -> dict[str, ast.stmt]:
-        """The statement that defines, assigns or imports each of the file's names."""
-        statements: dict[str, ast.stmt] = {}
-        for statement in self.tree.body:
-            names = [statement.name] if isinstance(statement, Definition) else bound(statement)
-            statements |= dict.fromkeys(names, statement)
-        return statements
+    def definitions(self) -> dict[str, Definition]:
+        """The top-level functions and classes, by name."""
+        return {node.name: node for node in self.tree.body if isinstance(node, Definition)}
+
+    @cached_property
+    def names(self) -> set[str]:
+        """The names that the file defines, assigns or imports."""
+        others = (node for node in self.tree.body if not isinstance(node, Definition))
+        return set(self.definitions).union(*map(bound, others))
 
 
-class Function:
+class ReferenceFunction:
     """A function or a method of the reference."""
 
-    def __init__(self, name: str, node: ast.FunctionDef, file: File) -> None:
+    def __init__(self, name: str, node: ast.FunctionDef, file: ParsedFile) -> None:
         self.name, self.node, self.file = name, node, file
         self.steps = sorted(
-            (statement for statement in ast.walk(node) if isinstance(statement, Step)),
+            (statement for statement in ast.walk(node) if isinstance(statement, StepNode)),
             key=lambda statement: statement.lineno,
         )
-        self._found: dict[str, tuple[Step, ast.expr | None]] = {}
+        self.find = cache(self._find)
 
     @cached_property
     def locals(self) -> set[str]:
         return bound(self.node.args).union(*map(bound, self.node.body))
 
     def can_read(self, name: str) -> bool:
-        return name in self.locals or name in self.file.top_level or hasattr(builtins, name)
+        return name in self.locals or name in self.file.names or hasattr(builtins, name)
 
-    def find(self, name: str) -> tuple[Step, ast.expr | None]:
-        """The one step that has this name, and the expression that gives it its value, if any."""
-        if name not in self._found:
-            does, _, reads = name.partition(" from ")
-            candidates = self.steps
-            if does == "return":
-                candidates = self.steps[-1:]
-            elif does == "early return":
-                candidates, does = self.steps[:-1], "return"
-            found = [(step, value) for step in candidates for value in _values(step, does)]
-            if reads:
-                wanted = _spelling(reads)
-                found = [(step, value) for step, value in found if _reads(value or step, wanted)]
-            if len(found) != 1:
-                raise BrokenEdit(f"{self.name} has {len(found) or 'no'} steps called {name!r}")
-            self._found[name] = found[0]
-        return self._found[name]
+    def _find(self, name: str) -> tuple[StepNode, ast.expr | None]:
+        """The only step that has this name, and the expression that it evaluates, if any."""
+        does, _, reads = name.partition(" from ")
+        candidates = self.steps
+        if does == "return":
+            candidates = self.steps[-1:]
+        elif does == "early return":
+            candidates, does = self.steps[:-1], "return"
+        found = [(step, value) for step in candidates for value in _values(step, does)]
+        if reads:
+            wanted = _spelling(reads)
+            found = [(step, value) for step, value in found if _reads(value or step, wanted)]
+        if len(found) != 1:
+            raise BrokenEdit(f"{self.name} has {len(found) or 'no'} steps called {name!r}")
+        return found[0]
 
 
-class Reference:
-    """The files of the reference. They are parsed only when something needs their trees.
-
-    Attributes:
-        unreadable: once they are, what is wrong with each file that had to be left out.
-    """
+class ParsedReference:
+    """The files of the reference. Each is parsed only when an edit needs it."""
 
     def __init__(self, texts: dict[str, str]) -> None:
         self._texts = texts
-        self.unreadable: dict[str, str] = {}
-        self._functions: dict[str, Function] = {}
+        self._parsed = cache(self._parse)
+        self.definition, self.function = cache(self._definition), cache(self._function)
 
-    @cached_property
-    def definitions(self) -> dict[str, tuple[Definition, File]]:
-        """Each top-level function and class. Of two with one name, the later file's counts."""
-        files = []
-        for name, text in self._texts.items():
-            try:
-                files.append(File(name, text))
-            except SyntaxError as error:
-                self.unreadable[name] = f"SyntaxError: {error}"
-        return {
-            node.name: (node, file)
-            for file in files
-            for node in file.tree.body
-            if isinstance(node, Definition)
-        }
+    def syntax_errors(self) -> dict[str, str]:
+        """What is wrong with each file that cannot be parsed. No edit reaches such a file."""
+        files = {name: self._parsed(name) for name in self._texts}
+        return {k: f"SyntaxError: {v}" for k, v in files.items() if isinstance(v, SyntaxError)}
 
-    def function(self, name: str) -> Function:
-        """By its name, or as "Class.method"."""
-        if name not in self._functions:
-            definition, _, method = name.partition(".")
-            node, file = self.definitions.get(definition, (None, None))
-            if method and isinstance(node, ast.ClassDef):
-                node = {n.name: n for n in node.body if isinstance(n, Definition)}.get(method)
-            if file is None or not isinstance(node, ast.FunctionDef):
-                raise BrokenEdit(f"the reference has no function called {name}")
-            self._functions[name] = Function(name, node, file)
-        return self._functions[name]
-
-    def functions(self, files: Collection[str]) -> Iterator[Function]:
+    def functions(self, files: Collection[str]) -> Iterator[ReferenceFunction]:
         """Every function and method in these files."""
-        for name, (node, file) in self.definitions.items():
-            if file.name in files and isinstance(node, ast.FunctionDef):
-                yield self.function(name)
-            elif file.name in files:
-                methods = [each for each in node.body if isinstance(each, ast.FunctionDef)]
-                yield from (self.function(f"{name}.{method.name}") for method in methods)
+        for file in map(self._parsed, files):
+            if isinstance(file, SyntaxError):
+                continue
+            for name, node in file.definitions.items():
+                if self.definition(name) != (node, file):
+                    continue
+                if isinstance(node, ast.FunctionDef):
+                    yield self.function(name)
+                else:
+                    yield from (self.function(f"{name}.{method}") for method in _methods(node))
+
+    def _parse(self, name: str) -> ParsedFile | SyntaxError:
+        try:
+            return ParsedFile(name, self._texts[name])
+        except SyntaxError as error:
+            return error
+
+    def _definition(self, name: str) -> tuple[Definition, ParsedFile]:
+        """A top-level function or class. If two files define the name, the later one counts."""
+        heading = re.compile(rf"(?:def|class)\s+{re.escape(name)}\b")
+        for file_name, text in reversed(self._texts.items()):
+            if name in text and heading.search(text):
+                file = self._parsed(file_name)
+                if isinstance(file, ParsedFile) and name in file.definitions:
+                    return file.definitions[name], file
+        raise BrokenEdit(f"the reference has no function called {name}")
+
+    def _function(self, name: str) -> ReferenceFunction:
+        """By its name, or as "Class.method"."""
+        owner, _, method = name.partition(".")
+        node, file = self.definition(owner)
+        if isinstance(node, ast.FunctionDef):
+            return ReferenceFunction(name, node, file)
+        if method not in _methods(node):
+            raise BrokenEdit(f"the reference has no function called {name}")
+        return ReferenceFunction(name, _methods(node)[method], file)
+
+
+def _methods(owner: ast.ClassDef) -> dict[str, ast.FunctionDef]:
+    return {node.name: node for node in owner.body if isinstance(node, ast.FunctionDef)}
 
 
 def bound(tree: ast.AST) -> set[str]:
@@ -144,8 +152,8 @@ def read(tree: ast.AST) -> set[str]:
     return {n.id for n in ast.walk(tree) if isinstance(n, ast.Name) and isinstance(n.ctx, ast.Load)}
 
 
-def assignments(step: Step) -> Iterator[tuple[ast.expr, ast.expr | None]]:
-    """Each target of a step, with its own expression. One that is unpacked has none."""
+def assignments(step: StepNode) -> Iterator[tuple[ast.expr, ast.expr | None]]:
+    """Each target of a step and its expression. The targets of `a, b = pair` have None."""
     if isinstance(step, ast.Assign):
         for target in step.targets:
             yield from _pairs(target, step.value)
@@ -166,8 +174,8 @@ def _pairs(target: ast.expr, value: ast.expr | None) -> Iterator[tuple[ast.expr,
             yield from _pairs(item, None)
 
 
-def _values(step: Step, does: str) -> list[ast.expr | None]:
-    """The expressions in which a step does this: returns, calls something or assigns something."""
+def _values(step: StepNode, does: str) -> list[ast.expr | None]:
+    """The expressions in which a step `does` one thing: "return", "function()" or "target"."""
     if does == "return":
         return [step.value] if isinstance(step, ast.Return) else []
     wanted = _spelling(does.removesuffix("()"))
@@ -184,5 +192,5 @@ def _reads(tree: ast.AST, wanted: str) -> bool:
 
 
 def _spelling(expression: str) -> str:
-    """The one way to write an expression, whatever its spaces and quotes were."""
+    """An expression with standard spaces and quotes."""
     return ast.unparse(ast.parse(expression, mode="eval"))

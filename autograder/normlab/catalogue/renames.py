@@ -4,13 +4,14 @@ solutions/mistakes/locals.txt says how each local first gets its value, with all
 
     batchnorm_forward std np.sqrt(_ + _)
 
-If a listed name is gone, and a new one gets its value in the very same way, edits use the new one.
+If a listed name is gone, and a new name gets its value in the same way, edits use the new name.
+`normlab init` writes that file.
 """
 
 import ast
 from collections.abc import Iterable, Mapping
 
-from .reference import Function, assignments
+from .reference import ReferenceFunction, assignments
 
 FILE = "solutions/mistakes/locals.txt"
 HEADER = (
@@ -20,7 +21,7 @@ HEADER = (
 Origins = dict[str, str]  # how each local of one function first gets its value
 
 
-def origins(function: Function) -> Origins:
+def origins(function: ReferenceFunction) -> Origins:
     arguments = function.node.args.args
     found = {argument.arg: f"argument {i}" for i, argument in enumerate(arguments, 1)}
     blanks = dict.fromkeys(function.locals, "_")
@@ -35,7 +36,7 @@ def origins(function: Function) -> Origins:
     return found
 
 
-def dumps(functions: Iterable[Function]) -> str:
+def dumps(functions: Iterable[ReferenceFunction]) -> str:
     rows = [f"{f.name} {name} {origin}" for f in functions for name, origin in origins(f).items()]
     return "\n".join([HEADER, *rows, ""])
 
@@ -48,7 +49,7 @@ def loads(text: str) -> dict[str, Origins]:
     return listed
 
 
-def new_names(function: Function, listed: Origins) -> dict[str, str]:
+def new_names(function: ReferenceFunction, listed: Origins) -> dict[str, str]:
     """The present name of each listed local that has been renamed."""
     gone = [name for name in listed if name not in function.locals]
     if not gone:

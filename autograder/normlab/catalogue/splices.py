@@ -7,28 +7,28 @@ import textwrap
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
-from .edits import Edit, Operation
-from .reference import BrokenEdit, File, Function, Reference, bound, read
+from .edits import Edit, StepEdit
+from .reference import BrokenEdit, ParsedFile, ParsedReference, ReferenceFunction, bound, read
 from .renames import Origins, new_names, rename
 
 
 class Splice(NamedTuple):
     """Code that takes the place of a span of a file. In it, OLD stands for what was there."""
 
-    file: File
+    file: ParsedFile
     start: int
     end: int
     code: str
 
 
-def resolve(edit: Edit, reference: Reference, listed: Mapping[str, Origins]) -> list[Splice]:
-    """Raise BrokenEdit unless each operation finds its step, and each name has a meaning.
+def resolve(edit: Edit, reference: ParsedReference, listed: Mapping[str, Origins]) -> list[Splice]:
+    """The splices that make an edit. Raise BrokenEdit if it uses an unknown step or name.
 
     Args:
-        listed: the locals of each function, as the edits name them.
+        listed: each function's locals as they were when the edits were written. See renames.py.
     """
     splices: list[Splice] = []
-    trees: dict[Function, list[ast.Module]] = {}
+    trees: dict[ReferenceFunction, list[ast.Module]] = {}
     for operation in edit.operations:
         function = reference.function(operation.function)
         code = operation.code if isinstance(operation.code, str) else _body(operation.code)
@@ -47,14 +47,16 @@ def resolve(edit: Edit, reference: Reference, listed: Mapping[str, Origins]) -> 
     return splices
 
 
-def apply(splices: Iterable[Splice], file: File, start: int, end: int) -> str:
-    """A span of a file, with those of the splices that lie in it.
+def apply(splices: Iterable[Splice], file: ParsedFile, start: int, end: int) -> str:
+    """The text of a file from `start` to `end`, after the splices that lie in there.
 
-    Splices of one span build on each other. Of two that overlap otherwise, the outer one counts.
+    If two splices have the same span, the second one's OLD is the result of the first. If they
+    overlap in any other way, only the outer one is made.
     """
     inside = [s for s in splices if s.file is file and start <= s.start and s.end <= end]
     pieces: list[str] = []
     position, last_span = start, None
+    # At one position, insertions come first, and then the longest span.
     for _, left, right, code in sorted(inside, key=lambda s: (s.start, s.start < s.end, -s.end)):
         if left >= position:
             pieces += [file.data[position:left].decode(), file.data[left:right].decode()]
@@ -64,7 +66,7 @@ def apply(splices: Iterable[Splice], file: File, start: int, end: int) -> str:
     return "".join(pieces) + file.data[position:end].decode()
 
 
-def _splice(function: Function, operation: Operation, code: str) -> Splice:
+def _splice(function: ReferenceFunction, operation: StepEdit, code: str) -> Splice:
     file = function.file
     if operation.kind == "body":
         body = _statements(function.node)
@@ -107,5 +109,5 @@ def _body(replacement: Callable[..., object]) -> str:
 
 
 def _statements(node: ast.FunctionDef) -> list[ast.stmt]:
-    """All but the docstring."""
+    """A function's body without its docstring."""
     return node.body[1:] if ast.get_docstring(node) and len(node.body) > 1 else node.body

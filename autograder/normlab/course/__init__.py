@@ -15,13 +15,13 @@ FILE_NAME = "course.toml"
 def default_file(folder: Path, submissions: Path | None = None) -> Path | None:
     """The course file in a folder, if it has one.
 
-    One that lies among `submissions` may be a student's, so it may not name a kit: that is code.
+    A file among `submissions` may be a student's. It must not name a kit, since a kit is code.
     """
     path = folder / FILE_NAME
     if not edition.INSTALLED or not path.exists():
         return None
     if submissions and folder.resolve().is_relative_to(submissions.resolve()):
-        from .file import read_toml
+        from .validate import read_toml
 
         if "kit" in read_toml(path):
             raise UserError(
@@ -33,7 +33,7 @@ def default_file(folder: Path, submissions: Path | None = None) -> Path | None:
 
 
 def load(path: Path | None) -> Course:
-    """The course that a trusted TOML file describes. In a release, the one that it was made for."""
+    """The course in a trusted TOML file. A handout or Gradescope zip has only its own course."""
     if not edition.INSTALLED:
         return Course.loads(edition.COURSE.read_text(encoding="utf-8"))
     if path is None:

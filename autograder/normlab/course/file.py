@@ -1,10 +1,7 @@
-"""Reading course.toml. Whatever could be a slip is refused, with its cause."""
+"""Read course.toml. Anything that could be a typing error is refused, with its cause."""
 
-import math
 import re
-from collections.abc import Collection, Iterator
-from contextlib import contextmanager
-from dataclasses import replace
+from collections.abc import Collection
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -14,16 +11,15 @@ from ..errors import UserError, require_known
 from ..kit import Kit, builtin
 from ..result import points
 from ..sandbox.limits import Limits
-from . import late
+from . import late, validate
 from .model import GIVEN, LEFT_OUT, PRACTICE, Course, core_parts
 from .questions import questions
 from .roles import settle
+from .validate import Table, errors_in, read_toml
 
-Table = dict[str, Any]
-
-# Under the lower ends, right code fails.
+# Right code would fail with a lower limit.
 LIMIT_RANGES = {"seconds": (2, 600), "memory_mb": (64, 65536)}
-TOP = ("kit", "title", "due", "term")
+TOP_KEYS = ("kit", "title", "due", "term")
 FIXED_KEYS: dict[str, Collection[str]] = {
     "limits": LIMIT_RANGES,
     "waived": ("checks", "mistakes"),
@@ -36,37 +32,15 @@ OTHERS = "others"  # stands for every part or question that the section does not
 MARK_COLUMNS = "student adjustment override late_days comment gradebook_ids"
 
 
-def read_toml(path: Path) -> Table:
-    import tomli
-
-    try:
-        text = path.read_text(encoding="utf-8-sig")
-        return tomli.loads(text.replace("\N{NO-BREAK SPACE}", " "))  # from a web page
-    except UnicodeDecodeError:
-        raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from None
-    except tomli.TOMLDecodeError as error:
-        line = error.doc.split("\n")[error.lineno - 1].strip()
-        raise UserError(f"{path} is not valid TOML: {error}\n    {line}") from None
-
-
 def read(path: Path) -> Course:
     file, folder = read_toml(path), path.resolve().parent
-    with _blaming(path):
-        kit = Kit(_folder("kit", file["kit"], folder)) if "kit" in file else builtin()
-    with _blaming(kit.root):
+    with errors_in(path):
+        kit = Kit(validate.folder("kit", file["kit"], folder)) if "kit" in file else builtin()
+    with errors_in(kit.root):
         if not kit.parts:
             raise UserError("PARTS in checks/__init__.py is empty.")
-    with _blaming(path):
+    with errors_in(path):
         return _course(file, kit, folder)
-
-
-@contextmanager
-def _blaming(path: Path) -> Iterator[None]:
-    """Start the message of an error with the place to look."""
-    try:
-        yield
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from None
 
 
 def _course(file: Table, kit: Kit, folder: Path) -> Course:
@@ -76,63 +50,62 @@ def _course(file: Table, kit: Kit, folder: Path) -> Course:
     graded_questions, left_out_questions = _questions(section["questions"], kit)
     due, late_table = _deadline(_with_iso_dates(file))
     earlier = section["similarity"].get("compare_with")
+    hide_results = section["gradescope"].get("hide_results", False)
+    attempts = section["gradescope"].get("max_attempts")
     course = Course(
         parts=parts,
         questions=graded_questions,
         limits=_limits(section["limits"]),
         kit=kit,
-        title=_text("title", file.get("title", "")),
+        title=validate.text("title", file.get("title", "")),
         due=due,
         ungraded=ungraded,
         left_out_questions=left_out_questions,
         waived=_waived(section["waived"], kit),
         settings=_settings(section["settings"], kit),
         late_table=late_table,
-        hide_results=_one_of(
-            "hide_results", section["gradescope"].get("hide_results", False), (False, True)
-        ),
-        compare_with=None if earlier is None else _folder("compare_with", earlier, folder),
-        term=_path("term", file["term"], folder) if "term" in file else None,
+        hide_results=validate.one_of("hide_results", hide_results, (False, True)),
+        compare_with=None if earlier is None else validate.folder("compare_with", earlier, folder),
+        term=validate.path("term", file["term"], folder) if "term" in file else None,
         bonus=frozenset(section["bonus"]),
-        max_attempts=_attempts(section["gradescope"].get("max_attempts")),
+        max_attempts=None
+        if attempts is None
+        else validate.whole_number("max_attempts", attempts, 1),
     )
     return settle(course, named=section["parts"])
 
 
 def _check_layout(file: Table, kit: Kit) -> None:
-    """Every section and key has to be known, and in its place."""
-    keys: dict[str, Collection[str]] = {**FIXED_KEYS, "parts": kit.parts, "settings": kit.settings}
-    keys["bonus"] = kit.parts
+    """Raise UserError unless every section is known, and every key is under the right heading."""
+    keys = {**FIXED_KEYS, "parts": kit.parts, "bonus": kit.parts, "settings": kit.settings}
 
-    def in_place(key: str, section: str) -> None:
-        if key in keys.get(section, ()):
+    def refuse_misplaced(key: str, section: str) -> None:
+        if key in keys.get(section, ()) or (section, key) == ("late", "due"):
             return
-        if key in TOP and section:
+        if section == "questions" and key in questions(kit.notebooks):
+            return
+        if key in TOP_KEYS:
             raise UserError(f"{key} belongs at the top of the file, above the first [heading].")
         for home, names in keys.items():
             if key in names:
                 raise UserError(f"{key} belongs under [{home}].")
 
     for name, table in file.items():
-        if name in TOP:
+        if name in TOP_KEYS:
             continue
         if name not in SECTIONS or not isinstance(table, dict):
-            in_place(name, "")
-        require_known(name, [*TOP, *SECTIONS], "section")
+            refuse_misplaced(name, "")
+        require_known(name, [*TOP_KEYS, *SECTIONS], "section")
         if not isinstance(table, dict):
             raise UserError(f"write [{name}] as a heading, with `name = value` lines under it.")
         for key in table:
-            if (name, key) == ("late", "due") or (
-                name == "questions" and key in questions(kit.notebooks)
-            ):
-                continue
-            in_place(key, name)
+            refuse_misplaced(key, name)
             if name in FIXED_KEYS:
                 require_known(key, FIXED_KEYS[name], f"[{name}] key")
 
 
 def _parts(table: Table, bonus: Table, kit: Kit) -> tuple[dict[str, float], dict[str, str]]:
-    """The points of the graded parts, and the roles of others. With no points, the core's count."""
+    """Each graded part's points and each other's role. If none has points, the core is graded."""
     graded, roles = _points_and_roles(table, kit.parts, "part", (PRACTICE, GIVEN, LEFT_OUT))
     for name in bonus:
         require_known(name, kit.parts, "part")
@@ -168,24 +141,24 @@ def _questions(table: Table, kit: Kit) -> tuple[dict[str, float], frozenset[str]
 def _points_and_roles(
     table: Table, valid: Collection[str], kind: str, roles: tuple[str, ...]
 ) -> tuple[dict[str, float], dict[str, str]]:
-    """A table's numbers and its words, each in the order of the lessons."""
+    """Split a table into its points and its roles, each in the order of the lessons."""
     for name in table:
         require_known(name, [*valid, OTHERS], kind)
     table = {name: _plain_word(value) for name, value in table.items()}
     if OTHERS in table:
-        _one_of(OTHERS, table[OTHERS], roles)
+        validate.one_of(OTHERS, table[OTHERS], roles)
     graded, ungraded = {}, {}
     for name in valid:
         value = table.get(name, table.get(OTHERS))
         if value in roles:
             ungraded[name] = value
         elif value is not None:
-            graded[name] = _points(name, value, f", or else {_choices(roles)}")
+            graded[name] = _points(name, value, f", or else {validate.choices(roles)}")
     return graded, ungraded
 
 
 def _points(name: str, value: Any, otherwise: str = "") -> float:
-    _number(name, value, 0, math.inf, otherwise)
+    validate.number(name, value, 0, otherwise=otherwise)
     if value != points(value):
         raise UserError(f"{name} has more than two decimals: {value}.")
     return points(value)
@@ -204,15 +177,15 @@ def _waived(table: Table, kit: Kit) -> frozenset[str]:
         ids = [part.check_id(check) for part in kit.parts.values() for check in part.checks]
         require_known(name, ids, "check")
     for name in table.get("mistakes", []):
-        changes = catalogue.load(kit.root).changes.values()
-        require_known(name, [one.id for one in changes if one.kind == "mistake"], "mistake")
+        ids = [mistake.id for mistake in catalogue.load(kit.root).mistakes()]
+        require_known(name, ids, "mistake")
     return frozenset(name for names in table.values() for name in names)
 
 
 def _settings(table: Table, kit: Kit) -> Table:
     for name, value in table.items():
         require_known(name, kit.settings, "setting")
-        _one_of(name, value, kit.settings[name])
+        validate.one_of(name, value, kit.settings[name])
     return table
 
 
@@ -221,7 +194,7 @@ def _deadline(file: Table) -> tuple[str, Table]:
     table = file.get("late", {})
     if "due" in file and "due" in table:
         raise UserError("due is given twice. Keep the one at the top of the file.")
-    due = _text("due", file.get("due", table.get("due", "")))
+    due = validate.text("due", file.get("due", table.get("due", "")))
     if table and due:
         table = table | {"due": due}
     policy = late.parse(table)
@@ -235,53 +208,9 @@ def _with_iso_dates(value: Any) -> Any:
 
 
 def _limits(table: Table) -> Limits:
-    for name, value in table.items():
-        _number(name, value, *LIMIT_RANGES[name])
-    limits = Limits(**table)
-    return replace(limits, memory_mb=int(limits.memory_mb))
-
-
-def _attempts(value: Any) -> int | None:
-    if value is None:
-        return None
-    _number("max_attempts", value, 1, math.inf)
-    if value != int(value):
-        raise UserError(f"max_attempts must be a whole number. It is {value}.")
-    return int(value)
-
-
-def _number(name: str, value: Any, low: float, high: float, otherwise: str = "") -> None:
-    if type(value) not in (int, float) or not math.isfinite(value) or not low <= value <= high:
-        span = f"from {low} to {high}" if math.isfinite(high) else f"of {low} or more"
-        raise UserError(
-            f"{name} must be a number {span}, without quotes{otherwise}. It is {value!r}."
-        )
-
-
-def _text(name: str, value: object) -> str:
-    if not isinstance(value, str) or "\n" in value:
-        raise UserError(f"{name} must be one line of text, in quotes. It is {value!r}.")
-    return value.strip()
-
-
-def _path(name: str, value: object, base: Path) -> Path:
-    return (base / Path(_text(name, value)).expanduser()).resolve()
-
-
-def _folder(name: str, value: object, base: Path) -> Path:
-    path = _path(name, value, base)
-    if not path.is_dir():
-        raise UserError(f"{name} must name a folder, starting from this file's. There is no {path}")
-    return path
-
-
-def _one_of(name: str, value: Any, allowed: Collection[Any]) -> Any:
-    if value not in allowed:
-        raise UserError(f"{name} must be {_choices(allowed)}. It is {value!r}.")
-    return value
-
-
-def _choices(values: Collection[object]) -> str:
-    """Spelt as in TOML."""
-    words = [f'"{value}"' if isinstance(value, str) else str(value).lower() for value in values]
-    return " or ".join(words)
+    limits: Table = {
+        name: validate.number(name, table[name], *LIMIT_RANGES[name]) for name in table
+    }
+    if "memory_mb" in limits:
+        limits["memory_mb"] = int(limits["memory_mb"])
+    return Limits(**limits)

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
     from ..kit.parts import Part
 
 FORMAT = 2
-NEWER_KEYS = ("bonus", "max_attempts", "term")
+# These are stored only when set, so a course that was stored without them has not changed.
+OPTIONAL_KEYS = ("bonus", "max_attempts", "term")
 
 GRADED, PRACTICE, GIVEN, LEFT_OUT = "graded", "practice", "given", "left out"
 
@@ -37,7 +38,7 @@ class Course:
         late_table: the course file's [late], with its dates in ISO form.
         compare_with: a folder of earlier work, to search for copies.
         term: the term file, whose assignments share slip days.
-        assigned: the parts that the course grades as a whole. `only` leaves this as it is.
+        assigned: the parts that the course file grades, even after `only` has chosen others.
         bonus: the graded parts that add to the score, and not to the maximum.
         max_attempts: how many of a student's submissions Gradescope grades. None is no limit.
     """
@@ -90,7 +91,7 @@ class Course:
 
     @property
     def paying(self) -> "list[Part]":
-        """The parts that can be charged for a fault, in the order in which they are."""
+        """The parts that can lose points. A fault is charged to the first of them that runs it."""
         assigned = [name for name in self.kit.parts if name in self.assigned]
         others = [name for name in self.kit.parts if name in self.parts and name not in assigned]
         return [self.kit.parts[name] for name in assigned + others if self.parts.get(name) != 0]
@@ -118,12 +119,16 @@ class Course:
         }
         return replace(self, parts=parts) if names else self
 
+    def plain(self) -> "Course":
+        """A course that grades every part of the same kit, with no waiver or setting."""
+        return Course(kit=self.kit, limits=self.limits).only(["all"])
+
     def public(self) -> "Course":
         """The same course without its kit's hidden checks."""
         return replace(self, kit=replace(self.kit, public=True))
 
     def released(self) -> "Course":
-        """As a handout or a Gradescope zip carries it: no student's name, and no local folder."""
+        """The course for a handout or a Gradescope zip: it names no student and no local folder."""
         return replace(self, kit=builtin(), late_table={}, compare_with=None, term=None)
 
     def dumps(self, folder: Path = Path("/")) -> str:
@@ -138,13 +143,12 @@ class Course:
             "bonus": sorted(self.bonus),
             "term": _relative(self.term, folder),
         }
-        # A course that uses none of the newer keys is stored as before, and so has not changed.
-        record = {key: value for key, value in record.items() if value or key not in NEWER_KEYS}
+        record = {key: value for key, value in record.items() if value or key not in OPTIONAL_KEYS}
         return json.dumps({"format": FORMAT} | record, indent=1)
 
     @classmethod
     def loads(cls, text: str, folder: Path = Path("/")) -> "Course":
-        """Undo dumps. Format 1 has only parts, questions and limits."""
+        """Read what `dumps` wrote. A key that an older normlab did not write gets its default."""
         record = json.loads(text)
         if record.pop("format") > FORMAT:
             raise UserError("this course was saved by a newer normlab. Upgrade this one.")

@@ -44,7 +44,7 @@ def read_notebook(path: Path) -> dict[str, Any]:
 
 
 def tags(cell: Cell) -> dict[str, Any]:
-    """What a cell's metadata tells normlab."""
+    """The "normlab" entry of a cell's metadata."""
     return dict(cell.get("metadata", {}).get("normlab", {}))
 
 
@@ -53,13 +53,13 @@ def question_in(cell: Cell) -> Question | None:
     if cell["cell_type"] != "markdown":
         return None
     tagged, heading = tags(cell), HEADING.match(cell["source"])
-    typed = heading.groupdict() if heading else {}
-    from_title = re.sub(r"\W+", "_", typed.get("title") or "").strip("_").lower()
-    if not (name := typed.get("id") or tagged.get("question") or from_title):
+    typed_id, title = heading.group("id", "title") if heading else ("", "")
+    id_from_title = re.sub(r"\W+", "_", title or "").strip("_").lower()
+    if not (id := typed_id or tagged.get("question") or id_from_title):
         return None
     return Question(
-        name,
-        typed.get("title") or typed.get("id") or tagged.get("title") or name,
+        id,
+        title or typed_id or tagged.get("title") or id,
         cell["source"][heading.end() if heading else 0 :].strip(),
         tuple(tagged.get("plots", ())),
         tuple(tagged.get("needs", ())),

@@ -19,8 +19,8 @@ Entries = dict[str, bytes]
 
 
 def answer_key(course: Course, jobs: int) -> bytes:
-    """The key's zip."""
-    # Parts about the same function share most of their probes, so they go together.
+    """The bytes of key.zip."""
+    # Parts about the same function share most of their probes, so one process gets them all.
     groups: dict[str, list[str]] = {}
     for name, part in course.kit.parts.items():
         if name not in course.left_out:
@@ -42,7 +42,7 @@ def answer_key(course: Course, jobs: int) -> bytes:
 
 @contextmanager
 def _service(course: Course) -> Iterator[Callable[[list[str]], Entries]]:
-    warnings.simplefilter("ignore")  # Mistakes make numpy complain.
+    warnings.simplefilter("ignore")  # Many mistakes make numpy warn.
     with tempfile.TemporaryDirectory() as folder:
         yield partial(_entries, course, Path(folder, "key.zip"))
 

@@ -9,20 +9,20 @@ from ..reports.gradescope import USED
 from ..result import points
 
 
-class Attempts(NamedTuple):
+class EarlierAttempts(NamedTuple):
     """How many of a student's earlier submissions were graded, and the best score among them."""
 
     used: int = 0
     best: float = 0
 
 
-def earlier(metadata_file: Path) -> Attempts:
-    """A submission that could not be graded uses no attempt.
+def earlier(metadata_file: Path) -> EarlierAttempts:
+    """Count the attempts that a student has used. A submission that was not graded uses none.
 
-    Gradescope gives the results of only the latest submission, so each result carries the count.
+    Gradescope gives the results of only the latest submission, so each result stores the count.
     """
     if not metadata_file.exists():
-        return Attempts()
+        return EarlierAttempts()
     metadata = json.loads(metadata_file.read_bytes())
     previous = metadata.get("previous_submissions") or []
     now = _time(metadata, "created_at", unknown=float("inf"))
@@ -35,7 +35,7 @@ def earlier(metadata_file: Path) -> Attempts:
         is_graded = not each.get("autograder_error") and not notes.get("unfinished")
         used = notes.get(USED, used + is_graded)
         best = max(best, float(results.get("score", each.get("score")) or 0))
-    return Attempts(used, points(best))
+    return EarlierAttempts(used, points(best))
 
 
 def _time(entry: dict[str, Any], key: str, unknown: float = 0) -> float:

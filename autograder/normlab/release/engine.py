@@ -28,10 +28,8 @@ def files(name: str, course: Course) -> dict[str, bytes]:
     found = read_folder(edition.PACKAGE, "normlab", "**/*.py")
     found = {path: data for path, data in found.items() if path.split("/")[1] not in left_out}
     for file, path in course.kit.imported_files.items():
-        found |= {
-            "normlab/builtin/__init__.py": b"",
-            f"normlab/builtin/checks/{file}": path.read_bytes(),
-        }
+        found["normlab/builtin/__init__.py"] = b""
+        found[f"normlab/builtin/checks/{file}"] = path.read_bytes()
     return found | {
         f"normlab/{edition.STAMP.name}": f"{name}\n".encode(),
         f"normlab/{edition.COURSE.name}": course.released().dumps().encode(),

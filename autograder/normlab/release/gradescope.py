@@ -30,7 +30,7 @@ def write(target: Path, course: Course, seed: int | None) -> str:
         "requirements.txt": f"{_requirement('numpy')}\n",
         "libraries.txt": re.sub("^torch ", f"{_requirement('torch')} ", installs),
     }
-    memory_mb = course.limits.memory_mb + OWN_MEMORY_MB + TORCH_MB * ("torch" in libraries)
+    memory_mb = course.limits.memory_mb + OWN_MEMORY_MB + (TORCH_MB if "torch" in libraries else 0)
     for name, script in SCRIPTS.items():
         texts[name] = Path(__file__).with_name(script).read_text(encoding="utf-8")
     write_zip(target, files | {name: text.encode() for name, text in texts.items()})
@@ -42,6 +42,6 @@ def write(target: Path, course: Course, seed: int | None) -> str:
 
 
 def _requirement(name: str) -> str:
-    """A package, in the versions that normlab is tested with."""
+    """A package's name, with the versions that normlab declares for it."""
     lines = (line for line in requires("normlab") or [] if line.startswith(name))
     return next(lines, name).partition(";")[0].replace(" ", "")

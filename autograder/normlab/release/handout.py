@@ -19,7 +19,7 @@ from ..reports.text import counted
 from ..stubs import stubs
 from . import engine
 from .answer_key import answer_key
-from .leaks import finished_methods, refuse_earning_stubs, refuse_solutions
+from .leaks import finished_methods, refuse_checked_methods, refuse_earning_stubs, refuse_solutions
 from .lessons import encoded, lessons
 from .soundness import require_fitting_settings, require_sound
 
@@ -56,18 +56,20 @@ def write(out: Path, course: Course, jobs: int = 1) -> str:
         offered = [*course.parts, *course.practice, *course.given]
         require_sound(course, offered)
         require_fitting_settings(course, offered)
-    refuse_earning_stubs(course)
+    finished = finished_methods(course)
+    refuse_earning_stubs(course, finished)
+    refuse_checked_methods(course, finished)
     files[KEY] = (out / KEY).read_bytes() if has_key else answer_key(course, jobs)
     for stale in earlier:
         stale.unlink()
     digests = [_digest(data) for data in files.values()]
-    # The manifest goes first, so that a run that is cut short leaves no file unaccounted for.
+    # The manifest is written first, so that the next run knows every file if this one is cut short.
     files = {MANIFEST: json.dumps({"format": 1, "sha256": digests, "key": inputs}).encode()} | files
     for path, data in files.items():
         write_atomic(out / path, data)
     write_zip(archive, {f"{name}/{path}": data for path, data in files.items()})
     lines = [f"Wrote {out}, for {course.max_score} points of code. Give students {archive}"]
-    if finished := finished_methods(course):
+    if finished:
         lines.append(f"Students get these methods finished: {', '.join(finished)}.")
     if behind := _left_behind(course, files):
         lines.append(f"Left behind: {', '.join(behind)}. If students need one, put it in data/.")
@@ -80,7 +82,7 @@ def kit_files(course: Course) -> dict[str, bytes]:
     for folder, patterns in CARRIED.items():
         files |= engine.kit_folder(course.kit.root / folder, *patterns)
     files |= {f"checks/{name}": path.read_bytes() for name, path in course.kit.check_files.items()}
-    for name in course.kit.files:  # Those on disk may be stale, or filled in.
+    for name in course.kit.files:  # The stubs on disk may be stale, or filled in.
         files.pop(f"assignment/{name}", None)
     files |= {f"assignment/{name}": text.encode() for name, text in stubs(course).items()}
     texts = {path: data.decode(errors="replace") for path, data in files.items()}
@@ -102,25 +104,31 @@ def _key_inputs(course: Course, files: dict[str, bytes]) -> str:
 
 
 def _left_behind(course: Course, files: dict[str, bytes]) -> list[str]:
-    """The files in the kit's public folders that are of a type that does not go out."""
+    """The files in the kit's public folders that the handout omits because of their type."""
     found = [path for name in CARRIED for path in engine.kit_folder(course.kit.root / name, "**/*")]
-    cut = [f"notebooks/{path.name}" for path in course.kit.notebooks.glob("*.ipynb")]
-    cut += [f"assignment/{name}" for name in course.kit.files]
-    cut += engine.kit_folder(course.kit.checks, "**/*.py")
-    return [path for path in found if path not in files and path not in cut]
+    # These are omitted for other reasons, such as a part that is left out.
+    known = [f"notebooks/{path.name}" for path in course.kit.notebooks.glob("*.ipynb")]
+    known += [f"assignment/{name}" for name in course.kit.files]
+    known += engine.kit_folder(course.kit.checks, "**/*.py")
+    return [path for path in found if path not in files and path not in known]
 
 
 def _readme(course: Course, first: str) -> str:
+    """`first` is the path of the notebook that students start with."""
     parts = course.kit.parts
     rows = []
     for name, worth in course.parts.items():
-        bonus = ", as a bonus" * (name in course.bonus)
-        secret = hidden_points(parts[name], worth)
-        held = f", with {secret:g} in hidden checks" if secret else ""
-        rows.append(f"|{parts[name].title}|`{name}`|{worth:g}{bonus}{held}|")
+        cell = f"{worth:g}, as a bonus" if name in course.bonus else f"{worth:g}"
+        if held := hidden_points(parts[name], worth):
+            cell += f", with {held:g} in hidden checks"
+        rows.append(f"|{parts[name].title}|`{name}`|{cell}|")
     for name, worth in course.questions.items():
         title = questions(course.kit.notebooks)[name].title
         rows.append(f"|Written answer: {title}|`{name}`|{worth:g}|")
+    has_hidden = any(hidden_points(parts[name], 1) for name in course.parts)
+    attempts = ""
+    if limit := course.max_attempts:
+        attempts = f" Gradescope grades only your first {counted(limit, 'submission')}."
     libraries = course.kit.declared_libraries
     template = Template(Path(__file__).with_name("handout.md").read_text(encoding="utf-8"))
     return template.substitute(
@@ -132,10 +140,8 @@ def _readme(course: Course, first: str) -> str:
             f"\n    python -m pip install {each}" for each in pip_arguments(libraries)
         ),
         libraries=", ".join(["numpy", *libraries]),
-        hidden=" and the hidden ones" * any(hidden_points(parts[n], 1) for n in course.parts),
-        attempts=f" Gradescope grades only your first {counted(course.max_attempts, 'submission')}."
-        if course.max_attempts
-        else "",
+        hidden=" and the hidden ones" if has_hidden else "",
+        attempts=attempts,
         points="\n".join(rows),
     )
 
@@ -159,7 +165,7 @@ def _is_handout(archive: Path) -> bool:
 
 
 def _earlier_files(out: Path, ours: set[str]) -> list[Path]:
-    """The files now in `out`, provided that each has one of these digests."""
+    """The files in `out`. Raise UserError unless each has one of these digests."""
     found = []
     for path in out.rglob("*"):
         if not path.is_file() or path == out / MANIFEST or path.name == ".DS_Store":

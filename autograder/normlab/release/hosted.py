@@ -17,17 +17,17 @@ SECRET = "secret.json"
 
 def main(root: Path) -> None:
     course, target = load(None), root / "results" / "results.json"
-    if limit := course.max_attempts:
-        used, best = attempts.earlier(root / "submission_metadata.json")
-        if used >= limit:
-            results = gradescope.past_the_limit(course, best)
-        else:
-            result = _grade(root, course, target)
-            results = gradescope.results(result, course.hide_results)
-            used += not result.attention
-        results = gradescope.counting(results, used, limit)
+    limit = course.max_attempts
+    used, best = attempts.earlier(root / "submission_metadata.json") if limit else (0, 0)
+    if limit and used >= limit:
+        results = gradescope.past_the_limit(course, best)
     else:
-        results = gradescope.results(_grade(root, course, target), course.hide_results)
+        result = _grade(root, course, target)
+        results = gradescope.results(result, course.hide_results)
+        if not result.attention:
+            used += 1
+    if limit:
+        results = gradescope.counting(results, used, limit)
     write_atomic(target, json.dumps(results).encode())
 
 

@@ -11,7 +11,7 @@ Rows = list[tuple[str, str, str]]
 
 
 def table(course: Course, what: str) -> str:
-    """A row for each one: its id, what this course does with it, and what it is."""
+    """A row for each part, say: its id, what this course does with it, and its title."""
     rows = [(what.upper(), "IN THIS COURSE", ""), *ROWS[what](course)]
     first, second = (max(len(row[column]) for row in rows) for column in (0, 1))
     return "\n".join(f"{id:{first}}  {use:{second}}  {text}".rstrip() for id, use, text in rows)
@@ -49,8 +49,7 @@ def _questions(course: Course) -> Rows:
 def _mistakes(course: Course) -> Rows:
     return [
         (mistake.id, "waived" if mistake.id in course.waived else "charged", mistake.summary)
-        for mistake in catalogue.load(course.kit.root).changes.values()
-        if mistake.kind == "mistake"
+        for mistake in catalogue.load(course.kit.root).mistakes()
     ]
 
 

@@ -1,4 +1,4 @@
-"""The last look at a handout: nothing in it may solve what students are to write."""
+"""Checks on a handout before it is written: nothing in it may solve what students are to write."""
 
 import ast
 import re
@@ -9,6 +9,7 @@ from ..errors import UserError
 from ..judge import Judge, default_key
 from ..kit.code import Code
 from ..kit.draw import PUBLIC_SEED
+from ..kit.inspection import body_nodes, has_arithmetic
 from ..kit.parts import Part
 from ..kit.trial import Trial
 from ..stubs import solution_texts, stubs
@@ -16,6 +17,8 @@ from ..stubs.regions import MARKER
 from ..submission import Submission
 from ..worker.protocol import Method
 from .engine import kit_folder
+
+Methods = dict[str, ast.FunctionDef]  # by "Class.method"
 
 SHORTEST = 60  # A solution with fewer characters could appear anywhere by chance.
 ADVICE = "It would go into the handout, so move it to solutions/ or out of the kit."
@@ -29,8 +32,8 @@ def refuse_solutions(texts: dict[str, str], course: Course) -> None:
         texts: what would go out, by its path in the kit.
     """
     kit = course.kit
-    hidden = [part for part in kit.parts.values() if part.name in course.parts or not part.given]
-    homes = {name: file for part in hidden for name, file in part.definitions.items()}
+    unsolved = [part for part in kit.parts.values() if part.name in course.parts or not part.given]
+    homes = {name: file for part in unsolved for name, file in part.definitions.items()}
     definition = re.compile(rf"\b(?:def|class) +({'|'.join(homes)}) *[(:]")
     graded = [name for part in course.parts for name in kit.parts[part].definitions]
     bodies = {_squeezed(text): name for name in graded for text in solution_texts(kit, name)}
@@ -56,53 +59,59 @@ def refuse_solutions(texts: dict[str, str], course: Course) -> None:
                 )
 
 
-def refuse_earning_stubs(course: Course) -> None:
-    """Stop if the stubs earn a point, or have a checked method whose points only wait."""
+def refuse_earning_stubs(course: Course, finished: Methods) -> None:
+    """Raise UserError if the stubs earn a point. The `finished` methods are the likely cause."""
     with Judge(replace(course, waived=frozenset())) as judge:
         judge.locating = False
         checks = judge.grade(Submission(stubs(course)), "").checks
-    finished = finished_methods(course)
     if earning := [check.id for check in checks if check.score]:
         suspects = f" These methods have no markers: {', '.join(finished)}." if finished else ""
         raise UserError(
             f"the stubs earn points in {', '.join(earning)}, so the handout would give work away. "
             f"{MARK}, or make the check fail on unwritten code.{suspects}"
         )
+
+
+def refuse_checked_methods(course: Course, finished: Methods) -> None:
+    """Raise UserError if a check calls a finished method that does arithmetic of its own.
+
+    The stubs may earn nothing by such a method, but only because its check waits for another.
+    """
+    computing = {name for name, method in finished.items() if _computes(method)}
+    if not computing:
+        return
     for part in (course.kit.parts[name] for name, worth in course.parts.items() if worth):
-        computing = [name for name, method in finished.items() if _computes(method)]
-        for name in sorted(
-            _called_methods(course, part).intersection(computing) if computing else ()
-        ):
+        if leaked := computing & _called_methods(course, part):
             raise UserError(
-                f"students would get {name} finished, though the part {part.name} checks it. "
-                f"{MARK}. If it is meant to be given, move it to a base class."
+                f"students would get {min(leaked)} finished, though the part {part.name} checks "
+                f"it. {MARK}. If it is meant to be given, move it to a base class."
             )
 
 
-def finished_methods(course: Course) -> dict[str, ast.FunctionDef]:
-    """By "Class.method", the methods of graded classes that ship with nothing left to write."""
+def finished_methods(course: Course) -> Methods:
+    """The methods of graded classes that have nothing left to write, apart from constructors."""
     files = stubs(course)
-    found: dict[str, ast.FunctionDef] = {}
     homes = {n: f for part in course.parts for n, f in course.kit.parts[part].definitions.items()}
+    found: Methods = {}
     for name, file in homes.items():
         classes = (node for node in ast.parse(files[file]).body if isinstance(node, ast.ClassDef))
         body = [node for each in classes if each.name == name for node in each.body]
         methods = {node.name: node for node in body if isinstance(node, ast.FunctionDef)}
-        unwritten = {n for n, m in methods.items() if "NotImplementedError" in ast.unparse(m)}
-        found |= {f"{name}.{n}": methods[n] for n in methods if n not in {*unwritten, "__init__"}}
+        for method, node in methods.items():
+            if method != "__init__" and "NotImplementedError" not in ast.unparse(node):
+                found[f"{name}.{method}"] = node
     return found
 
 
 def _computes(method: ast.FunctionDef) -> bool:
-    """Whether it does arithmetic, and does not just look something up or build on other methods."""
-    nodes = [node for statement in method.body for node in ast.walk(statement)]
-    callees = (ast.unparse(node.func) for node in nodes if isinstance(node, ast.Call))
-    is_alone = not any(re.fullmatch(r"self(\.\w+)?", callee) for callee in callees)
-    return is_alone and any(isinstance(node, ast.BinOp | ast.AugAssign) for node in nodes)
+    """Whether a method does arithmetic, and calls no other method of its object."""
+    callees = (ast.unparse(node.func) for node in body_nodes(method) if isinstance(node, ast.Call))
+    calls_own = any(re.fullmatch(r"self(\.\w+)?", callee) for callee in callees)
+    return has_arithmetic(method) and not calls_own
 
 
 def _called_methods(course: Course, part: Part) -> set[str]:
-    """As "Class.method", those that a part's checks call themselves."""
+    """The methods that a part's checks call directly, as "Class.method"."""
     key = default_key(course.kit)
     reference = key.reference()
     assert reference is not None

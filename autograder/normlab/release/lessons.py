@@ -1,4 +1,4 @@
-"""A kit's notebooks as one course's students get them: blank, priced and cut to its parts."""
+"""A course's notebooks for students: only its parts, with their points, and no answer or output."""
 
 import json
 import re
@@ -7,6 +7,7 @@ from typing import Any
 
 from ..course import Course
 from ..course.questions import Cell, Question, question_in, read_notebook, tags
+from ..course.validate import errors_in
 from ..errors import UserError, require_known
 
 ANSWER = re.compile(r"^[\s#]*\*\*Answer\b", re.MULTILINE)
@@ -19,7 +20,7 @@ def lessons(course: Course) -> dict[str, dict[str, Any]]:
     for path in sorted(course.kit.notebooks.glob("[!.]*.ipynb")):
         notebook = read_notebook(path)
         if cells := _cells(notebook["cells"], course, path):
-            notebook["metadata"].pop("widgets", None)  # which is output too
+            notebook["metadata"].pop("widgets", None)  # This holds output too.
             found[path.name] = notebook | {"cells": cells}
     return found
 
@@ -37,12 +38,10 @@ def _cells(cells: list[Cell], course: Course, path: Path) -> list[Cell]:
     for cell, answer in _with_answers(cells):
         question = question_in(cell)
         taught, needed = _parts_taught(cell), _listed(tags(cell).get("needs", []))
-        try:
+        start = cell["source"].strip().partition("\n")[0][:60]
+        with errors_in(f"{path}, in the cell that starts `{start}`"):
             for name in taught + needed:
                 require_known(name, course.kit.parts, "part")
-        except UserError as error:
-            start = cell["source"].strip().partition("\n")[0][:60]
-            raise UserError(f"{path}, in the cell that starts `{start}`: {error}") from None
         missing = [name for name in taught if name in (*course.given, *course.left_out)]
         missing += [name for name in needed if name in course.left_out]
         graded = question is not None and question.id in course.questions
@@ -60,7 +59,7 @@ def _cells(cells: list[Cell], course: Course, path: Path) -> list[Cell]:
 
 
 def _with_answers(cells: list[Cell]) -> list[tuple[Cell, Cell | None]]:
-    """Every cell but the answers, which may hold the author's own. A question comes with its."""
+    """Each cell that is not an answer, paired with the answer cell that follows it, if any."""
     pairs: list[tuple[Cell, Cell | None]] = []
     for cell in cells:
         labelled = cell["cell_type"] == "markdown" and ANSWER.match(cell["source"])
@@ -89,13 +88,14 @@ def _listed(names: str | list[str]) -> list[str]:
 
 
 def _blank(cell: Cell, course: Course) -> Cell:
-    """Without the output of whoever tried it."""
+    """A cell without its output. A check cell gets its points as a comment."""
     if cell["cell_type"] != "code":
         return cell
     cell = cell | {"outputs": [], "execution_count": None}
     if part := _checked(cell):
         source = f"{cell['source'].rstrip()}  # {_worth(course.parts, part)}"
-        source += ", as a bonus" * (part in course.bonus)
+        if part in course.bonus:
+            source += ", as a bonus"
         return _tagged(cell, source, tags(cell) | {"checks": part})
     return cell
 

@@ -11,7 +11,7 @@ from .. import catalogue, pool
 from ..course import Course
 from ..judge import Judge
 from ..kit import Kit, sources
-from ..source.calls import CallGraph, top_level
+from ..source.calls import top_level
 from ..source.mutants import SWAPS, Mutant, mutants
 from ..stubs.regions import SolutionFile
 from ..submission import Submission
@@ -27,11 +27,9 @@ ADVICE = (
 def report(course: Course, jobs: int, parts: Collection[str], sample: int = SAMPLE) -> None:
     """Print the mutants of these parts' code that no check catches. Some are right code."""
     kit = course.kit
-    graph, subjects = (
-        CallGraph(catalogue.load(kit.root).reference),
-        set().union(*kit.files.values()),
-    )
-    own = graph.reach(*(name for p in parts for name in kit.parts[p].definitions), without=subjects)
+    written = (name for part in parts for name in kit.parts[part].definitions)
+    all_written = set().union(*kit.files.values())
+    own = catalogue.load(kit.root).call_graph.reach(*written, without=all_written)
     every = [each for each in of_reference(kit) if each.definition in own]
     chosen = random.Random(0).sample(every, min(sample, len(every)))
     left = {each: fate for each, fate in fates(course, chosen, jobs) if fate != CAUGHT}
@@ -54,9 +52,8 @@ def of_reference(kit: Kit, swaps: Collection[str] = SWAPS) -> Iterator[Mutant]:
 
 def fates(course: Course, tasks: list[Mutant], jobs: int) -> Iterable[tuple[Mutant, str]]:
     """How each mutant fares in all the parts that run it, with no waiver or setting."""
-    plain = Course(kit=course.kit, limits=course.limits).only(["all"])
     tqdm.monitor_interval = 0  # Its thread would keep the pool from forking.
-    answers = pool.run(partial(_service, plain), tasks, jobs)
+    answers = pool.run(partial(_service, course.plain()), tasks, jobs)
     for mutant, fate in tqdm(answers, total=len(tasks), unit="mutant", disable=None, leave=False):
         yield mutant, fate or BROKE
 
@@ -77,7 +74,7 @@ def parts_running(kit: Kit, definitions: frozenset[str]) -> tuple[str, ...]:
 @contextmanager
 def _service(course: Course) -> Iterator[Callable[[Mutant], str]]:
     def fate(mutant: Mutant) -> str:
-        """Grade one part at a time, since the first catches nearly all."""
+        """Grade one part at a time, since the first part catches nearly every mutant."""
         submission = Submission(reference | {mutant.file: mutant.text})
         for part in parts_running(course.kit, frozenset([mutant.definition])):
             judge.parts = {part: 10}

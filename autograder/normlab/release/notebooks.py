@@ -22,7 +22,7 @@ from ..reports.export import to_html
 from ..reports.text import LABELS
 
 CELL_SECONDS = 3600  # enough for a full data set
-SKIPPED = "To see "  # How your_code begins its line about an unwritten function.
+SKIPPED = "To see "  # how lesson.your_code begins its line about an unwritten function
 
 
 def solved_kit(kit: Kit, root: Path) -> None:
@@ -42,7 +42,7 @@ def solved_kit(kit: Kit, root: Path) -> None:
 def execute(path: Path) -> Any:
     """The notebook with its outputs, from a new kernel in its folder. A cell's error is raised."""
     notebook = nbformat.read(path, as_version=4)
-    with tempfile.TemporaryDirectory() as sockets:  # private, as TCP ports are not
+    with tempfile.TemporaryDirectory() as sockets:  # Other users could reach a TCP port.
         config = Config({"KernelManager": {"transport": "ipc", "ip": f"{sockets}/kernel"}})
         runner = ExecutePreprocessor(timeout=CELL_SECONDS, config=config)
         runner.preprocess(notebook, {"metadata": {"path": str(path.parent)}})
@@ -50,7 +50,7 @@ def execute(path: Path) -> Any:
 
 
 def unfinished(notebook: Any) -> Iterator[str]:
-    """What was shown by each cell that skipped a step or failed a check. Neither one raises."""
+    """The output of each cell that skipped a step or failed a check. Such a cell raises nothing."""
     for number, cell in enumerate(notebook.cells, start=1):
         shown = "".join(
             output.get("text", "") + output.get("data", {}).get("text/plain", "")

@@ -2,7 +2,8 @@
 
 from pathlib import Path
 
-from .. import edition
+from .. import catalogue, edition
+from ..catalogue import renames
 from ..course import FILE_NAME, Course
 from ..errors import UserError, require_known
 from ..files import write_atomic
@@ -32,7 +33,7 @@ def write(folder: Path, template: str | None = None) -> str:
 
 
 def _files(template: str) -> dict[str, bytes]:
-    """The course file comes last, so that a copy that was cut short can be run again."""
+    """The new kit's files. The course file is last, so an interrupted `init` can be run again."""
     found = sorted(edition.kit_root().glob(f"templates/*/{FILE_NAME}"))
     roots = {path.parent.name: path.parent for path in found}
     require_known(template, roots, "template")
@@ -46,4 +47,5 @@ def _files(template: str) -> dict[str, bytes]:
     blank = stubs(Course(kit=kit))
     for name in kit.files:
         files[f"assignment/{name}"] = (NOTE.format(name) + blank[name]).encode()
+    files[renames.FILE] = catalogue.load(kit.root).list_locals().encode()
     return files | {FILE_NAME: (root / FILE_NAME).read_bytes()}

@@ -1,4 +1,4 @@
-"""A quick trial of an instructor's own kit, so that a slip in it never reaches students."""
+"""A quick test of an instructor's own kit, so that an error in it never reaches students."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import replace
@@ -19,23 +19,23 @@ from ..submission import Submission
 
 
 class FailingReference(UserError):
-    """For `verify` this is a finding. For other commands it is a reason to stop."""
+    """The kit's solution fails a check. `verify` reports this, and other commands stop at it."""
 
 
 def require_sound(course: Course, parts: Iterable[str]) -> None:
-    """Raise UserError unless the reference passes these parts, its gradients measured too.
+    """Raise UserError unless the reference passes these parts, with numerical gradient checks.
 
-    The built-in kit has had this from its own tests.
+    The built-in kit is skipped, since the project's tests cover it.
     """
     kit, course = course.kit, course.only(list(parts))
     if kit == builtin():
         return
-    graded_stubs(kit)  # which names a missing function or region
+    graded_stubs(kit)  # This raises UserError for a missing function or region.
     for name in course.parts:
         for subject in kit.parts[name].subjects:
             if isinstance(subject.partner, Function | Update):
                 _require_inputs(subject.partner)
-    # A setting may describe other starter code than the kit's own, so either one will do.
+    # A setting may be meant for other starter code, so passing without the settings is enough.
     failure = _first_failure(course) and _first_failure(replace(course, settings={}))
     if failure:
         raise FailingReference(
@@ -64,7 +64,7 @@ def _first_failure(course: Course) -> CheckResult | None:
 
 
 def _require_inputs(subject: Function | Update) -> None:
-    """The slips that are easiest to make in a function of inputs."""
+    """Raise UserError for the commonest errors in a subject's function of inputs."""
     first, second = (list(subject.inputs(Draw(PUBLIC_SEED, ""))) for _ in range(2))
     start = f"the inputs of {subject.name}"
     if not first or not all(isinstance(arguments, Mapping) for arguments in first):

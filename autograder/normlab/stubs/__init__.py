@@ -9,14 +9,14 @@ from ..course import Course
 from ..errors import UserError
 from ..kit import Kit, sources
 from .regions import SolutionFile, joined
-from .statements import Statement, import_of, reach, statements, used
+from .statements import TopStatement, import_of, reach, statements, used
 
 
 def stubs(course: Course) -> dict[str, str]:
     """Every file of assignment/ by name, with given parts finished and left-out parts gone."""
     kit = course.kit
     written = _definitions(kit, [*course.parts, *course.practice])
-    # Other code is built on the parts that a kit gives, so leaving one out drops only its lesson.
+    # Other code needs the parts that a kit marks as given. Leaving one out drops only its lesson.
     given = [*course.given, *(name for name in course.left_out if kit.parts[name].given)]
     shown = _shown(kit, _definitions(kit, given) - written)
     _refuse_leak(course, given, shown)
@@ -45,7 +45,7 @@ def solution_texts(kit: Kit, definition: str) -> list[str]:
 
 @cache
 def _solutions(kit: Kit) -> dict[str, SolutionFile]:
-    """The files that parts name. Any other file in solutions/ is private, all of it."""
+    """The solution files that parts name. Students get nothing of any other file there."""
     texts = sources(kit.solutions)
     files = {name: SolutionFile(name, texts[name]) for name in kit.files if name in texts}
     for part in kit.parts.values():
@@ -70,10 +70,10 @@ def _definitions(kit: Kit, parts: Iterable[str]) -> set[str]:
     return {name for part in parts for name in kit.parts[part].definitions}
 
 
-def _shown(kit: Kit, definitions: set[str]) -> set[Statement]:
+def _shown(kit: Kit, definitions: set[str]) -> set[TopStatement]:
     """The statements that hold the solution to these definitions, their helpers included.
 
-    A call to another part's function is not followed: it reaches the student's own.
+    Another part's function is not included, since a call to it runs the student's own code.
     """
     others = _definitions(kit, kit.parts) - definitions
     files = _solutions(kit).values()
@@ -82,11 +82,13 @@ def _shown(kit: Kit, definitions: set[str]) -> set[Statement]:
     return reach(definitions, among) & secret
 
 
-def _refuse_leak(course: Course, given: list[str], shown: set[Statement]) -> None:
+def _refuse_leak(course: Course, given: list[str], shown: set[TopStatement]) -> None:
+    """Raise UserError if the code of a given part includes a helper that solves a graded part."""
     kit = course.kit
     for graded in course.parts:
         leaked = shown & _shown(kit, _definitions(kit, [graded]))
-        for helper in sorted((s for s in leaked if not s.is_import), key=lambda s: s.lines[0]):
+        if helpers := [statement for statement in leaked if not statement.is_import]:
+            helper = min(helpers, key=lambda statement: statement.lines[0])
             giver = next(name for name in given if helper in _shown(kit, _definitions(kit, [name])))
             raise UserError(
                 f"{giver} cannot be given while {graded} is graded: both solutions rest on "
@@ -108,9 +110,10 @@ def _refuse_private_imports(kit: Kit, files: dict[str, str]) -> None:
 
 
 def _without(unwanted: set[str], files: dict[str, str]) -> dict[str, str]:
-    """The files without these definitions, the imports of them and their rows in tables.
+    """The files without these definitions, their imports and the dict entries that name them.
 
-    A definition stays if the code that remains calls it. A file goes with its last definition.
+    A definition stays if the code that remains calls it. A file that loses its last
+    definition is removed, unless another file imports it.
     """
     parsed = {name: statements(name, text) for name, text in files.items()}
     gone = set(unwanted)
@@ -121,7 +124,8 @@ def _without(unwanted: set[str], files: dict[str, str]) -> dict[str, str]:
     for name, found in parsed.items():
         lines = [[line] for line in files[name].split("\n")]
         for statement in found:
-            for number in statement.lines if statement.defines & gone else _rows(statement, gone):
+            removed = statement.lines if statement.defines & gone else _rows(statement, gone)
+            for number in removed:
                 lines[number] = []
             if statement.is_import and statement.defines & gone:
                 lines[statement.lines[0]] = import_of(statement, statement.defines - gone)
@@ -142,7 +146,7 @@ def _imports(text: str, file: str) -> bool:
     return bool(re.search(rf"(?m)^\s*(from|import) .*\b{module}\b", text))
 
 
-def _rows(statement: Statement, names: set[str]) -> list[int]:
+def _rows(statement: TopStatement, names: set[str]) -> list[int]:
     """In a dict that has one line for each entry, the lines that mention any of these names."""
     table = getattr(statement.node, "value", None)
     if not isinstance(table, ast.Dict):

@@ -5,13 +5,13 @@ import re
 from collections.abc import Collection
 
 from ..errors import UserError
-from .statements import Statement, import_of, statements
+from .statements import TopStatement, import_of, statements
 
 MARKER = re.compile(r"\s*#+\s*(BEGIN|END)[ _]SOLUTION\b", re.IGNORECASE)
 
 
 class SolutionFile:
-    """Inside a function, a region is what students write. Outside, it holds private helpers."""
+    """A region inside a function is what students write. Any other region holds private helpers."""
 
     def __init__(self, name: str, text: str) -> None:
         self.path = f"solutions/{name}"
@@ -19,15 +19,15 @@ class SolutionFile:
         self.statements = statements(self.path, text)
         self.regions = self._find_regions()
 
-    def holds_solution(self, statement: Statement) -> bool:
+    def holds_solution(self, statement: TopStatement) -> bool:
         """Whether any of a statement lies in a region."""
         lines = statement.lines
         return any(region[0] <= lines[-1] and lines[0] <= region[-1] for region in self.regions)
 
-    def stub(self, shown: Collection[Statement]) -> str:
-        """The file with every region taken out, but for those of the statements that are shown."""
+    def stub(self, shown: Collection[TopStatement]) -> str:
+        """The file without its regions. The `shown` statements lose only their markers."""
         needed = frozenset().union(*(s.uses for s in shown if not s.is_import))
-        lines = [[line] for line in self.lines]
+        lines = [[line] for line in self.lines]  # what each line becomes
         for region in self.regions:
             lines[region[0]] = lines[region[-1]] = []
             around = next((s for s in self.statements if region[0] in s.lines), None)
@@ -65,8 +65,8 @@ class SolutionFile:
         marker = self.lines[number].strip()
         return UserError(f"{self.path}, line {number + 1}: `{marker}` has no partner.")
 
-    def _raise(self, around: Statement, region: range) -> str:
-        """What stands in for a region: a raise that names its function or method."""
+    def _raise(self, around: TopStatement, region: range) -> str:
+        """The line that replaces a region: a `raise` that names its function or method."""
         inside = [
             node
             for node in ast.walk(around.node)
@@ -87,6 +87,6 @@ class SolutionFile:
 
 
 def joined(lines: list[list[str]]) -> str:
-    """A file from what became of each of its lines, with at most two blank ones in a row."""
+    """Join groups of lines into a file, with at most two blank lines in a row."""
     text = "\n".join(line for group in lines for line in group)
     return re.sub(r"\n{4,}", "\n\n\n", text).rstrip() + "\n"

@@ -9,7 +9,7 @@ from ..source.calls import reachable
 
 
 @dataclass(frozen=True, eq=False)
-class Statement:
+class TopStatement:
     """One top-level statement.
 
     Attributes:
@@ -27,7 +27,7 @@ class Statement:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
 
-def statements(file: str, text: str) -> list[Statement]:
+def statements(file: str, text: str) -> list[TopStatement]:
     try:
         body = ast.parse(text).body
     except SyntaxError as error:
@@ -38,7 +38,7 @@ def statements(file: str, text: str) -> list[Statement]:
         while first and lines[first - 1].startswith("#") and "SOLUTION" not in lines[first - 1]:
             first -= 1
         span = range(first, node.end_lineno or node.lineno)
-        found.append(Statement(file, node, span, _defined(node), used(node)))
+        found.append(TopStatement(file, node, span, _defined(node), used(node)))
     return found
 
 
@@ -60,16 +60,16 @@ def used(node: ast.AST) -> frozenset[str]:
     return frozenset(names)
 
 
-def reach(names: Iterable[str], among: list[Statement]) -> set[Statement]:
+def reach(names: Iterable[str], among: list[TopStatement]) -> set[TopStatement]:
     """The statements that define these names, those that they refer to, and so on."""
 
-    def defining(wanted: frozenset[str]) -> list[Statement]:
+    def defining(wanted: frozenset[str]) -> list[TopStatement]:
         return [statement for statement in among if statement.defines & wanted]
 
     return set(reachable(defining(frozenset(names)), lambda statement: defining(statement.uses)))
 
 
-def import_of(statement: Statement, names: Iterable[str]) -> list[str]:
+def import_of(statement: TopStatement, names: Iterable[str]) -> list[str]:
     """The lines of an import statement, cut down to these names."""
     node, keep = statement.node, set(names)
     assert isinstance(node, ast.Import | ast.ImportFrom)

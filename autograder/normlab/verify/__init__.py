@@ -23,7 +23,7 @@ from . import line_accuracy, rules
 REFERENCE, STUBS = "reference", "stubs"
 
 
-class Run(NamedTuple):
+class VerifyRun(NamedTuple):
     """The reference, the stubs or a form of the catalogue, to be graded on these parts.
 
     Attributes:
@@ -40,12 +40,12 @@ class Run(NamedTuple):
         return self.name.partition("/")[0]
 
 
-class Finding(NamedTuple):
+class RunResult(NamedTuple):
     """How one run was graded.
 
     Attributes:
-        shares: of each part's points.
-        naming: the parts that named its mistake.
+        shares: the fraction of each part's points that it earned.
+        naming: the parts in which its mistake was named.
         problem: what the grader got wrong, if anything.
     """
 
@@ -54,33 +54,31 @@ class Finding(NamedTuple):
     problem: str
 
 
-Findings = dict[Run, Finding]
+RunResults = dict[VerifyRun, RunResult]
 
 
 def run(course: Course, seeds: int, jobs: int, only: Collection[str] = ()) -> bool:
     """Return whether right work got full marks, each mistake was named, and the rules held.
 
-    The first seed grades every part that runs the changed code. On the others, a mistake meets only
-    one part that named it, and no line is looked for.
+    On the first seed, each form is graded on every part that runs the code that it edits. On the
+    other seeds, a mistake is graded on one part that named it, with no search for its line.
 
     Args:
         only: leave out the changes to code that none of these parts runs.
     """
     kit, chosen = course.kit, tuple(only or course.kit.parts)
-    graded_stubs(kit)  # to report a missing function or region before anything looks for it
+    graded_stubs(kit)  # This raises UserError for a missing function or region.
     changes = catalogue.load(kit.root)
-    runs = [Run(REFERENCE, chosen), Run(STUBS, chosen)]
+    runs = [VerifyRun(REFERENCE, chosen), VerifyRun(STUBS, chosen)]
     for name in (name for name in changes.forms if name not in changes.broken):
         parts = parts_affected(kit, name)
         if not parts or not set(parts).isdisjoint(chosen):
-            runs.append(Run(name, parts))
+            runs.append(VerifyRun(name, parts))
 
-    # Not the course itself, whose waivers and settings would let mistakes pass.
-    plain = Course(kit=kit, limits=course.limits).only(["all"])
-    with Pool(partial(_examiner, plain), jobs) as pool:
+    with Pool(partial(_examiner, course.plain()), jobs) as pool:
         first = _examine_all(pool, runs)
         again = [
-            Run(each.name, _parts_to_repeat(each, found, chosen), seed, locating=False)
+            VerifyRun(each.name, _parts_to_repeat(each, found, chosen), seed, locating=False)
             for seed in range(1, seeds)
             for each, found in first.items()
         ]
@@ -102,9 +100,10 @@ def parts_affected(kit: Kit, form: str) -> tuple[str, ...]:
     return mutation.parts_running(kit, edited)
 
 
-def examine(judge: Judge, run: Run) -> Finding:
+def examine(judge: Judge, run: VerifyRun) -> RunResult:
+    """Grade one run, and say whether the grader got it right."""
     if not run.parts:
-        return Finding({}, [], "it edits code that no part runs")
+        return RunResult({}, [], "it edits code that no part runs")
     kit = judge.course.kit
     changes = catalogue.load(kit.root)
     if run.name == STUBS:
@@ -118,19 +117,19 @@ def examine(judge: Judge, run: Run) -> Finding:
     earned = {part: points(sum(c.score for c in group)) for part, group in result.by_part().items()}
     shares = {part: score / 100 for part, score in earned.items()}
     naming = [check.part for check in result.checks if run.id in check.mistakes]
-    return Finding(shares, naming, _problem(kit, run.id, result))
+    return RunResult(shares, naming, _problem(kit, run.id, result))
 
 
 @contextlib.contextmanager
-def _examiner(course: Course) -> Iterator[Callable[[Run], Finding]]:
+def _examiner(course: Course) -> Iterator[Callable[[VerifyRun], RunResult]]:
     with Judge(course) as judge:
         yield partial(examine, judge)
 
 
-def _examine_all(pool: Pool[Run, Finding], runs: list[Run]) -> Findings:
+def _examine_all(pool: Pool[VerifyRun, RunResult], runs: list[VerifyRun]) -> RunResults:
     """In the order of the runs, whichever process finishes first."""
     found = dict(tqdm(pool.run(runs), total=len(runs), unit="run", disable=None, leave=False))
-    return {each: found[each] or Finding({}, [], "the grader died") for each in runs}
+    return {each: found[each] or RunResult({}, [], "the grader died") for each in runs}
 
 
 def _graded(course: Course, chosen: Collection[str]) -> Course:
@@ -141,12 +140,13 @@ def _graded(course: Course, chosen: Collection[str]) -> Course:
     return replace(course, parts=ordered, assigned=(), waived=frozenset(), settings={})
 
 
-def _parts_to_repeat(run: Run, found: Finding, chosen: Collection[str]) -> tuple[str, ...]:
+def _parts_to_repeat(run: VerifyRun, found: RunResult, chosen: Collection[str]) -> tuple[str, ...]:
     naming = [part for part in found.naming if part in chosen] or found.naming
     return tuple(naming[:1] or [part for part in run.parts if part in chosen])
 
 
 def _problem(kit: Kit, id: str, result: Result) -> str:
+    """What the grader got wrong in a run's result, or "" if nothing."""
     unpassed = [check for check in result.checks if check.status != "passed"]
     for check in unpassed:
         if check.status == "error":
@@ -168,7 +168,9 @@ def _is_right(kit: Kit, id: str) -> bool:
     return id == REFERENCE or catalogue.load(kit.root).changes[id].kind != "mistake"
 
 
-def _report(course: Course, first: Findings, later: Findings, broken: Mapping[str, str]) -> bool:
+def _report(
+    course: Course, first: RunResults, later: RunResults, broken: Mapping[str, str]
+) -> bool:
     """Print a row for each change, and one for each thing that is broken."""
     problems: dict[str, list[str]] = defaultdict(list)
     scores: dict[str, set[float]] = defaultdict(set)
@@ -199,7 +201,7 @@ def _report(course: Course, first: Findings, later: Findings, broken: Mapping[st
 
 
 def _score(course: Course, shares: Mapping[str, float]) -> float:
-    """A part that a change cannot affect was not graded, and has the reference's full marks."""
+    """A run's score in the whole course. A part that its edit cannot affect counts in full."""
     return points(sum(shares.get(part, 1) * worth for part, worth in course.parts.items()))
 
 
