@@ -13,12 +13,14 @@ import os
 import pathlib
 import stat
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
 from functools import partial
 from typing import IO, Any
 
 import numpy as np
+
+from .numpy_versions import COPIES
 
 FOLDER = "/scratch"
 MODES = {
@@ -214,13 +216,39 @@ def install() -> None:
     vars(io)["open"] = vars(builtins)["open"] = open_file
     os.environ["HOME"] = os.environ["TMPDIR"] = FOLDER
 
-    # These took their own copies as they were imported: np.savetxt, and pathlib in Python 3.10.
-    vars(np.lib)["_datasource"]._file_openers._file_openers[None] = open_file
-    if accessor := getattr(pathlib, "_normal_accessor", None):
+    if accessor := getattr(pathlib, "_normal_accessor", None):  # Python 3.10's own copies
         vars(accessor).update(stand_ins, open=open_file)
-    # numpy's tofile needs a real file. An array's methods can be replaced only in this way.
-    gc.get_referents(vars(np.ndarray))[0]["tofile"] = _to_file
-    vars(sys)["_clear_type_cache" if sys.version_info < (3, 13) else "_clear_internal_caches"]()
+    vars(COPIES[np]).update(
+        savetxt=_opening(np.savetxt, "wt"),
+        loadtxt=_opening(np.loadtxt, "rt"),
+        genfromtxt=_opening(np.genfromtxt, "rt"),
+    )
+
+
+def allow_tofile(sources: Iterable[str]) -> None:
+    """Let an array's `tofile` write to the folder, although numpy's own needs a real file.
+
+    Only CPython's internals can replace an array's method. So that no other submission depends on
+    those, this is done only for one that names the method.
+    """
+    if os.getcwd() == FOLDER and any(".tofile" in text for text in sources):
+        gc.get_referents(vars(np.ndarray))[0]["tofile"] = _to_file
+        vars(sys)["_clear_type_cache" if sys.version_info < (3, 13) else "_clear_internal_caches"]()
+
+
+def _opening(function: Callable[..., Any], mode: str) -> Callable[..., Any]:
+    """One of numpy's functions for text files, which would open a path with the real `open`."""
+
+    def call(fname: Any, *args: Any, **kwargs: Any) -> Any:
+        if not isinstance(fname, str | os.PathLike):
+            return function(fname, *args, **kwargs)
+        import gzip
+
+        opener: Callable[..., IO[Any]] = gzip.open if str(fname).endswith(".gz") else open
+        with opener(fname, mode) as file:
+            return function(file, *args, **kwargs)
+
+    return call
 
 
 def _to_file(array: np.ndarray, fid: Any, sep: str = "", format: str = "%s") -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from . import canary, wire
+from . import canary, scratch, wire
 from .edge import seed_draws
 from .host import Host
 from .protocol import Call, Copy, Load, Request, pack, unpack
@@ -60,6 +60,7 @@ def serve(exchange: wire.Exchange, libraries: Sequence[str] = ()) -> None:
     np.seterr(all="ignore")
     seed_draws(greeting["seed"])
     sources, packages = greeting["sources"], greeting["packages"]
+    scratch.allow_tofile(sources.values())
     host = Host(sources, packages, lambda ask: exchange(wire.encode(ask)), libraries)
     reply = READY
     while True:
