@@ -286,9 +286,10 @@ def refuse_numerical(t: Trial, backward: Subject, method: str = "") -> None:
     The complex-step method is exact, so for code that has `.imag` the source alone decides. That
     does not hold for a `method` of a class, whose source includes the layers that it calls.
     """
-    submission, is_inexact = t.code.submission, backward in t.inexact
+    is_inexact = backward in t.inexact
 
     def is_numerical() -> bool:
+        submission = t.code.submission  # Read only in here, so that a recording can ask again.
         complex_step = not method and any(".imag" in text for text in submission.sources.values())
         if not (complex_step or is_inexact):
             return False

@@ -4,6 +4,7 @@ import random
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache, partial
+from typing import TypeVar
 
 from tqdm import tqdm
 
@@ -15,6 +16,8 @@ from ..source.calls import top_level
 from ..source.mutants import SWAPS, Mutant, mutants
 from ..stubs.regions import SolutionFile
 from ..submission import Submission
+
+T = TypeVar("T")
 
 SAMPLE = 200
 CAUGHT, SURVIVED, BROKE = "caught", "survived", "broke the grader"
@@ -52,10 +55,15 @@ def of_reference(kit: Kit, swaps: Collection[str] = SWAPS) -> Iterator[Mutant]:
 
 def fates(course: Course, tasks: list[Mutant], jobs: int) -> Iterable[tuple[Mutant, str]]:
     """How each mutant fares in all the parts that run it, with no waiver or setting."""
-    tqdm.monitor_interval = 0  # Its thread would keep the pool from forking.
     answers = pool.run(partial(_service, course.plain()), tasks, jobs)
-    for mutant, fate in tqdm(answers, total=len(tasks), unit="mutant", disable=None, leave=False):
+    for mutant, fate in with_progress(answers, len(tasks), "mutant"):
         yield mutant, fate or BROKE
+
+
+def with_progress(answers: Iterable[T], total: int, unit: str) -> Iterable[T]:
+    """Show a progress bar on a terminal, while a pool's answers come in."""
+    tqdm.monitor_interval = 0  # With tqdm's thread running, a pool would have to spawn, not fork.
+    return tqdm(answers, total=total, unit=unit, disable=None, leave=False)
 
 
 @cache

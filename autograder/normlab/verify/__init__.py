@@ -7,8 +7,6 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from tqdm import tqdm
-
 from .. import catalogue
 from ..course import Course
 from ..judge import Judge
@@ -128,7 +126,7 @@ def _examiner(course: Course) -> Iterator[Callable[[VerifyRun], RunResult]]:
 
 def _examine_all(pool: Pool[VerifyRun, RunResult], runs: list[VerifyRun]) -> RunResults:
     """In the order of the runs, whichever process finishes first."""
-    found = dict(tqdm(pool.run(runs), total=len(runs), unit="run", disable=None, leave=False))
+    found = dict(mutation.with_progress(pool.run(runs), len(runs), "run"))
     return {each: found[each] or RunResult({}, [], "the grader died") for each in runs}
 
 
