@@ -65,13 +65,11 @@ def test_the_memory_of_finished_workers_is_given_back(judges):
 
 
 def test_the_guest_is_compiled_once_and_again_if_its_file_is_damaged(tmp_path, monkeypatch, capsys):
-    import wasmtime
-
-    from normlab.sandbox import wasm
+    from normlab.sandbox import wasm, wasm_wheel
 
     monkeypatch.setattr(wasm, "COMPILED", tmp_path / "python.cwasm")
     monkeypatch.setattr(wasm, "LIBRARY", tmp_path / "lib/python.zip")
-    monkeypatch.setattr(wasmtime.Module, "from_file", lambda e, _: wasmtime.Module(e, "(module)"))
+    monkeypatch.setattr(wasm_wheel, "read_guest", lambda folder: (b"(module)", b"library"))
     wasm.compile_once()
     whole = wasm.COMPILED.read_bytes()
     wasm.compile_once()
