@@ -3,7 +3,7 @@
 import csv
 import io
 
-from normlab.intake.answer import Answer
+from normlab.intake.answer import Answer, Block
 from normlab.record.store import opened
 from normlab.record.work import Work
 from normlab.result import CheckResult, Result
@@ -47,7 +47,7 @@ def write_record(out, results, course, answers=None):
         record.remember(finished=True, course=course.dumps(out))
         for each in results:
             texts = (answers or {}).get(each.student, {})
-            theirs = {question: Answer.from_json(text) for question, text in texts.items()}
+            theirs = {name: Answer((Block("markdown", text),)) for name, text in texts.items()}
             code = Submission({})
             work = Work(
                 each.student,

@@ -8,7 +8,6 @@ from gradebook.worksheets import HEADER, ON_TIME
 from normlab.classroom import gradebook
 from normlab.course import Course
 from normlab.errors import UserError
-from normlab.record.store import database, opened
 
 
 def gradescope(score, *members):
@@ -250,16 +249,6 @@ def test_an_anonymous_download_is_refused_with_the_way_out(graded, fill):
 def test_a_canvas_groups_number_is_never_taken_for_a_user(graded, fill, student, ids):
     table, _ = fill(graded(student, canvas("43", 1)), CANVAS)
     assert canvas_grades(table) == dict.fromkeys(ids, "9") | {"43": "1"}
-
-
-def test_a_group_that_format_1_took_for_a_user_is_not_uploaded(graded, fill):
-    out = graded(canvas("42", 9, "team"), canvas("43", 1))
-    with opened(out) as record, record.writing():
-        origins = database.pack({"layers.py": "7001_layers.py"})
-        record.db.execute("UPDATE attempts SET origins = ? WHERE student = 'team_42'", [origins])
-    table, said = fill(out, CANVAS)
-    assert canvas_grades(table) == {"43": "1"}
-    assert listed(said, gradebook.NO_ROW) == ["team_42"]
 
 
 def test_an_id_that_was_saved_as_a_decimal_goes_back_whole(graded, fill):

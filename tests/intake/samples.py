@@ -19,8 +19,8 @@ def load(path, course=COURSE):
     return intake.load(path, course)
 
 
-def scan(path, known=None, **options):
-    return roster.scan(path, COURSE, known, **options)
+def scan(path, known=None):
+    return roster.scan(path, COURSE, known)
 
 
 def layers(mark, *functions):

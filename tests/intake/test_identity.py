@@ -5,9 +5,9 @@ import itertools
 import pytest
 from intake.samples import layers, scan, write_zip, zipped
 
+from normlab.classroom.other_assignment import check_names
 from normlab.errors import UserError
 from normlab.systems.identity import Identity
-from normlab.systems.roster import OtherAssignment
 
 A, B = layers("a"), layers("b")
 
@@ -17,11 +17,13 @@ def term(tmp_path):
     """Scans one download after another, remembering everyone as a class record does."""
     known, count = {}, itertools.count()
 
-    def download(*names, **options):
+    def download(*names, same_assignment=False):
         files = {}
         for name in names:
             files |= name if isinstance(name, dict) else {name: A}
-        entries = scan(write_zip(tmp_path / str(next(count)), files), known, **options)
+        entries = scan(write_zip(tmp_path / str(next(count)), files), known)
+        if not same_assignment:
+            check_names(entries, known)
         known.update({entry.student: entry.identity for entry in entries})
         return {entry.student: entry for entry in entries}
 
@@ -174,7 +176,7 @@ def test_deleting_one_of_two_canvas_files_makes_no_older_attempt(term):
 )
 def test_another_assignments_download_is_refused(term, first, second, cause):
     term(first)
-    with pytest.raises(OtherAssignment, match=cause):
+    with pytest.raises(UserError, match=cause):
         term(second)
     assert len(term(second, same_assignment=True)) == 1
 

@@ -11,7 +11,7 @@ from normlab.course import Course
 from normlab.course.questions import questions
 from normlab.intake import blocks, written
 from normlab.intake.answer import UNREAD, Answer, Block
-from normlab.intake.zips import InMemory
+from normlab.intake.tree import OnDisk
 from normlab.release import handout
 
 PNG = b"\x89PNG picture"
@@ -48,7 +48,7 @@ def lessons(tmp_path_factory):
 
 
 @pytest.fixture
-def read(lessons):
+def read(tmp_path_factory, lessons):
     """The answers in these notebooks and other files. Its `pictures` are those of the last call."""
 
     def run(*notebooks, files=()):
@@ -56,7 +56,9 @@ def read(lessons):
         for n, cells in enumerate(notebooks):
             is_raw = isinstance(cells, bytes)
             data[f"hw/{n}.ipynb"] = cells if is_raw else json.dumps({"cells": cells}).encode()
-        found, run.pictures = written.answers({k: InMemory(v) for k, v in data.items()}, lessons)
+        folder = write_folder(tmp_path_factory.mktemp("work"), data)
+        on_disk = {name: OnDisk(str(folder / name)) for name in data}
+        found, run.pictures = written.answers(on_disk, lessons)
         return found
 
     return run
@@ -225,7 +227,6 @@ def test_an_experiment_that_crashed_or_was_deleted(read):
 def test_an_answer_goes_to_json_and_back(read):
     found = read([RUN | {"outputs": [PLOT]}, answer("Yes.")])["depth"]
     assert Answer.from_json(json.loads(json.dumps(found.to_json()))) == found
-    assert Answer.from_json("Yes.").blocks == found.blocks
 
 
 @pytest.mark.parametrize(

@@ -14,8 +14,8 @@ from normlab.classroom import jobs, publish
 from normlab.errors import UserError
 from normlab.marking.access import Keys
 from normlab.marking.app import create_app
-from normlab.record import migrate, totals
-from normlab.record.store import opened
+from normlab.record import totals
+from normlab.record.store import Record, opened
 
 FOLDER = Path("untouched")
 IDS = {"quillada": 41, "reedbo": 42, "stonecy": 43, "valedee": 44, "eve": 45}
@@ -130,11 +130,11 @@ def test_a_student_who_was_dropped_stays_dropped():
 
 
 def test_an_upgrade_that_is_stopped_loses_nothing(monkeypatch):
-    def stop(*arguments):
+    def stop(*arguments, **options):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-        patch.setattr(migrate, "_work", stop)
+        patch.setattr(Record, "add_result", stop)
         with opened(OUT):
             pass
     assert upload(110, **IDS)[0] == UPLOADED
@@ -143,3 +143,15 @@ def test_an_upgrade_that_is_stopped_loses_nothing(monkeypatch):
 def test_canvas_feedback_asks_for_the_download_again():
     with pytest.raises(UserError, match="until you grade Canvas's download again"):
         normlab("gradebook", OUT, "--feedback", "feedback.zip")
+
+
+def test_a_group_that_was_read_as_a_user_gets_no_strangers_row():
+    """Format 1 read team_41_77_7001_layers.py as the file 7001_layers.py of user 41."""
+    with closing(sqlite3.connect(OUT / "state.db")) as db, db:
+        query = (
+            "UPDATE students SET work = json_set(work, ?, ?, ?, ?) WHERE student = 'quillada_41'"
+        )
+        db.execute(query, ['$.origins."layers.py"', "7001_layers.py", "$.about.name", "team"])
+    grades, printed = upload(110, **IDS)
+    assert grades == {"reedbo": 48.5, "stonecy": 55, "eve": 106}
+    assert "quillada (41)" in printed.partition("with no submission")[2]

@@ -44,7 +44,7 @@ def policy(text):
     ],
 )
 def test_what_lateness_costs(more, submitted, lateness):
-    assert policy(LATE + more).lateness(["Ada"], datetime.fromisoformat(submitted), 110) == lateness
+    assert policy(LATE + more).lateness("Ada", datetime.fromisoformat(submitted), 110) == lateness
 
 
 def test_an_offset_serves_as_the_zone():

@@ -3,7 +3,6 @@
 import zipfile
 from collections.abc import Collection, Iterable
 from contextlib import suppress
-from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 from typing import NamedTuple
@@ -14,11 +13,9 @@ from ..record.store import Record
 from ..record.store.attempts import Attempt
 from ..record.work import Work
 from ..systems.entry import Entry
-from ..systems.identity import Identity
 
 SETTLE = "Grade the newest download or, if this one is the newest, grade it with --newest."
 REPLACED = f"These seem to be the files of an attempt that a later one replaced. {SETTLE}"
-UNORDERED = f"This differs from the work graded before the upgrade, and may be older. {SETTLE}"
 
 
 class Age(NamedTuple):
@@ -26,9 +23,9 @@ class Age(NamedTuple):
 
     Attributes:
         dated: the time of its newest file, or 0.
-        is_newest: the instructor says so.
+        is_newest: the instructor has said that no later download was graded.
         in_place: the students whose recorded work was read from this same folder of the
-            instructor's. A change to it is an edit, whatever its date.
+            instructor's. Any change to their files is an edit, whatever its date.
     """
 
     dated: float
@@ -37,8 +34,8 @@ class Age(NamedTuple):
 
 
 def newest_file(download: Path, entries: Iterable[Entry]) -> float:
-    """Its time, where the course system gives no order of its own. Otherwise 0."""
-    if not any(_is_unordered(entry.identity) for entry in entries):
+    """The time of a download's newest file. 0 if the course system puts attempts in order."""
+    if all(entry.identity.is_ordered for entry in entries):
         return 0
     with suppress(OSError, ValueError, zipfile.BadZipFile):
         if download.is_dir():
@@ -54,10 +51,10 @@ def newest_file(download: Path, entries: Iterable[Entry]) -> float:
 
 
 def about(record: Record, earlier: list[Attempt], work: Work, age: Age) -> tuple[str, float]:
-    """The doubts about work that follows these attempts, and the date to keep for it."""
-    is_dated = bool(age.dated) and _is_unordered(work.identity)
+    """The doubts about work that follows the `earlier` attempts, and the date to record for it."""
+    is_dated = bool(age.dated) and not work.identity.is_ordered
     if is_dated:
-        earlier = [_with_date(record, attempt, work) for attempt in earlier]
+        earlier = [migrate.with_date(record, attempt, work) for attempt in earlier]
     latest = max((attempt.dated for attempt in earlier), default=0)
     dated = age.dated if is_dated else latest
     if age.is_newest or work.student in age.in_place:
@@ -66,19 +63,6 @@ def about(record: Record, earlier: list[Attempt], work: Work, age: Age) -> tuple
     dated = next((attempt.dated for attempt in earlier if attempt.digest == work.digest), dated)
     doubts = _lost_files(record, earlier, work), _order(record, earlier, work, dated)
     return " ".join(filter(None, doubts)), dated
-
-
-def _with_date(record: Record, attempt: Attempt, work: Work) -> Attempt:
-    """An older format kept no date, so the attempt may be as new as its first grading."""
-    if attempt.dated:
-        return attempt
-    # That release may have read the same files into another digest.
-    digest = work.digest if migrate.is_same_work(record, attempt, work) else attempt.digest
-    return replace(attempt, dated=datetime.fromisoformat(attempt.seen).timestamp(), digest=digest)
-
-
-def _is_unordered(identity: Identity) -> bool:
-    return not identity.attachments and not identity.time
 
 
 def _lost_files(record: Record, earlier: list[Attempt], work: Work) -> str:
@@ -94,22 +78,14 @@ def _lost_files(record: Record, earlier: list[Attempt], work: Work) -> str:
 
 
 def _order(record: Record, earlier: list[Attempt], work: Work, dated: float) -> str:
+    """The doubt if this work may be older than an attempt that is already recorded."""
     if not earlier:
         return ""
-    first, last = earlier[0], earlier[-1]
-    # Format 1 did not keep the numbers that put Canvas's uploads in order.
-    if (
-        work.identity.attachments
-        and first.identity.system
-        and _is_unordered(first.identity)
-        and (first is last or UNORDERED in last.doubt)
-    ):
-        is_format_1 = record.gradings(first.id)[0][1] == migrate.FORMAT_1
-        if is_format_1 and not migrate.is_same_work(record, first, work):
-            return UNORDERED
-    if last.identity.is_older(work.identity):
+    if migrate.may_be_older(record, earlier, work):
+        return f"{migrate.UNORDERED} {SETTLE}"
+    if earlier[-1].identity.is_older(work.identity):
         return ""
-    # Of two with one date, the newer is the one that was first seen later.
+    # Work is ordered by its date, and then by when it was first graded.
     ranks: dict[str, tuple[float, int]] = {}
     for attempt in earlier:
         if attempt.code:

@@ -126,7 +126,7 @@ def note_time(record: Record, path: Path, entries: Mapping[str, Entry], age: Age
         record.remember(downloaded=times)
         for student in record.roll(dropped_too=True):
             said = student.identity.hand_in
-            if said and (now := said.beside(times.get(student.id))) != said:
+            if said and (now := said.with_download_time(times.get(student.id))) != said:
                 record.set_identity(student, replace(student.identity, hand_in=now))
 
 

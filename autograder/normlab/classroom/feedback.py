@@ -11,7 +11,7 @@ from ..record import totals
 from ..record.store.database import STUDENTS
 from ..reports.student import Reports
 from ..reports.text import counted
-from ..systems.book import Remarks
+from ..systems.gradebook import Remarks
 from ..systems.registry import read_export, system_of
 from . import publish
 from .gradebook import (

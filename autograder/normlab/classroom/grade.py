@@ -12,7 +12,7 @@ from ..record.setup import Setup, choose_course, place, relative
 from ..record.store import Record, database
 from ..sandbox import Sandbox
 from ..systems.roster import scan
-from . import publish, summary
+from . import other_assignment, publish, summary
 from .doubts import Age, newest_file
 from .download import note_time, receiving
 from .jobs import Processes, Service, required_sandbox
@@ -49,8 +49,10 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         record = stack.enter_context(publish.exclusive(out)) if database.exists(out) else None
         settings = {name: record.setting(name) for name in REMEMBERED} if record else {}
         known = {student.id: student for student in record.roll(dropped_too=True)} if record else {}
-        insist = options.same_assignment
-        course, file = choose_course(out, settings, options.course_file, submissions, insist)
+        same_assignment = options.same_assignment
+        course, file = choose_course(
+            out, settings, options.course_file, submissions, same_assignment
+        )
         course.kit.require_current()
         term_file.of(course, out)
         course = course.only(options.parts)
@@ -59,7 +61,9 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         if record and not is_trial:
             stack.enter_context(_under_way(record))
         identities = {id: student.identity for id, student in known.items()}
-        entries = scan(submissions, course, identities, same_assignment=insist)
+        entries = scan(submissions, course, identities)
+        if not same_assignment:
+            other_assignment.check_names(entries, identities)
         private = [submissions, out / database.STATE, course.kit.solutions]
         box = options.sandbox or required_sandbox(private, course)
         course.kit.require_libraries()
@@ -95,7 +99,7 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         age = Age(newest_file(submissions, entries), options.newest, in_place)
         run = Run(record, setup, version, by_student, age, arrived, processes, resumes)
         evidence = run.read()
-        if not insist:
+        if not same_assignment:
             from_system = any(entry.identity.system for entry in entries)
             is_own_folder = not from_system and settings.get("source") == source
             evidence.require_same(entries, is_own_folder)

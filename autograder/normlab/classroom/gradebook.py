@@ -9,7 +9,7 @@ from pathlib import Path
 from ..course.final import FinalGrade
 from ..errors import UserError
 from ..files import require_own
-from ..record import dropping, manual_sheet, marks, recipients, totals
+from ..record import manual_sheet, marks, migrate, recipients, totals
 from ..record.aliases import Aliases
 from ..record.digest import digest
 from ..record.recipients import Recipient
@@ -20,8 +20,8 @@ from ..record.store.students import Student
 from ..reports.text import printable
 from ..result import points
 from ..systems import sheets
-from ..systems.book import Book, Grade, Person, Remarks
 from ..systems.canvas import UNMASK
+from ..systems.gradebook import Grade, Gradebook, Person, Remarks
 from ..systems.identity import HandIn
 from ..systems.registry import read_export, system_of
 from . import publish
@@ -107,13 +107,13 @@ def fill(out: Path, export: Path, target: Path, column: str | None) -> str:
         _note_recipients(record, book, claims, grades, finals)
         written = {digest(path.read_bytes()) for path in paths.values() if path.exists()}
         record.remember(uploads=sorted(written.union(record.setting("uploads", ()))))
-        record.forget("written_back")
+        migrate.forget_written_back(record)
     return summary("\n".join(lines), remarks)
 
 
 def _note_recipients(
     record: Record,
-    book: Book,
+    book: Gradebook,
     claims: Claims,
     grades: dict[Person, Grade],
     finals: dict[str, FinalGrade],
@@ -133,15 +133,15 @@ def _note_recipients(
     record.remember(recipients=now)
 
 
-def _is_upload(record: Record, book: Book, path: Path) -> bool:
+def _is_upload(record: Record, book: Gradebook, path: Path) -> bool:
     """Whether this folder wrote the file, or it has an upload's columns and not an export's."""
     data, written = path.read_bytes(), record.setting("uploads", ())
     if digest(data) in written:
         return True
     first_line = data[: csv.field_size_limit()].decode("utf-8-sig", "replace").splitlines()[:1]
     found = next(csv.reader(line.replace("\0", "") for line in first_line), [])
-    if found == book.sheet.header:  # An older format kept no digests.
-        return not written and bool(record.setting("upgraded"))
+    if found == book.sheet.header:
+        return migrate.has_unknown_uploads(record)
     header = book.uploads({}, defaultdict(list))[""][0]
     if len(found) != len(header) or len(found) == len(book.sheet.header):
         return False
@@ -155,11 +155,11 @@ def note_changes(record: Record, remarks: Remarks) -> None:
         remarks[LOST_COURSE].append(str(file))
     if keys := Aliases(record).unmatched():
         remarks[NOBODY] = keys
-    if students := dropping.written_back(record):
-        remarks[dropping.WRITTEN_BACK] = students
+    if students := migrate.written_back(record):
+        remarks[migrate.WRITTEN_BACK] = students
 
 
-def take_in(out: Path, book: Book, remarks: Remarks) -> Claims:
+def take_in(out: Path, book: Gradebook, remarks: Remarks) -> Claims:
     """Find everyone in an export, and record their ids and when they handed in."""
     with publish.settled(out, alone=True) as record:
         before = totals.final_grades(record)
@@ -190,7 +190,7 @@ def take_in(out: Path, book: Book, remarks: Remarks) -> Claims:
     return claims
 
 
-def _note_authors(record: Record, book: Book, claims: Claims) -> None:
+def _note_authors(record: Record, book: Gradebook, claims: Claims) -> None:
     """Keep the names and lasting ids that the export gives, for [late] and for a term."""
     found: dict[str, list[list[str]]] = defaultdict(list)
     for person, students in claims.items():
@@ -205,10 +205,10 @@ def _note_authors(record: Record, book: Book, claims: Claims) -> None:
     record.touch()
 
 
-def _hand_in(student: Student, book: Book, people: list[Person]) -> HandIn | None:
+def _hand_in(student: Student, book: Gradebook, people: list[Person]) -> HandIn | None:
     identity, said = student.identity, book.hand_in(student.digest, people)
     # A folder of the instructor's may hold work that never went through the course system.
-    if system_of(identity).needs_export or (not identity.system and said and said.is_there):
+    if system_of(identity).needs_export or (not identity.system and said and said.has_submission):
         return said
     return None
 
@@ -228,7 +228,9 @@ def _note_hand_ins(
         if known and now < then and hand_in.last_change <= known.last_change:
             if hand_in != known:
                 remarks[OLDER].append(id)
-        elif (hand_in := hand_in.after(known).beside(downloaded.get(id))) != known:
+        elif (
+            hand_in := hand_in.merged_with(known).with_download_time(downloaded.get(id))
+        ) != known:
             record.set_identity(student, replace(student.identity, hand_in=hand_in))
 
 
@@ -241,7 +243,9 @@ def lacks_time(record: Record, student: Student) -> bool:
     )
 
 
-def _grades(record: Record, book: Book, claims: Claims, remarks: Remarks) -> dict[Person, Grade]:
+def _grades(
+    record: Record, book: Gradebook, claims: Claims, remarks: Remarks
+) -> dict[Person, Grade]:
     finals, grades = totals.final_grades(record), {}
     dropped, last = _dropped(record, book), recipients.read(record)
     rows = Counter(student for students in claims.values() for student in students)
@@ -290,20 +294,19 @@ def _replaced_comments(record: Record, grade: FinalGrade) -> dict[str, str]:
     }
 
 
-def _dropped(record: Record, book: Book) -> set[Person]:
+def _dropped(record: Record, book: Gradebook) -> set[Person]:
     students = (record.student(id, dropped_too=True) for id in record.left_out())
     return {p for s in students for p in system_of(s.identity).find(s.id, s.identity, book)}
 
 
-def _claims(record: Record, book: Book, roll: list[Student], remarks: Remarks) -> Claims:
+def _claims(record: Record, book: Gradebook, roll: list[Student], remarks: Remarks) -> Claims:
     """What the instructor typed counts before what is inferred."""
     inferred: Claims = defaultdict(list)
     typed: Claims = defaultdict(list)
     finals = totals.final_grades(record)
     for student in roll:
-        system = system_of(student.identity)
-        identity = system.amend(student.identity, record.attempts(student.id)[-1].origins.values())
-        found = system.find(student.id, identity, book)
+        identity = student.identity
+        found = system_of(identity).find(student.id, identity, book)
         for person in dict.fromkeys(found):
             inferred[person].append(student.id)
         ids = finals[student.id].gradebook_ids

@@ -1,7 +1,7 @@
-"""Telling another assignment's download from resubmissions, by the work that is in it.
+"""Refuse a download that is another assignment's, and not a set of resubmissions.
 
-Most course systems do not name the assignment, and a course may use the same file names all term.
-So each student's work is set beside what they handed in before.
+Some course systems name the assignment. The others do not, and a course may use the same file names
+all term, so each student's work is also compared with their earlier work.
 """
 
 import re
@@ -12,7 +12,7 @@ from typing import NamedTuple
 from ..course import Course
 from ..errors import UserError
 from ..intake.answer import UNREAD
-from ..intake.copies import Copy, definitions
+from ..intake.copies import FileCopy, definitions
 from ..intake.wanted import Wanted
 from ..record import migrate
 from ..record.setup import ELSEWHERE
@@ -23,20 +23,35 @@ from ..reports.text import counted
 from ..submission import Submission
 from ..systems.entry import Entry
 from ..systems.identity import Identity
+from ..systems.registry import SYSTEMS
+from ..systems.system import Known
 
 # As in hw3.zip or assignment3/. A number after a hyphen is Canvas's, for a repeated name.
 NUMBERED = re.compile(r"(?i)(?<![a-z0-9])(?:assignment|homework|hw|pset|lab)[ _]?0*(\d\d?)(?!\d)")
-# In a smaller class than this, it is no surprise if everyone hands in something new.
+# In a smaller class, it is no surprise if everyone hands in new code.
 LARGE_CLASS = 4
-# Fewer lines than this are soon rewritten.
+# Shorter code may well be rewritten in a resubmission.
 ENOUGH_LINES = 40
+
+
+def check_names(entries: Collection[Entry], known: Known) -> None:
+    """Raise UserError if the course system's names show that this is another assignment's."""
+    for system in SYSTEMS:
+        new = {e.student: e.identity for e in entries if e.identity.system == system.name}
+        old = {id: identity for id, identity in known.items() if identity.system == system.name}
+        if reason := system.other_assignment(new, old):
+            raise _refusal(f"since {reason}")
+
+
+def _refusal(reason: str) -> UserError:
+    return UserError(f"this looks like another assignment's download, {reason}. {ELSEWHERE}")
 
 
 class Sign(NamedTuple):
     """Why one student's work seems to be for another assignment.
 
     Attributes:
-        is_strong: a resubmission would hardly show this, so it tells even in a class of one,
+        is_strong: a resubmission would hardly show this sign, so it counts even in a class of one,
             or in a folder that is graded in place.
     """
 
@@ -83,11 +98,11 @@ class Evidence:
         """Raise UserError if most of the download seems to be for another assignment.
 
         Args:
-            is_own_folder: it is no course system's, and is where the last one was.
+            is_own_folder: the download is the instructor's own folder, graded in place.
         """
         signs = {id: s for id, s in self.signs.items() if s.is_strong or not is_own_folder}
         scored = {id for id, student in self.known.items() if student.score is not None}
-        # Where the system names the assignment, `scan` has compared the names.
+        # Where the system names the assignment, `check_names` has decided.
         names = {student.identity.assignment for student in self.known.values()} - {""}
         if not scored or any(entry.identity.assignment in names for entry in entries):
             return
@@ -103,7 +118,7 @@ class Evidence:
             found = f"since {changed} of the {len(scored)} graded students have new code"
         else:
             return
-        raise UserError(f"this looks like another assignment's download, {found}. {ELSEWHERE}")
+        raise _refusal(found)
 
 
 def _sign_in_names(student: Student, earlier: Submission, work: Work) -> Sign | None:
@@ -160,7 +175,7 @@ def _written(course: Course, code: Submission) -> dict[str, str]:
     written: dict[str, str] = {}
     for file in course.kit.files:
         if path := code.path_of(file):
-            written |= Copy(file, path, code.sources[path], Wanted.by(course)).work
+            written |= FileCopy(file, path, code.sources[path], Wanted.by(course)).work
     return written
 
 

@@ -21,7 +21,6 @@ from ..record.store.students import Student, folder_name
 from ..reports.student import Reports
 from ..result import Result
 from ..systems import sheets
-from .columns import heading
 from .student_reports import write_class_pages
 from .summary import edit_lines
 from .term import carry
@@ -220,7 +219,7 @@ def _row(record: Record, student: Student, grade: FinalGrade) -> Mapping[str, sh
         last["late_penalty"] = grade.late.penalty or None
     fixed, course = [*first, *last], record.course
     for part in course.parts:
-        first[heading(part, "part", [*fixed, *course.questions])] = parts.get(part)
+        first[sheets.free_heading(part, "part", [*fixed, *course.questions])] = parts.get(part)
     for mark in grade.questions:
-        first[heading(mark.question, "question", [*fixed, *course.parts])] = mark.points
+        first[sheets.free_heading(mark.question, "question", [*fixed, *course.parts])] = mark.points
     return first | last

@@ -11,7 +11,7 @@ from typing import NamedTuple, TypeVar
 from ..course import Course
 from ..course.final import FinalGrade
 from ..errors import UserError
-from ..record import dropping, recipients, setup, totals
+from ..record import migrate, recipients, setup, totals
 from ..record.aliases import Aliases
 from ..record.manual import Edits
 from ..record.marks import LATE_DAYS
@@ -145,7 +145,7 @@ def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> 
         _some("In the download, but dropped:", tally.dropped),
         listed("These were dropped, and are back with a new attempt:", sorted(tally.back)),
         listed("These were erased, and are back, since the download has them:", tally.erased),
-        listed(f"{dropping.WRITTEN_BACK}:", dropping.written_back(record)),
+        listed(f"{migrate.WRITTEN_BACK}:", migrate.written_back(record)),
         _places(record),
     ]
     print(paragraphs(texts), flush=True)

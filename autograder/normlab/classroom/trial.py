@@ -8,7 +8,6 @@ from ..record.store.results import part_scores
 from ..result import Result
 from ..systems import sheets
 from ..systems.roster import Entry
-from .columns import heading
 from .jobs import Grading, Processes, Service
 from .summary import progress
 
@@ -31,7 +30,11 @@ def try_parts(out: Path, entries: list[Entry], service: Service, jobs: int) -> b
             rows.append(_row(result, course))
             faultless = faultless and not result.attention
     first, last = ["student", "score", "max_score"], ["mistakes", "attention"]
-    header = [*first, *(heading(part, "part", first + last) for part in course.parts), *last]
+    header = [
+        *first,
+        *(sheets.free_heading(part, "part", first + last) for part in course.parts),
+        *last,
+    ]
     sheets.write(out / FILE_NAME, [header, *sorted(rows, key=lambda row: str(row[0]))])
     print(
         f"{out} was graded on other parts, so this was a trial, and its grades are as they were.\n"

@@ -20,7 +20,7 @@ NOT_FOR_RESULTS = (
         f"classroom/{name}.py"
         for name in (
             *("answers_page", "demo", "doubts", "feedback", "gradebook", "history", "publish"),
-            *("columns", "replay", "student_reports", "summary"),
+            *("replay", "student_reports", "summary"),
         )
     ),
     *(

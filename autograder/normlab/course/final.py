@@ -41,15 +41,15 @@ class FinalGrade:
     """total = (override, or else score) + questions + adjustment - late.penalty, and at least 0.
 
     Attributes:
-        total: None while anything is in `withheld`.
+        total: None while `withheld` has a reason.
         score: the autograder's points, or None for a student who needs attention.
-        override: None if there is none, or it is held.
-        attention: why there is no score. None once an override has settled it.
+        override: None if there is no override, or it is held.
+        attention: why there is no score. None once an override has settled that.
         held: the field of each mark that someone must confirm or retype, with the reason.
-        needs_late_days: why the late penalty is not known. Empty if it is.
-        gradebook_ids: who gets this grade in the gradebook, where the submission does not say.
-        waiting: the points that wait on each crash, and its place. They hold no grade, and an
-            override settles them.
+        needs_late_days: why the late penalty is not known. Empty if it is known.
+        gradebook_ids: who else gets this grade in the gradebook.
+        waiting: the points that wait on each crash, with the crash's place. They never hold the
+            grade, and an override settles them.
     """
 
     student: str

@@ -22,7 +22,7 @@ KEYS = ("due", "zone", *RANGES, "deduct", "extensions", "slip_days_left")
 
 
 class SlipDays(NamedTuple):
-    """A number of slip days, as far as it is known. `doubt` says why the two ends differ."""
+    """A number of slip days, as a range. `doubt` says why the exact number is not known."""
 
     fewest: int
     most: int
@@ -36,13 +36,13 @@ class SlipDays(NamedTuple):
 
 @dataclass(frozen=True)
 class Policy:
-    """Times are by the clock of the course's zone, so a day is a day when the clocks change too.
+    """A course's late policy. Days go by the clock of the course's zone, even when clocks change.
 
     Attributes:
         percent_per_day: of the full marks, for each day begun.
-        deduct: False where the course system takes the points off itself.
+        deduct: False if the course system takes the points off itself.
         extensions: a later due time, by student.
-        slip_days_left: by student, for those who have not the usual `slip_days`.
+        slip_days_left: by student, in place of `slip_days`.
     """
 
     due: datetime
@@ -55,7 +55,10 @@ class Policy:
     slip_days_left: dict[str, int] = field(default_factory=dict)
 
     def for_student(self, id: str, names: Iterable[str]) -> "Policy":
-        """The policy of one submission, with what it grants any of these names under `id`."""
+        """The policy of one submission, whose authors go by `names`.
+
+        It has their longest extension and their fewest slip days, both under `id`.
+        """
         known, id = {name.casefold() for name in names}, id.casefold()
         due = [self.extensions[name] for name in known & self.extensions.keys()]
         left = [self.slip_days_left[name] for name in known & self.slip_days_left.keys()]
@@ -65,17 +68,12 @@ class Policy:
             slip_days_left={id: min(left)} if left else {},
         )
 
-    def lateness(self, names: Iterable[str], submitted: datetime, max_total: float) -> Lateness:
-        """What a submission at this time costs whoever goes by these names.
-
-        A time without a zone is taken to be in the course's.
-        """
-        known = [name.casefold() for name in names]
-        due = max((self.extensions[n] for n in known if n in self.extensions), default=self.due)
-        left = [self.slip_days_left[name] for name in known if name in self.slip_days_left]
+    def lateness(self, student: str, submitted: datetime, max_total: float) -> Lateness:
+        """What a submission at this time costs. A time without a zone is in the course's zone."""
+        due = self.extensions.get(student.casefold(), self.due)
         over = _in_zone(submitted, self.due.tzinfo) - due - timedelta(minutes=self.grace_minutes)
         days = max(0, math.ceil(over / DAY))
-        free = min(days, min(left, default=self.slip_days))
+        free = min(days, self.slip_days_left.get(student.casefold(), self.slip_days))
         percent = min(self.max_percent, (days - free) * self.percent_per_day)
         return Lateness(days, free, points(max_total * percent / 100) if self.deduct else 0)
 

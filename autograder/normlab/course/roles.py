@@ -1,4 +1,4 @@
-"""Some parts' roles follow from others', because they share code or are built on one another."""
+"""Work out the roles of parts that share code with other parts, or are built on them."""
 
 from collections.abc import Collection
 from dataclasses import replace
@@ -9,10 +9,13 @@ from .model import GIVEN, GRADED, LEFT_OUT, Course
 
 
 def settle(course: Course, named: Collection[str]) -> Course:
-    """Change the parts that are neither graded nor named to fit. Refuse if another does not."""
+    """Change the roles of other parts to fit the given and the left-out parts.
+
+    Raises UserError if such a part is graded, or is `named` in the course file.
+    """
     for given in course.given:
         for name in (*course.parts, *course.practice):
-            if shared := _written(course, given) & _written(course, name):
+            if shared := _definitions(course, given) & _definitions(course, name):
                 problem = (
                     f"{given} cannot be given while {name} is {course.role(name)}: students "
                     f'write both in {min(shared)}. Give both, or make {given} "practice".'
@@ -37,10 +40,10 @@ def _with_role(
 
 
 def _built_on_left_out(course: Course) -> tuple[str, str] | None:
-    """A part that stays, and one whose code it needs but students would not have."""
+    """A part that stays in the course, and a left-out part whose code it needs."""
     parts = course.kit.parts
     dropped = [name for name in course.left_out if not parts[name].given]
-    present = {each for name in parts if name not in dropped for each in _written(course, name)}
+    present = {each for name in parts if name not in dropped for each in _definitions(course, name)}
     for name in parts:
         if course.role(name) == LEFT_OUT:
             continue
@@ -50,10 +53,10 @@ def _built_on_left_out(course: Course) -> tuple[str, str] | None:
             for used in subject.uses:
                 needed |= {top_level(used.name), top_level(getattr(used, "backward", ""))}
         for missing in dropped:
-            if (needed - present) & _written(course, missing):
+            if (needed - present) & _definitions(course, missing):
                 return name, missing
     return None
 
 
-def _written(course: Course, part: str) -> set[str]:
+def _definitions(course: Course, part: str) -> set[str]:
     return set(course.kit.parts[part].definitions)

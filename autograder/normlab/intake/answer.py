@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple
 
-# In place of a question's id, for notices about files that could not be read.
+# Stands in for a question's id. Its "answer" lists the files that could not be read.
 UNREAD = ""
 
 
@@ -12,8 +12,8 @@ class Block(NamedTuple):
 
     Attributes:
         kind: "code" is a cell that the student added, and "output" is plain text from a cell.
-            A "notice" is in our words, and says what was cut or is missing.
-        text: for a picture, its name, which is a hash of its bytes and a suffix such as ".png".
+            A "notice" is normlab's own text, and says what was cut or is missing.
+        text: for a picture, its name: a hash of its bytes, and a suffix such as ".png".
     """
 
     kind: Literal["markdown", "code", "output", "picture", "notice"]
@@ -37,7 +37,7 @@ class Answer:
 
     @property
     def text(self) -> str:
-        """The student's own content. A mark belongs to this, so a new run of a plot keeps it."""
+        """The student's own content, which a mark is given for. Drawing a plot again leaves it."""
         return "\n\n".join(block.text for block in self.blocks)
 
     def to_json(self) -> dict[str, Any]:
@@ -48,12 +48,9 @@ class Answer:
         }
 
     @classmethod
-    def from_json(cls, record: dict[str, Any] | str) -> "Answer":
-        """A class record of format 1 holds an answer as a string of Markdown."""
-        if isinstance(record, str):
-            return cls((Block("markdown", record),))
+    def from_json(cls, stored: dict[str, Any]) -> "Answer":
         return cls(
-            tuple(Block(*block) for block in record["blocks"]),
-            tuple(Block(*block) for block in record["experiment"]),
-            record["not_run"],
+            tuple(Block(*block) for block in stored["blocks"]),
+            tuple(Block(*block) for block in stored["experiment"]),
+            stored["not_run"],
         )

@@ -12,7 +12,7 @@ from ..errors import UserError
 from . import tree
 from .answer import Block
 from .cells import Cell, Json, joined, mapping
-from .tree import MB, File
+from .tree import MB, InputFile
 
 MAX_TEXT = 20_000
 MAX_OUTPUT = 4000
@@ -39,16 +39,16 @@ COLOUR_CODE = re.compile(r"\x1b\[[\d;]{0,20}[A-Za-z]")
 TOO_LARGE = Block("notice", "[A picture is past the limit on size: see the notebook.]")
 
 
-class Reader:
+class BlockReader:
     """Makes blocks for one student, and gathers their pictures by name."""
 
-    def __init__(self, files: dict[str, File]) -> None:
+    def __init__(self, files: dict[str, InputFile]) -> None:
         self.files = files
         self.pictures: dict[str, bytes] = {}
         self._room = MAX_PICTURES
 
     def content(self, cell: Cell, notebook: str) -> Iterator[Block]:
-        """All of a cell that the student wrote."""
+        """The blocks of a cell that the student wrote, with its outputs and pictures."""
         if cell.is_code:
             yield Block("code", cell.text)
             yield from self.outputs(cell)
@@ -82,7 +82,9 @@ class Reader:
         """The picture that Markdown or an img tag points to."""
         if target.startswith("data:"):
             kind, _, data = target.partition(",")
-            return self._decoded(data) if "base64" in kind else self._kept(unquote_to_bytes(data))
+            return (
+                self._from_base64(data) if "base64" in kind else self._store(unquote_to_bytes(data))
+            )
         name = unquote(re.sub(r'\s"[^"]*"$', "", target[:1000]).strip("<> "))
         pasted = mapping(cell.attachments.get(name.removeprefix("attachment:")))
         if picture := self._embedded(pasted):
@@ -97,26 +99,27 @@ class Reader:
         if self._room < 0:
             return TOO_LARGE
         try:
-            return self._kept(tree.read(name, self.files[path], MAX_PICTURE))
+            return self._store(tree.read(name, self.files[path], MAX_PICTURE))
         except UserError as error:
             return Block("notice", f"[{error}]")
 
     def _embedded(self, data: Json) -> Block | None:
+        """The picture in an output's or an attachment's data, if there is any."""
         for kind, content in data.items():
             if kind.startswith("image/"):
                 text = joined(content)
                 if text.lstrip().startswith("<"):  # SVG is kept as text.
-                    return self._kept(text.encode(errors="replace"))
-                return self._decoded(text)
+                    return self._store(text.encode(errors="replace"))
+                return self._from_base64(text)
         return None
 
-    def _decoded(self, text: str) -> Block:
+    def _from_base64(self, text: str) -> Block:
         try:
-            return self._kept(binascii.a2b_base64(text))
+            return self._store(binascii.a2b_base64(text))
         except ValueError:
             return Block("notice", "[A picture is damaged: see the notebook.]")
 
-    def _kept(self, data: bytes) -> Block:
+    def _store(self, data: bytes) -> Block:
         self._room -= len(data)
         if len(data) > MAX_PICTURE or self._room < 0:
             return TOO_LARGE
@@ -129,7 +132,7 @@ class Reader:
 
 
 def _printed(text: str) -> Iterator[Block]:
-    """What a terminal would show: of a progress line, only its last state."""
+    """An output as a terminal would show it: a progress line keeps only its last state."""
     lines = text[: 100 * MAX_OUTPUT].split("\n")
     shown = "\n".join(line.rstrip("\r").rpartition("\r")[2].rstrip() for line in lines)
     shown = COLOUR_CODE.sub("", shown).strip("\n")

@@ -11,10 +11,10 @@ Json = dict[str, Any]
 
 
 class Cell(NamedTuple):
-    """One cell, with whatever is missing or of the wrong type left empty.
+    """One cell. A field that is missing or of the wrong type is left empty.
 
     Attributes:
-        tags: what its metadata tells normlab.
+        tags: the `normlab` table of its metadata.
         attachments: pasted pictures by name, each as its data by media type.
     """
 
@@ -27,7 +27,7 @@ class Cell(NamedTuple):
 
 
 def count_values(data: bytes) -> int:
-    """At least as many as the JSON has. Parsed, each takes about 70 bytes, however few it took."""
+    """An upper bound on the JSON's values. Each takes about 70 bytes of memory once parsed."""
     return sum(map(data.count, (b",", b"{", b"[")))
 
 

@@ -1,6 +1,6 @@
-"""Which of several copies of a graded file is the student's work.
+"""Choose the student's work among several copies of a graded file.
 
-A copy is passed over only on evidence. Dates are none: zips, Drive and git all reset them.
+File dates are never used, since zips, Drive and git all reset them.
 """
 
 import re
@@ -14,7 +14,7 @@ DEFINITION = re.compile(r"\n(?:def|class) +(\w+)")
 PROSE = r"(?s)'''.*?(?:'''|\Z)|" + r'""".*?(?:"""|\Z)|#[^\n]*'
 CONSTANTS = r"""'[^'\n]*'|"[^"\n]*"|\de-\d|->"""
 CONSTRUCTOR = r"(?s)def __init__\b.*?(?=\bdef )"
-# Arithmetic, or any call but one that makes an error to raise.
+# What a stub lacks: arithmetic, or a call other than the one that makes its error.
 WORK = r"[-+*/@]|(?<!def )\b(?!\w+Error\()\w+\("
 
 
@@ -23,8 +23,13 @@ def definitions(text: str) -> set[str]:
     return set(DEFINITION.findall(f"\n{text}"))
 
 
-class Copy:
-    """A candidate for one graded file. It is read as text, so broken code compares too."""
+class FileCopy:
+    """A file that may be one of the graded files. It is never parsed, so it may be broken.
+
+    Attributes:
+        file: the graded file's name in the kit.
+        renamed: the student's file has another name.
+    """
 
     def __init__(self, file: str, path: str, text: str, wanted: Wanted) -> None:
         self.file, self.path, self.text, self.kit = file, path, text, wanted.kit
@@ -32,7 +37,7 @@ class Copy:
         self.folder = wanted.code_folder(path)
         self.renamed = wanted.file(self.module) != file
 
-    def imports(self, other: "Copy") -> bool:
+    def imports(self, other: "FileCopy") -> bool:
         return bool(re.search(rf"(?m)^ *(from|import) .*\b{re.escape(other.module)}\b", self.code))
 
     @cached_property
@@ -53,10 +58,8 @@ class Copy:
         work = {}
         for name, body in zip(pieces[::2], pieces[1::2], strict=True):
             # Even the stub of a class does arithmetic in its constructor.
-            telling = re.sub(CONSTANTS, "", re.sub(CONSTRUCTOR, "", body, count=1))
-            if name in self.defined and re.search(
-                WORK, re.sub(self.kit.layout.starter, "", telling)
-            ):
+            logic = re.sub(CONSTANTS, "", re.sub(CONSTRUCTOR, "", body, count=1))
+            if name in self.defined and re.search(WORK, re.sub(self.kit.layout.starter, "", logic)):
                 work[name] = body.strip()
         return work
 
@@ -71,27 +74,28 @@ class Copy:
         return not named_alike and bool(re.search(r"\n(def test_|class Test)", self.text))
 
     @property
-    def put_aside(self) -> bool:
-        """Whether its name says that it is not the work."""
+    def is_backup_or_test(self) -> bool:
         return self.is_test or bool(names.BACKUP.search(self.path))
 
 
-def choose(copies: list[Copy], abandoned: Collection[str]) -> list[Copy]:
-    """The copy to grade, and after it any that differ and could as well be.
+def choose(copies: list[FileCopy], abandoned: Collection[str]) -> list[FileCopy]:
+    """The copy to grade, followed by any different copies that have as good a claim.
 
-    `abandoned` are folders whose other graded files were passed over.
+    Args:
+        abandoned: folders in which a copy of another graded file was passed over.
     """
     if len(copies) == 1:
         return copies
     copies = [copy for copy in copies if copy.work and copy.folder not in abandoned] or copies
     copies = [copy for copy in copies if not any(_replaces(other, copy) for other in copies)]
-    copies.sort(key=lambda c: (c.put_aside, c.renamed, c.path.count("/"), len(c.path)))
+    copies.sort(key=lambda c: (c.is_backup_or_test, c.renamed, c.path.count("/"), len(c.path)))
     if not any(copy.work for copy in copies):
         return [max(copies, key=lambda copy: (not copy.renamed, len(copy.code)))]
     return copies if any(rival.code != copies[0].code for rival in copies) else copies[:1]
 
 
-def undecided(rivals: list[Copy]) -> str:
+def conflict(rivals: list[FileCopy]) -> str:
+    """What to tell the instructor of copies that have an equal claim."""
     *others, last = (copy.path for copy in rivals)
     return (
         f"{', '.join(others)} and {last} differ, and {'any' if others[1:] else 'either'} could be "
@@ -99,18 +103,18 @@ def undecided(rivals: list[Copy]) -> str:
     )
 
 
-def _replaces(copy: Copy, other: Copy) -> bool:
-    """Whether `copy` only adds to `other`, or does all it does under a more telling name."""
+def _replaces(copy: FileCopy, other: FileCopy) -> bool:
+    """Whether `copy` has all the written code of `other`, and more code or a better name."""
     if other.work.items() < copy.work.items():
         return True
     if not other.work.keys() <= copy.work.keys():
         return False
-    if copy.put_aside != other.put_aside:
-        return other.put_aside
+    if copy.is_backup_or_test != other.is_backup_or_test:
+        return other.is_backup_or_test
     return _packed_from(copy, other)
 
 
-def _packed_from(copy: Copy, other: Copy) -> bool:
+def _packed_from(copy: FileCopy, other: FileCopy) -> bool:
     """Whether `other` is in an archive that was made from, or unpacked to, the folder of `copy`."""
     endings = "|".join(map(re.escape, names.ARCHIVES))
     match = re.fullmatch(rf"(?is)(.*/)?([^/]*?)(?:{endings})/(.+)", other.path)

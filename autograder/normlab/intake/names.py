@@ -4,14 +4,14 @@ import re
 from os.path import commonprefix
 
 PYTHON = re.compile(r"(\.py)+(\.txt)?\Z", re.IGNORECASE)
-# code (1), code-2, code-<UUID>: a second file of that name came, perhaps the newer one.
+# What is added when a second file of one name comes: code (1), code-2, code-<UUID>.
 REPEAT = re.compile(r"( ?\(\d+\)|[- ]\d+|-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12})$", re.I)
 BACKUP = re.compile(
     r"(?<![a-z])(old(er)?|backups?|bak|copy|orig(inal)?|prev(ious)?|archived?|checkpoint)(?![a-z])",
     re.IGNORECASE,
 )
 TEST = re.compile(r"(?i)(?<![a-z])(conf|unit)?tests?(?![a-z])")
-BAGGAGE = re.compile(r"(?i)(?<![a-z])(data(sets?)?|cifar|mnist|coco|imagenet|v?env)(?![a-z])")
+DATA_SET = re.compile(r"(?i)(?<![a-z])(data(sets?)?|cifar|mnist|coco|imagenet|v?env)(?![a-z])")
 
 TARS = (".tar", ".tar.gz", ".tgz", ".tar.bz2", ".tbz2", ".tar.xz", ".txz")
 ARCHIVES = (".zip", *TARS)
@@ -21,7 +21,7 @@ DOCUMENTS = (".pdf", ".doc", ".docx", ".odt", ".pages")
 
 
 def module(path: str) -> str | None:
-    """The name that a Python file had before it was repeated: `code` for `a/code (1).py`."""
+    """A Python file's module name, less any repeat suffix: `code` for `a/code (1).py`."""
     stem, is_python = PYTHON.subn("", path.rpartition("/")[2])
     if not is_python:
         return None
@@ -30,13 +30,13 @@ def module(path: str) -> str | None:
     return stem
 
 
-def is_baggage(path: str, graded: list[str]) -> bool:
-    """Whether this goes by the name of a data set or an environment, and so holds no work.
+def is_data_set(path: str, graded: list[str]) -> bool:
+    """Whether a path is named like a data set or a virtual environment, and so holds no work.
 
-    The folders that it shares with the graded files do not count: a student may be called Coco.
+    Folders that the path shares with the graded files are ignored: a student may be called Coco.
     """
     shared = commonprefix([path, *graded]).rfind("/") + 1
-    return bool(BAGGAGE.search(path[shared:]))
+    return bool(DATA_SET.search(path[shared:]))
 
 
 def is_archive(path: str) -> bool:

@@ -1,4 +1,4 @@
-"""The code to take from a hand-in: one copy of each graded file, and what those may import."""
+"""Pick the code from a student's files: one copy of each graded file, and what it may import."""
 
 import re
 from contextlib import suppress
@@ -8,7 +8,7 @@ from itertools import combinations
 from ..errors import UserError
 from ..submission import Submission
 from . import names, tree
-from .copies import Copy, choose, definitions, undecided
+from .copies import FileCopy, choose, conflict, definitions
 from .handin import Handin
 from .tree import MB
 from .wanted import Wanted
@@ -38,10 +38,10 @@ def submission(handin: Handin, wanted: Wanted) -> Submission:
         sources |= search.helpers(folder)
     if search.conflicts:
         raise UserError(" ".join(dict.fromkeys(search.conflicts)))
-    _insist_on_work(handin, wanted, search.chosen)
+    _require_work(handin, wanted, search.chosen)
 
     for file, copy in search.chosen.items():
-        # Another graded file may have this one's definitions. The judge finds them there.
+        # A file's definitions may be in another graded file, where the judge will find them.
         if not (copy.renamed and wanted.file(copy.module)):
             subfolder = copy.path[len(copy.folder) : copy.path.rfind("/") + 1]
             sources[subfolder.lower() + file] = copy.text
@@ -49,12 +49,12 @@ def submission(handin: Handin, wanted: Wanted) -> Submission:
     return Submission(sources, origins, search.set_aside)
 
 
-def _insist_on_work(handin: Handin, wanted: Wanted, chosen: dict[str, Copy]) -> None:
-    # What could not be opened may hold the work, unless the work has turned up elsewhere.
+def _require_work(handin: Handin, wanted: Wanted, chosen: dict[str, FileCopy]) -> None:
+    # A file that could not be opened may hold the work, unless all the work has been found.
     graded = [copy.path for copy in chosen.values()]
     for path, error in handin.unopened.items():
         complete = all(file in chosen and chosen[file].work for file in wanted.files)
-        if not chosen or not (complete or names.is_baggage(path, graded)):
+        if not chosen or not (complete or names.is_data_set(path, graded)):
             raise error
     if chosen:
         return
@@ -67,20 +67,20 @@ def _insist_on_work(handin: Handin, wanted: Wanted, chosen: dict[str, Copy]) -> 
 
 
 class _Search:
-    """The Python files of one hand-in, and what has been settled about them.
+    """The search through one student's Python files.
 
     Attributes:
-        modules: the module name of each, by path.
-        chosen: the copy to grade of each graded file.
-        set_aside: for a graded file, the text by path of other work that was passed over.
+        modules: each file's module name, by path.
+        chosen: for each graded file, the copy to grade.
+        set_aside: for each graded file, the text by path of written copies that were passed over.
         abandoned: the folders of the copies that were passed over.
-        conflicts: each set of files between which someone has to choose, in words.
+        conflicts: a message for each set of files between which the instructor has to choose.
     """
 
     def __init__(self, handin: Handin, wanted: Wanted) -> None:
         self.files, self.wanted = handin.files, wanted
         self.modules = {path: stem for path in self.files if (stem := names.module(path))}
-        self.chosen: dict[str, Copy] = {}
+        self.chosen: dict[str, FileCopy] = {}
         self.set_aside: dict[str, dict[str, str]] = {}
         self.abandoned: set[str] = set()
         self.conflicts: list[str] = []
@@ -100,36 +100,36 @@ class _Search:
         rivals = choose(copies, self.abandoned)
         best = self.chosen[file] = rivals[0]
         if len(rivals) > 1:
-            self.conflicts.append(undecided(rivals))
+            self.conflicts.append(conflict(rivals))
         elif not self.wanted.file(best.module):
-            _insist_on_likeness(best)
+            _require_likeness(best)
         passed_over = [copy for copy in copies if copy is not best and copy.code != best.code]
         self.abandoned |= {copy.folder for copy in passed_over} - {copy.folder for copy in rivals}
         if texts := {copy.path: copy.text for copy in passed_over if copy.work}:
             self.set_aside[file] = texts
 
-    def _named(self, file: str) -> list[Copy]:
+    def _named(self, file: str) -> list[FileCopy]:
         """The copies that go by the file's name."""
         paths = [path for path, stem in self.modules.items() if self.wanted.file(stem) == file]
-        copies = [Copy(file, path, self._text(path), self.wanted) for path in paths]
+        copies = [FileCopy(file, path, self._text(path), self.wanted) for path in paths]
         for copy in copies:
             if "\0" in copy.text:
                 raise UserError(f"{copy.path} is not UTF-8 text. Save it as UTF-8.")
-        # Outside the core, a file without one graded definition shares the name by chance.
+        # An optional file that has none of the graded definitions has that name by chance.
         if file in self.wanted.core or any(copy.defined for copy in copies):
             return copies
         return []
 
-    def _renamed(self, file: str, named: list[Copy]) -> list[Copy]:
+    def _renamed(self, file: str, named: list[FileCopy]) -> list[FileCopy]:
         """The files under any other name that have some of its definitions."""
         copies = [
-            Copy(file, path, self._text(path), self.wanted)
+            FileCopy(file, path, self._text(path), self.wanted)
             for path, defined in self._definitions.items()
             if self.wanted.file(self.modules[path]) is None and defined & self.wanted.files[file]
         ]
         if not named or (file not in self.wanted.core and not any(copy.work for copy in named)):
             copies += [
-                Copy(file, other.path, other.text, self.wanted)
+                FileCopy(file, other.path, other.text, self.wanted)
                 for name in self.wanted.files.keys() - {file}
                 for other in self._named(name)
                 if definitions(other.text) & self.wanted.files[file]
@@ -138,16 +138,16 @@ class _Search:
 
     @cached_property
     def _definitions(self) -> dict[str, set[str]]:
-        """What each file defines that has no graded file's name. The least nested come first.
+        """The definitions of each file that is not named like a graded file, least nested first.
 
-        Half of the limits are kept for the code that is graded, however much else there is.
+        The search stops at half of the limits, to leave room for the graded code.
         """
         found: dict[str, set[str]] = {}
         for path in sorted(self.modules, key=lambda path: path.count("/")):
             if 2 * self._source_bytes > MAX_SOURCES or 2 * len(self._texts) > MAX_MODULES:
                 break
             if not self.wanted.file(self.modules[path]):
-                with suppress(UserError):  # If graded code can import it, `helpers` will say.
+                with suppress(UserError):  # `helpers` raises the error if it matters.
                     found[path] = definitions(self._text(path))
         return found
 
@@ -185,34 +185,34 @@ class _Search:
         return self._texts[path]
 
 
-def _is_for_another_framework(copy: Copy) -> bool:
-    """Such a file may well use the same names as the graded one."""
+def _is_for_another_framework(copy: FileCopy) -> bool:
+    """A file for another framework may well define the same names as the graded file."""
     if NUMPY.search(copy.text):
         return False
     return not set(FRAMEWORK.findall(copy.text)) <= set(copy.kit.libraries)
 
 
-def _without_additions(copies: list[Copy], conflicts: list[str]) -> list[Copy]:
-    """The copies that could be the graded file. A file that only adds to it is a helper."""
+def _without_additions(copies: list[FileCopy], conflicts: list[str]) -> list[FileCopy]:
+    """The copies that could be the graded file, less helper modules that only add to it."""
     if not (named := [copy for copy in copies if not copy.renamed]):
         return copies
     renamed = [copy for copy in copies if copy.renamed and copy.work]
     additions = [copy for copy in renamed if any(_adds_to(copy, own, renamed) for own in named)]
-    for copy, other in combinations([copy for copy in additions if not copy.put_aside], 2):
+    for copy, other in combinations([copy for copy in additions if not copy.is_backup_or_test], 2):
         if any(copy.work[name] != other.work[name] for name in copy.work.keys() & other.work):
-            conflicts.append(undecided([copy, other]))
+            conflicts.append(conflict([copy, other]))
     return named + [copy for copy in renamed if copy not in additions]
 
 
-def _adds_to(copy: Copy, own: Copy, renamed: list[Copy]) -> bool:
-    """Whether `own` imports `copy`, or leaves to it definitions that it lacks itself."""
+def _adds_to(copy: FileCopy, own: FileCopy, renamed: list[FileCopy]) -> bool:
+    """Whether `own` imports `copy`, or lies beside it and has none of its definitions."""
     if own.imports(copy):
         return True
     in_use = own.work or any(map(own.imports, renamed))
     return bool(in_use) and copy.folder == own.folder and copy.defined.isdisjoint(own.defined)
 
 
-def _insist_on_likeness(copy: Copy) -> None:
+def _require_likeness(copy: FileCopy) -> None:
     """A file under another name is graded only if it is plainly a version of the graded file."""
     if copy.is_test:
         reason = "looks like a test"

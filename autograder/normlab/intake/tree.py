@@ -5,8 +5,9 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import IO, NamedTuple, Protocol, TypeGuard, Union
+from typing import IO, Any, NamedTuple, Protocol, TypeGuard, Union
 
 from ..errors import UserError
 
@@ -19,6 +20,7 @@ CLUTTER = re.compile(
     r"|Thumbs\.db|desktop\.ini|PaxHeaders?(\.\d+)?",
     re.DOTALL,
 )
+# A name that needs no cleaning and is no clutter.
 ORDINARY = re.compile(rf"(?!(?:{CLUTTER.pattern})\Z)\w[\w .-]{{,250}}", re.ASCII)
 
 
@@ -26,13 +28,15 @@ class Unreadable(Exception):
     """Why a file cannot be read, worded to follow its name."""
 
 
-class File(Protocol):
+class InputFile(Protocol):
+    """A file on disk or in an archive."""
+
     def size(self) -> int: ...
 
-    def stamp(self) -> str:
-        """Cheap to get, and different whenever the content is."""
+    def signature(self) -> str:
+        """A text that changes whenever the content does, and is had without reading the file."""
 
-    def open(self) -> IO[bytes]: ...
+    def open(self) -> AbstractContextManager[IO[bytes]]: ...
 
 
 class OnDisk(NamedTuple):
@@ -41,7 +45,7 @@ class OnDisk(NamedTuple):
     def size(self) -> int:
         return os.stat(self.path).st_size
 
-    def stamp(self) -> str:
+    def signature(self) -> str:
         try:
             status = os.stat(self.path)
         except OSError as error:
@@ -53,7 +57,7 @@ class OnDisk(NamedTuple):
 
 
 class Refused(NamedTuple):
-    """Something that is never opened. A fatal one spoils its whole submission."""
+    """A file that is never opened. If it is `fatal`, nothing of its submission is graded."""
 
     reason: str
     fatal: bool = False
@@ -61,11 +65,26 @@ class Refused(NamedTuple):
     def size(self) -> int:
         return 0
 
-    def stamp(self) -> str:
+    def signature(self) -> str:
         return self.reason
 
     def open(self) -> IO[bytes]:
         raise Unreadable(self.reason)
+
+
+class Capped:
+    """A stream that refuses a long read, by which zipfile and tarfile load a list of names."""
+
+    def __init__(self, stream: IO[bytes], limit: int | None) -> None:
+        self.stream, self.limit = stream, limit
+
+    def read(self, size: int = -1) -> bytes:
+        if self.limit and size > self.limit:
+            raise Unreadable(f"lists too many files: the limit is {self.limit // MB} MB of names")
+        return self.stream.read(size)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self.stream, name)
 
 
 LINK = Refused("is a link, and links are not followed. Put the real thing in its place")
@@ -73,9 +92,9 @@ ESCAPE = Refused("points outside its folder, so the submission was refused", fat
 TOO_LONG = Refused(f"is past the limit of {MAX_PATH} characters for a path", fatal=True)
 TWICE = Refused("is there twice, with different content")
 
-# A folder is its content by name or, until someone looks inside, its path on disk.
-Folder = dict[str, Union[File, "Folder", str]]
-Item = File | Folder | str
+# A folder maps names to items. A subfolder on disk stays a path until `listing` is asked for it.
+Folder = dict[str, Union[InputFile, "Folder", str]]
+Item = InputFile | Folder | str
 
 
 def open_path(path: Path) -> Folder:
@@ -139,15 +158,15 @@ def _insert(folder: Folder, parts: list[str], item: Item) -> None:
             return
         folder = inner
     earlier = folder.setdefault(parts[-1], item)
-    if earlier is not item and _identity(earlier) != _identity(item):
+    if earlier is not item and _signature(earlier) != _signature(item):
         folder[parts[-1]] = TWICE
 
 
-def _identity(item: Item) -> str | None:
-    return None if isinstance(item, dict) else item if isinstance(item, str) else item.stamp()
+def _signature(item: Item) -> str | None:
+    return None if isinstance(item, dict) else item if isinstance(item, str) else item.signature()
 
 
-def walk(folder: Folder, prefix: str = "") -> Iterator[tuple[str, File]]:
+def walk(folder: Folder, prefix: str = "") -> Iterator[tuple[str, InputFile]]:
     """Every file that may be a student's, with its path, in a fixed order.
 
     A sub-folder with an empty name adds nothing to the paths.
@@ -166,7 +185,7 @@ def walk(folder: Folder, prefix: str = "") -> Iterator[tuple[str, File]]:
 
 
 def _without_kit(folder: Folder) -> Iterable[str]:
-    """A folder's names, less the grader, the checks, the reference, and what `pack` wrote."""
+    """A folder's names, less a kit's grader, checks and reference, and what `pack` wrote."""
     if not is_kit(folder):
         return folder
     if "normlab" in folder and "autograder" not in folder:  # A handout has no reference.
@@ -186,7 +205,7 @@ def is_kit(folder: Folder) -> bool:
     return "assignment" in folder and (has_grader or ("checks" in folder and "solutions" in folder))
 
 
-def read(path: str, file: File, limit: int) -> bytes:
+def read(path: str, file: InputFile, limit: int) -> bytes:
     """A file's content, if it is no longer than `limit` bytes."""
     try:
         if (size := file.size()) > limit:
@@ -198,10 +217,11 @@ def read(path: str, file: File, limit: int) -> bytes:
 
 
 def text(data: bytes) -> str:
-    """With one kind of line end. An accent in another encoding spoils only itself."""
+    """Decode as UTF-8, with Unix line ends. A byte of another encoding spoils only its letter."""
     return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", errors="replace").read()
 
 
 def failure(path: str, error: Exception) -> UserError:
+    """The error to show for a file that raised Unreadable or OSError."""
     cause = f"cannot be read: {error.strerror}" if isinstance(error, OSError) else error
     return UserError(f"{path} {cause}.")

@@ -9,10 +9,10 @@ from ..kit import Kit
 
 @dataclass(frozen=True)
 class Wanted:
-    """The files of a course's graded parts, and of the core parts that they build on.
+    """The files of a course's graded parts, and of the core parts that those build on.
 
     Attributes:
-        files: the functions and classes to look for in each.
+        files: for each file, the functions and classes to look for.
         core: the files that have a core part.
     """
 

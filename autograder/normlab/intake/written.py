@@ -11,9 +11,9 @@ from ..course.questions import HEADING, Question, questions, read_notebook
 from ..errors import UserError
 from . import cells, names, tree
 from .answer import UNREAD, Answer, Block
-from .blocks import Reader, bounded
+from .blocks import BlockReader, bounded
 from .cells import Cell
-from .tree import MB, File
+from .tree import MB, InputFile
 
 MAX_NOTEBOOKS = 100
 MAX_NOTEBOOK_BYTES = 64 * MB
@@ -31,29 +31,33 @@ WORTH = re.compile(r" \((?:practice|[\d.]+ points?)\)")
 PLACEHOLDER = re.compile(r"[*_]write here[*_]|\A\s*write here\s*\Z")
 
 
-def answers(files: dict[str, File], notebooks: Path) -> tuple[dict[str, Answer], dict[str, bytes]]:
-    """Each answer to a question of the kit's `notebooks`, and the pictures that those name.
+def answers(
+    files: dict[str, InputFile], notebooks: Path
+) -> tuple[dict[str, Answer], dict[str, bytes]]:
+    """The answers by question id, and their pictures by name. `notebooks` is the kit's folder.
 
-    Where copies of an answer differ, the marker gets them all.
+    Where a student's notebooks have different versions of an answer, the marker gets them all.
     """
-    reader = Reader(files)
+    reader = BlockReader(files)
     problems = [
         f"{path} was handed in too. Only notebooks are searched for answers."
         for path in files
         if path.lower().endswith(names.DOCUMENTS)
     ]
-    drafts: dict[str, list[Draft]] = {}
+    copies: dict[str, list[AnswerCells]] = {}
     for path, notebook in _notebooks(files, problems):
-        for draft in _lessons(notebooks).drafts(path, notebook):
-            drafts.setdefault(draft.question.id, []).append(draft)
-    found = {id: _answer(versions, reader) for id, versions in drafts.items()}
+        for copy in _lessons(notebooks).answers_in(path, notebook):
+            copies.setdefault(copy.question.id, []).append(copy)
+    found = {id: _answer(versions, reader) for id, versions in copies.items()}
     found[UNREAD] = Answer(bounded(Block("notice", problem) for problem in problems))
     found = {id: answer for id, answer in found.items() if answer.blocks}
     shown = {block.text for answer in found.values() for block in answer.blocks + answer.experiment}
     return found, {name: data for name, data in reader.pictures.items() if name in shown}
 
 
-def _notebooks(files: dict[str, File], problems: list[str]) -> Iterator[tuple[str, list[Cell]]]:
+def _notebooks(
+    files: dict[str, InputFile], problems: list[str]
+) -> Iterator[tuple[str, list[Cell]]]:
     room, values_left = MAX_NOTEBOOK_BYTES, MAX_VALUES
     for count, path in enumerate(filter(names.is_notebook, files), 1):
         try:
@@ -72,13 +76,13 @@ def _notebooks(files: dict[str, File], problems: list[str]) -> Iterator[tuple[st
 
 
 @dataclass
-class Draft:
+class AnswerCells:
     """The cells of one answer in one notebook.
 
     Attributes:
         own: the student's cells, without the question and the label.
-        wording: of the question in their notebook, if it is not the kit's.
-        plots: the lesson's cells that the question is about, each with any that they added to it.
+        wording: the question as their notebook words it, if that differs from the kit.
+        plots: for each lesson cell that the question is about, that cell and any added below it.
     """
 
     question: Question
@@ -88,47 +92,47 @@ class Draft:
     plots: list[list[Cell]] = field(default_factory=list)
 
 
-def _answer(drafts: list[Draft], reader: Reader) -> Answer:
-    versions: dict[tuple[Block, ...], list[Draft]] = {}
-    drafts = [draft for draft in drafts if any(cell.text or cell.outputs for cell in draft.own)]
-    for draft in drafts[:MAX_VERSIONS]:
-        content = (reader.content(cell, draft.notebook) for cell in draft.own)
+def _answer(copies: list[AnswerCells], reader: BlockReader) -> Answer:
+    versions: dict[tuple[Block, ...], list[AnswerCells]] = {}
+    copies = [copy for copy in copies if any(cell.text or cell.outputs for cell in copy.own)]
+    for copy in copies[:MAX_VERSIONS]:
+        content = (reader.content(cell, copy.notebook) for cell in copy.own)
         if blocks := bounded(chain.from_iterable(content)):
-            versions.setdefault(blocks, []).append(draft)
+            versions.setdefault(blocks, []).append(copy)
     if not versions:
         return Answer()
     first, *others = versions
     blocks = first
     if others:
         blocks = bounded(chain(first, *((ANOTHER_VERSION, *other) for other in others)))
-    if len(drafts) > MAX_VERSIONS:
+    if len(copies) > MAX_VERSIONS:
         blocks += (Block("notice", "[There are more copies of this answer: see the notebooks.]"),)
-    draft = max(chain(*versions.values()), key=_was_run)
-    not_run = bool(draft.plots) and not _was_run(draft)
-    return Answer(blocks, bounded(_experiment(draft, reader)), not_run)
+    copy = max(chain(*versions.values()), key=_was_run)
+    not_run = bool(copy.plots) and not _was_run(copy)
+    return Answer(blocks, bounded(_experiment(copy, reader)), not_run)
 
 
-def _was_run(draft: Draft) -> bool:
+def _was_run(copy: AnswerCells) -> bool:
     """Whether each of its plot cells shows something other than an error."""
-    return bool(draft.plots) and all(
+    return bool(copy.plots) and all(
         plot.outputs and all(output.get("output_type") != "error" for output in plot.outputs)
-        for plot, *_ in draft.plots
+        for plot, *_ in copy.plots
     )
 
 
-def _experiment(draft: Draft, reader: Reader) -> Iterator[Block]:
-    if draft.wording:
-        yield Block("notice", f"[Their notebook words the question otherwise: {draft.wording}]")
-    if draft.question.plots and not draft.plots:
+def _experiment(copy: AnswerCells, reader: BlockReader) -> Iterator[Block]:
+    if copy.wording:
+        yield Block("notice", f"[Their notebook words the question otherwise: {copy.wording}]")
+    if copy.question.plots and not copy.plots:
         yield Block("notice", "[The cell with the experiment is not in their notebook.]")
-    for plot, *added in draft.plots:
+    for plot, *added in copy.plots:
         yield from reader.outputs(plot)
         for cell in added:
-            yield from reader.content(cell, draft.notebook)
+            yield from reader.content(cell, copy.notebook)
 
 
 class Lessons:
-    """What a kit's notebooks hold, so as to tell that from what a student added."""
+    """The cells of a kit's notebooks, by which a student's own cells are told apart."""
 
     def __init__(self, notebooks: Path) -> None:
         self.questions = questions(notebooks)
@@ -143,30 +147,30 @@ class Lessons:
             text.partition("\n")[0] for text in self.id_by_text if text.startswith("##")
         }
 
-    def drafts(self, path: str, notebook: list[Cell]) -> list[Draft]:
+    def answers_in(self, path: str, notebook: list[Cell]) -> list[AnswerCells]:
         """A question or answer cell starts an answer, which runs up to the lesson's next cell."""
-        drafts: list[Draft] = []
+        copies: list[AnswerCells] = []
         plots: dict[str, list[Cell]] = {}
         has_ids = any(cell.id in self.ids for cell in notebook)
-        growing: list[Cell] = []  # what the student's next cell belongs to
+        current: list[Cell] = []  # where the student's next cell goes
         awaits_answer = None
         for cell in notebook:
             if start := self._start(cell):
                 question, wording, text, is_answer = start
                 if not (is_answer and question is awaits_answer):
-                    drafts.append(Draft(question, path, [], wording))
-                growing = drafts[-1].own
-                growing.append(cell._replace(text=PLACEHOLDER.sub("", text).strip()))
+                    copies.append(AnswerCells(question, path, [], wording))
+                current = copies[-1].own
+                current.append(cell._replace(text=PLACEHOLDER.sub("", text).strip()))
                 awaits_answer = None if is_answer else question
             elif self._is_lesson(cell, has_ids):
-                growing = [cell]
+                current = [cell]
                 for name in (cell.id, cell.tags.get("plot"), self.id_by_text.get(cell.text)):
-                    plots.setdefault(str(name), growing)
+                    plots.setdefault(str(name), current)
             else:
-                growing.append(cell)
-        for draft in drafts:
-            draft.plots = [plots[name] for name in draft.question.plots if name in plots]
-        return drafts
+                current.append(cell)
+        for copy in copies:
+            copy.plots = [plots[name] for name in copy.question.plots if name in plots]
+        return copies
 
     def _is_lesson(self, cell: Cell, has_ids: bool) -> bool:
         if not cell.text:
@@ -178,9 +182,11 @@ class Lessons:
         return bool(cell.tags) or cell.text.partition("\n")[0] in self.headings
 
     def _start(self, cell: Cell) -> tuple[Question, str, str, bool] | None:
-        """A cell's question, other wording, the student's text, and whether it is an answer cell.
+        """None unless the cell starts an answer.
 
-        Its label counts before its metadata, which editors lose and a pasted copy takes along.
+        Otherwise its question, any other wording of the question, the student's text, and whether
+        it is an answer cell, as opposed to a question cell.
+        A label in the text wins over metadata, which editors lose and pasted copies take along.
         """
         label = LABEL.search(cell.text) if "Answer " in cell.text else None
         heading = HEADING.match(cell.text)

@@ -1,118 +1,95 @@
-"""Reading zips in place: nothing is unpacked under its own name."""
+"""Read zips in place. Nothing is unpacked under its own name."""
 
-import contextlib
 import io
+import os
+import shutil
 import stat
 import struct
+import tempfile
 import zipfile
 import zlib
-from collections.abc import Iterator
-from typing import IO, Any, NamedTuple
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from functools import lru_cache, partial
+from typing import IO, NamedTuple
 
-from .tree import LINK, MB, File, Folder, Item, OnDisk, Refused, Unreadable, build
+from .tree import LINK, MB, Capped, Folder, InputFile, Item, OnDisk, Refused, Unreadable, build
 
 ENCRYPTED, UTF8_NAME = 0x1, 0x800
-LOCAL_HEADER = struct.Struct("<4s22xHH")
 IN_MEMORY = 8 * MB
+MAX_DOWNLOAD_DIRECTORY = 256 * MB
 
 
-class Member(NamedTuple):
-    """A file in a zip, with all that it takes to read it without the zip's directory."""
+class ZipMember(NamedTuple):
+    """A file in a zip. `archive` returns the open zip."""
 
-    archive: File
-    offset: int
-    method: int
-    packed: int
-    unpacked: int
-    crc: int
+    archive: Callable[[], zipfile.ZipFile]
+    info: zipfile.ZipInfo
 
     def size(self) -> int:
-        return self.unpacked
+        return self.info.file_size
 
-    def stamp(self) -> str:
-        return f"{self.unpacked} {self.crc}"
+    def signature(self) -> str:
+        return f"{self.info.file_size} {self.info.CRC}"
 
-    def open(self) -> IO[bytes]:
-        info = zipfile.ZipInfo()
-        info.compress_type, info.CRC = self.method, self.crc
-        info.compress_size, info.file_size = self.packed, self.unpacked
-        stream = self.archive.open()
-        with _damage(), contextlib.ExitStack() as on_failure:
-            on_failure.enter_context(stream)
-            stream.seek(self.offset)
-            magic, *lengths = LOCAL_HEADER.unpack(stream.read(LOCAL_HEADER.size))
-            if magic != zipfile.stringFileHeader:  # type: ignore[attr-defined]
-                raise zipfile.BadZipFile
-            stream.seek(sum(lengths), io.SEEK_CUR)
-            on_failure.pop_all()
-        return _MemberStream(stream, "r", info, None, True)  # type: ignore[return-value]
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        with _explaining_damage(), self.archive().open(self.info) as stream:
+            yield stream
 
 
-class _MemberStream(zipfile.ZipExtFile):
-    def read(self, n: int | None = -1) -> bytes:
-        with _damage():
-            return super().read(n)
-
-
-class InMemory(NamedTuple):
-    data: bytes
-
-    def size(self) -> int:
-        return len(self.data)
-
-    def stamp(self) -> str:
-        return str(zlib.crc32(self.data))
-
-    def open(self) -> IO[bytes]:
-        return io.BytesIO(self.data)
-
-
-def seekable(file: File, scratch: contextlib.ExitStack) -> File:
-    """A zip within an archive, as a copy that can be read in any order until `scratch` closes."""
+def contents(file: InputFile, max_directory: int, cleanup: ExitStack) -> Folder:
+    """The files of a student's zip, which can be read until `cleanup` closes."""
     if isinstance(file, OnDisk):
-        return file
+        stream = cleanup.enter_context(file.open())
+    else:  # zipfile seeks a lot, which is slow inside a compressed file.
+        is_small = file.size() <= IN_MEMORY
+        stream = io.BytesIO() if is_small else cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        with file.open() as source:
+            shutil.copyfileobj(source, stream, MB)
+    archive = _open(stream, max_directory)
+    return _folder(lambda: archive, archive.infolist())
+
+
+def download(file: OnDisk) -> Folder:
+    """The files of a whole class's zip. They can be pickled, and read in another process."""
     with file.open() as stream:
-        if file.size() <= IN_MEMORY:
-            return InMemory(stream.read(IN_MEMORY + 1))
-        import shutil
-        import tempfile
-
-        copy = scratch.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
-        shutil.copyfileobj(stream, copy, MB)
-        copy.flush()
-        return Scratch(copy)
+        directory = _open(stream, MAX_DOWNLOAD_DIRECTORY)
+    archive = partial(_shared, file.path, file.signature())
+    return _folder(archive, directory.infolist())
 
 
-class Scratch(NamedTuple):
-    """A file without a name, which even a kill cannot leave behind."""
-
-    copy: IO[bytes]
-
-    def size(self) -> int:
-        return self.copy.seek(0, io.SEEK_END)
-
-    def stamp(self) -> str:
-        return str(id(self))
-
-    def open(self) -> IO[bytes]:
-        return open(self.copy.fileno(), "rb", buffering=0, closefd=False)
+def _shared(path: str, signature: str) -> zipfile.ZipFile:
+    return _open_once(path, signature, os.getpid())
 
 
-def contents(archive: File, max_directory: int) -> Folder:
-    """What a zip holds, unless its list of files takes more than `max_directory` bytes."""
-    with archive.open() as stream, _damage():
-        infos = zipfile.ZipFile(Capped(stream, max_directory)).infolist()
-    return build((_name(info), _member(archive, info)) for info in infos)
+@lru_cache(maxsize=1)
+def _open_once(path: str, signature: str, process: int) -> zipfile.ZipFile:
+    """Each process needs its own, since a forked one shares its parent's position in the file."""
+    return zipfile.ZipFile(path)
+
+
+def _open(stream: IO[bytes], max_directory: int) -> zipfile.ZipFile:
+    """Refuses a zip whose list of files takes more than `max_directory` bytes."""
+    capped = Capped(stream, max_directory)
+    with _explaining_damage():
+        archive = zipfile.ZipFile(capped)
+    capped.limit = None
+    return archive
+
+
+def _folder(archive: Callable[[], zipfile.ZipFile], infos: list[zipfile.ZipInfo]) -> Folder:
+    return build((_name(info), _item(archive, info)) for info in infos)
 
 
 def _name(info: zipfile.ZipInfo) -> str:
     if not info.flag_bits & UTF8_NAME and not info.filename.isascii():
-        with contextlib.suppress(UnicodeError):  # macOS writes UTF-8 and does not say so
+        with suppress(UnicodeError):  # macOS writes UTF-8 and does not say so.
             return info.filename.encode("cp437").decode()
     return info.filename
 
 
-def _member(archive: File, info: zipfile.ZipInfo) -> Item:
+def _item(archive: Callable[[], zipfile.ZipFile], info: zipfile.ZipInfo) -> Item:
     if info.filename.endswith(("/", "\\")):
         return {}
     if stat.S_ISLNK(info.external_attr >> 16):
@@ -124,33 +101,11 @@ def _member(archive: File, info: zipfile.ZipInfo) -> Item:
         return Refused(
             f"is compressed by method {info.compress_type}, not Deflate. Unpack the zip first"
         )
-    return Member(
-        archive,
-        info.header_offset,
-        info.compress_type,
-        info.compress_size,
-        info.file_size,
-        info.CRC,
-    )
+    return ZipMember(archive, info)
 
 
-class Capped:
-    """A stream that refuses a long read. zipfile and tarfile read a list of names in one."""
-
-    def __init__(self, stream: IO[bytes], limit: int) -> None:
-        self.stream, self.limit = stream, limit
-
-    def read(self, size: int = -1) -> bytes:
-        if size > self.limit:
-            raise Unreadable(f"lists too many files: the limit is {self.limit // MB} MB of names")
-        return self.stream.read(size)
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self.stream, name)
-
-
-@contextlib.contextmanager
-def _damage() -> Iterator[None]:
+@contextmanager
+def _explaining_damage() -> Iterator[None]:
     faults = (zlib.error, struct.error, EOFError, ValueError, OverflowError, NotImplementedError)
     try:
         yield

@@ -8,16 +8,6 @@ from .store import Record
 from .store.database import RESULT, STATE, STUDENTS
 from .store.students import folder_name
 
-WRITTEN_BACK = (
-    "In the class, though their folder was deleted before the upgrade (to drop one: normlab drop "
-    "DIR STUDENT)"
-)
-
-
-def written_back(record: Record) -> list[str]:
-    """Who may have been meant to be dropped the old way. They are named until the next upload."""
-    return sorted({*record.setting("written_back", ())} & record.ids() - record.left_out())
-
 
 def drop(record: Record, student: str, who: str) -> None:
     """Their attempts and marks stay, for `restore`. Raises UserError for the only student."""

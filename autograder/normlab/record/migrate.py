@@ -1,22 +1,28 @@
-"""Make a new record, or bring one of an older format up to date.
+"""Make a new record, or bring a record of an older format up to date.
 
-Format 1 kept each student's latest work in state.db, their result in result.json, and the marks in
-manual.csv alone. The marks are taken in afterwards, like any others that are typed there.
+Format 1 kept each student's latest work in state.db, their result in result.json, and the marks
+only in manual.csv. Those marks are taken in afterwards, like any others that are typed there.
 
 Format 2 was in WAL mode, had no events, and did not keep the due time that `late_days` was for.
-It dropped a student whose folder was deleted, but only at its next command.
+It dropped a student whose folder had been deleted, but only at its next command.
+
+Some of what the older formats did not keep cannot be made up for in the upgrade. The public
+functions after `upgrade` make allowance for that when new work or a new export comes.
 """
 
 import hashlib
 import json
+import re
 import sqlite3
+from dataclasses import replace
 from datetime import datetime, timezone
 from typing import Any
 
-from ..intake.answer import UNREAD, Answer
+from ..intake.answer import UNREAD, Answer, Block
 from ..intake.blocks import PICTURE
 from ..result import Result
 from ..submission import Submission
+from ..systems.canvas import Canvas
 from ..systems.identity import Identity
 from . import marks
 from .store import Record, database
@@ -27,6 +33,11 @@ from .work import Work
 # In place of the digest of a setup, which format 1 did not keep.
 FORMAT_1 = "format 1"
 LOST = "result.json was missing or edited. Run `normlab grade` again."
+UNORDERED = "This differs from the work graded before the upgrade, and may be older."
+WRITTEN_BACK = (
+    "In the class, though their folder was deleted before the upgrade (to drop one: normlab drop "
+    "DIR STUDENT)"
+)
 
 
 def upgrade(record: Record) -> None:
@@ -44,6 +55,18 @@ def upgrade(record: Record) -> None:
                 raise sqlite3.DatabaseError("a row cannot be read") from None
         elif database.version(db) == 2:
             _from_format_2(record)
+        _flag_misread_groups(record)
+
+
+def _flag_misread_groups(record: Record) -> None:
+    """Format 1 could read Canvas's team_3_41_7001_code.py as user 3's 7001_code.py."""
+    for student in record.roll(dropped_too=True):
+        identity, paths = student.identity, record.attempts(student.id)[-1].origins.values()
+        lacks_file_numbers = (
+            identity.system == Canvas.name and identity.id and not identity.attachments
+        )
+        if lacks_file_numbers and any(re.match(r"\d+_", path) for path in paths):
+            record.set_identity(student, replace(identity, reads_two_ways=True))
 
 
 def _from_format_2(record: Record) -> None:
@@ -91,7 +114,7 @@ def _from_format_1(record: Record) -> None:
             [FORMAT_1, announced, student],
         )
     db.execute("DROP TABLE old_students")
-    # Deleting a folder was the way to drop a student, and took their only result with it.
+    # Deleting a student's folder was the way to drop them. With all gone, grade again.
     roll = [student.id for student in record.roll()]
     gone = [student for student in roll if not record.folder(student).is_dir()]
     if gone == roll:
@@ -113,7 +136,7 @@ def _result(record: Record, student: str, checksum: str) -> Result:
 
 
 def _date(record: Record, student: str, attempt: int) -> None:
-    """Format 1 kept no times, so that of the result's file has to do."""
+    """Format 1 kept no times, so take the time of result.json."""
     if (path := record.folder(student) / "result.json").is_file():
         seen = datetime.fromtimestamp(int(path.stat().st_mtime), timezone.utc).isoformat()
         record.db.execute("UPDATE attempts SET seen = ? WHERE id = ?", [seen, attempt])
@@ -121,7 +144,7 @@ def _date(record: Record, student: str, attempt: int) -> None:
 
 def _work(student: str, stored: dict[str, Any]) -> Work:
     submission = Submission(stored["sources"], stored["origins"])
-    answers = {question: Answer.from_json(text) for question, text in stored["answers"].items()}
+    answers = {name: Answer((Block("markdown", text),)) for name, text in stored["answers"].items()}
     code = FORMAT_1 if stored["attention"] else submission.digest()
     return Work(
         student,
@@ -133,10 +156,45 @@ def _work(student: str, stored: dict[str, Any]) -> Work:
     )
 
 
-def has_same_code(record: Record, attempt: Attempt, work: Work) -> bool:
-    """Whether work has the code of an attempt from format 1, though its digest differs.
+def written_back(record: Record) -> list[str]:
+    """The students whose folder was deleted in format 2, which may have been meant to drop them."""
+    return sorted({*record.setting("written_back", ())} & record.ids() - record.left_out())
 
-    That version may have picked other helper files, and kept no code that it could not read.
+
+def forget_written_back(record: Record) -> None:
+    record.forget("written_back")
+
+
+def has_unknown_uploads(record: Record) -> bool:
+    """Whether an upload may have been written before the record kept the digests of uploads."""
+    return bool(record.setting("upgraded")) and not record.setting("uploads")
+
+
+def with_date(record: Record, attempt: Attempt, work: Work) -> Attempt:
+    """An attempt as it compares with dated work. Without a date, it is as old as its grading."""
+    if attempt.dated:
+        return attempt
+    digest = work.digest if _is_same_work(record, attempt, work) else attempt.digest
+    return replace(attempt, dated=datetime.fromisoformat(attempt.seen).timestamp(), digest=digest)
+
+
+def may_be_older(record: Record, earlier: list[Attempt], work: Work) -> bool:
+    """Whether work cannot be put after an attempt of format 1, which kept no file numbers."""
+    first, last = earlier[0], earlier[-1]
+    return bool(
+        work.identity.attachments
+        and first.identity.system
+        and not first.identity.is_ordered
+        and (first is last or UNORDERED in last.doubt)
+        and record.gradings(first.id)[0].setup == FORMAT_1
+        and not _is_same_work(record, first, work)
+    )
+
+
+def has_same_code(record: Record, attempt: Attempt, work: Work) -> bool:
+    """Whether work has the code of an attempt from format 1, though the digests differ.
+
+    Format 1 may have picked other helper files, and kept nothing of code that it could not read.
     """
     if attempt.code == FORMAT_1:
         return bool(work.attention)
@@ -150,8 +208,8 @@ def has_same_code(record: Record, attempt: Attempt, work: Work) -> bool:
     ) and set(graded.values()) <= set(attempt.origins.values())
 
 
-def is_same_work(record: Record, attempt: Attempt, work: Work) -> bool:
-    """Whether work is all that an attempt from format 1 had, though it is now read otherwise."""
+def _is_same_work(record: Record, attempt: Attempt, work: Work) -> bool:
+    """Whether work has the code and the answers of an attempt from format 1."""
     old = {name: answer for name, (_, answer) in record.answers_of(attempt.id).items()}
     questions = (old.keys() | work.answers.keys()) - {UNREAD}
     return (attempt.code == work.code or has_same_code(record, attempt, work)) and all(
@@ -175,6 +233,6 @@ def carry_marks(record: Record, attempt: Attempt, work: Work) -> None:
 
 
 def _prose(answer: Answer | None) -> str:
-    """What both formats read. Format 1 left pictures as links, and passed over code."""
+    """What both formats read of an answer. Format 1 left out code, and kept picture links."""
     text = "".join(text for kind, text in (answer or Answer()).blocks if kind == "markdown")
     return "".join(PICTURE.sub("", text).replace("[another version]", "").split())

@@ -180,5 +180,5 @@ def lateness(
 ) -> Lateness | str:
     """The lateness, or else why the instructor has to give it. `Aliases` gives the policy."""
     if typed_days is not None:
-        return policy.lateness([student.id], policy.due + typed_days * DAY, max_total)
+        return policy.lateness(student.id, policy.due + typed_days * DAY, max_total)
     return hand_ins.lateness(policy, student.id, student.identity, student.digest, max_total)

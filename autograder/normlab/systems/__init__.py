@@ -1,7 +1,7 @@
 """Course systems: who is in a download, and what to upload.
 
-    download -> System.owners -> roster, same_student -> Entry, with an Identity
-    export   -> System.book   -> a Book, which finds each Identity's rows and writes the upload
+    download -> System.owners -> roster, same_student -> an Entry for each student
+    export   -> System.gradebook -> a Gradebook, which finds each student's row and writes uploads
 
 Each system has one module, and `registry` lists them.
 """

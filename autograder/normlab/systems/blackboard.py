@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from ..errors import UserError
 from ..intake.tree import MB, Folder
-from .book import Book, Person
+from .gradebook import Gradebook, Person
 from .identity import Identity
 from .owners import Owner, Owners, latest, text_of
 from .system import Known, System
@@ -26,8 +26,8 @@ class Blackboard(System):
 
     def owners(self, download: Folder, title: str) -> Owners:
         matches = list(filter(None, map(ENTRY.fullmatch, download)))
-        # In hw2_ada_2026-03-01-09-15-00_code.py, the word is a student: it has no receipt, and is
-        # nobody else's.
+        # hw2_ada_2026-03-01-09-15-00_code.py fits too, with "ada" as the word for "attempt".
+        # Blackboard's own word is in several students' names, or in a receipt's.
         users: dict[str, set[str]] = defaultdict(set)
         for match in matches:
             users[match["word"]].add(match["who"])
@@ -49,15 +49,19 @@ class Blackboard(System):
 
     def _attempt(self, download: Folder, who: str, word: str, time: str) -> Owner:
         """Only the receipt tells the login from the title, if either has underscores."""
-        said = None
+        receipt = None
         with suppress(UserError):
-            said = RECEIPT.match(text_of(download, f"{who}_{word}_{time}.txt", MB))
-        login = said["login"] if said and who.endswith(said["login"]) else who.rpartition("_")[2]
-        name, title = said["name"] if said else "", who.removesuffix(login).removesuffix("_")
+            receipt = RECEIPT.match(text_of(download, f"{who}_{word}_{time}.txt", MB))
+        login = (
+            receipt["login"]
+            if receipt and who.endswith(receipt["login"])
+            else who.rpartition("_")[2]
+        )
+        name, title = receipt["name"] if receipt else "", who.removesuffix(login).removesuffix("_")
         identity = Identity(self.name, name, login=login, assignment=title, submitted=time)
         return Owner(login, identity)
 
-    def proofs(self, student: str, identity: Identity) -> list[str]:
+    def match_keys(self, student: str, identity: Identity) -> list[str]:
         return [login.casefold() for login in self.aliases(identity)]
 
     def other_assignment(self, new: Known, old: Known) -> str | None:
@@ -68,5 +72,5 @@ class Blackboard(System):
     def aliases(self, identity: Identity) -> list[str]:
         return [identity.login] if identity.login else []
 
-    def find(self, student: str, identity: Identity, book: Book) -> list[Person]:
+    def find(self, student: str, identity: Identity, book: Gradebook) -> list[Person]:
         return book.known_as(*self.aliases(identity))

@@ -6,7 +6,7 @@ from contextlib import suppress
 from datetime import datetime
 
 from ..intake.tree import Folder
-from .book import Book, Grade, Person, Remarks, Table, cell, has, single, texts, words
+from .gradebook import Grade, Gradebook, Person, Remarks, Table, cell, has, single, texts, words
 from .identity import Identity
 from .owners import Owner, Owners, latest
 from .sheets import Sheet
@@ -24,7 +24,7 @@ END = "End-of-Line Indicator"
 ITEM = re.compile(r"(.*?) Points Grade(?: *<.*>)?", re.DOTALL | re.IGNORECASE)
 
 
-class Export(Book):
+class BrightspaceGradebook(Gradebook):
     """The upload has only what the import needs: who, the one grade, and the end of the line."""
 
     headings = "Brightspace's OrgDefinedId or Username"
@@ -42,8 +42,8 @@ class Export(Book):
         super().__init__(sheet, column)
         self.column = self.assignment(ITEM.fullmatch, column)
         self.ids = self.columns(*IDS)
-        if said := re.search(r"(?i)Max.?Points: ?([^\s>]+)", sheet.header[self.column]):
-            self.maximum = self.most_points(said[1])
+        if maximum := re.search(r"(?i)Max.?Points: ?([^\s>]+)", sheet.header[self.column]):
+            self.maximum = self.read_maximum(maximum[1])
         names, aliases = self.columns("First Name", "Last Name"), self.columns(*IDS, "Email")
         for cells in sheet.rows.values():
             known_as = tuple(alias.removeprefix("#") for alias in texts(cells, aliases))
@@ -51,7 +51,7 @@ class Export(Book):
                 self.people.append(Person(cells, " ".join(texts(cells, names)), id, known_as))
 
     def find(self, identity: Identity) -> list[Person]:
-        """The download has a number that the gradebook lacks. Some sites add the username."""
+        """Match by name: the export lacks the download's number. Some sites add a username."""
         username, _, rest = identity.name.partition(" ")
         users = [p for p in self.all("alias", username) if words(p.name) == words(rest)]
         return single(users or self.all("name", words(identity.name)))
@@ -68,7 +68,7 @@ class Export(Book):
 
 class Brightspace(System):
     name = "brightspace"
-    book = Export
+    gradebook = BrightspaceGradebook
     gives_times = True
     has_fixed_ids = True
 

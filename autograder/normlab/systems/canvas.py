@@ -5,7 +5,6 @@ import json
 import math
 import re
 from collections import Counter
-from collections.abc import Iterable
 from dataclasses import replace
 
 from ..errors import UserError
@@ -13,7 +12,7 @@ from ..intake import tree
 from ..intake.names import TARS, is_tar
 from ..intake.tree import Folder
 from . import sheets
-from .book import Book, Grade, Person, Remarks, Table, cell, has, letters, single, texts
+from .gradebook import Grade, Gradebook, Person, Remarks, Table, cell, has, letters, single, texts
 from .identity import Author, Identity
 from .owners import Owner, Owners
 from .sheets import Sheet
@@ -41,10 +40,10 @@ NO_NUMBERS = (
 )
 
 
-class Gradebook(Book):
-    """Only the one assignment goes back, so that no other's newer grades are overwritten.
+class CanvasGradebook(Gradebook):
+    """The upload has only this assignment, so that it overwrites no other assignment's grades.
 
-    It has no BOM, which before LastName makes the import fail.
+    It has no byte order mark, which before LastName makes Canvas's import fail.
     """
 
     headings = "Canvas's Student and ID"
@@ -64,7 +63,7 @@ class Gradebook(Book):
         for cells in sheet.rows.values():
             name = ", ".join(filter(None, texts(cells, names)))
             if sheets.heading(name) == "points possible":
-                self.maximum = self.most_points(cells[self.column])
+                self.maximum = self.read_maximum(cells[self.column])
                 self.preamble.append([*cells])
             elif cell(cells, id):
                 self.people.append(Person(cells, name, cell(cells, id), texts(cells, aliases)))
@@ -75,7 +74,8 @@ class Gradebook(Book):
             )
 
     def find(self, identity: Identity) -> list[Person]:
-        # team_3_41_7001_code.py is the group team_3's, unless user 3 is called Team.
+        # team_3_41_7001_code.py is from the group team_3, unless user 3 is called Team.
+        # The row is used only if the gradebook's names confirm the reading that was chosen.
         if identity.reads_two_ways:
             name, _, number = identity.name.rpartition("_")
             is_group = number.isdigit()
@@ -102,7 +102,7 @@ class Gradebook(Book):
 
 class Canvas(System):
     name = "canvas"
-    book = Gradebook
+    gradebook = CanvasGradebook
     ordinary_names = True
     has_fixed_ids = True
     files_under_member = True
@@ -112,7 +112,7 @@ class Canvas(System):
         found: Owners = {}
         matches = list(filter(None, map(ENTRY.fullmatch, download)))
         groups = _numbered_groups(matches)
-        names, sure = set(), set()
+        names, unambiguous = set(), set()
         for match in matches:
             entry, group = match.string, ""
             other_reading = _as_group(match)
@@ -132,11 +132,11 @@ class Canvas(System):
             if match["attachment"]:
                 owner.identity.attachments[match["attachment"]] = match["file"]
             if not other_reading:
-                sure.add(key)
-        # One plain name settles whose number it is, as layers.py does beside 1_intro.ipynb.
-        for key in found.keys() - sure:
+                unambiguous.add(key)
+        # One unambiguous file name settles the reading of its owner's other files.
+        for key in found.keys() - unambiguous:
             found[key].identity = replace(found[key].identity, reads_two_ways=True)
-        # Two who share a name in one download are different people, which is worth keeping.
+        # Namesakes in one download are certainly different people, so remember them.
         counts = Counter(owner.identity.name for owner in found.values())
         for owner in found.values():
             if owner.identity.name and counts[owner.identity.name] > 1:
@@ -145,16 +145,17 @@ class Canvas(System):
         has_files = any(not tree.is_folder(download[match.string]) for match in matches)
         return found if has_files and 2 * len(found) > len(names) else {}
 
-    def proofs(self, student: str, identity: Identity) -> list[str]:
-        proofs = [f"file {number}" for number in identity.attachments]
+    def match_keys(self, student: str, identity: Identity) -> list[str]:
+        keys = [f"file {number}" for number in identity.attachments]
         if re.search(r"\d", identity.name):  # No person's name has a digit.
-            proofs.append(f"group {identity.name}")
-        elif not identity.attachments:  # Format 1 took the group team_3 for user 3.
-            proofs.append(f"group {student}")
-        return [*proofs, f"user {identity.id or identity.anonymous_id}"]
+            keys.append(f"group {identity.name}")
+        elif not identity.attachments:
+            # Without a file number, nothing shows that the id team_3 is user 3's and not a group's.
+            keys.append(f"group {student}")
+        return [*keys, f"user {identity.id or identity.anonymous_id}"]
 
-    def signs(self, identity: Identity) -> list[str]:
-        """A group's work is filed under whichever member, and a group may be called anything."""
+    def possible_match_keys(self, identity: Identity) -> list[str]:
+        """A group may be called anything, and its next upload may have another member's id."""
         return [f"name {identity.name}"] if identity.name and not identity.has_namesake else []
 
     def inherit(self, identity: Identity, recorded: Identity) -> Identity:
@@ -168,12 +169,6 @@ class Canvas(System):
         has_namesake = identity.has_namesake or recorded.has_namesake
         return replace(identity, member_ids=members, has_namesake=has_namesake)
 
-    def amend(self, identity: Identity, paths: Iterable[str]) -> Identity:
-        """Format 1 could read team_3_41_7001_code.py as user 3's 7001_code.py, and not say so."""
-        if identity.id and not identity.attachments and any(re.match(r"\d+_", p) for p in paths):
-            return replace(identity, reads_two_ways=True)
-        return identity
-
     def aliases(self, identity: Identity) -> list[str]:
         return [identity.id] if identity.id else []
 
@@ -185,7 +180,7 @@ class Canvas(System):
         is_numbered = re.search(r"\d", identity.name) and not NUMBERED_PERSON.search(name)
         return bool(identity.member_ids or is_numbered or TEAM_WORD.search(name))
 
-    def report_names(self, roll: Known, book: Book | None, remarks: Remarks) -> dict[str, str]:
+    def report_names(self, roll: Known, book: Gradebook | None, remarks: Remarks) -> dict[str, str]:
         """Canvas takes each entry as a reply to one of the student's uploads."""
         entries = {}
         for student, identity in roll.items():
@@ -194,7 +189,7 @@ class Canvas(System):
             elif identity.anonymous_id:
                 entries[student] = f"anon_{identity.anonymous_id}_{reply}"
             else:
-                # Canvas takes the first two numbers between underscores, so team_3 loses its own.
+                # Canvas reads the first two numbers between underscores, so write team_3 as team3.
                 name = re.sub(r"[\W_]|^[\d_]+", "", identity.name) or "student"
                 entries[student] = f"{name}_{identity.id}_{reply}"
         return entries
@@ -210,7 +205,7 @@ class Canvas(System):
 
 
 def _reply_to(identity: Identity) -> str | None:
-    """The student gets the reply under their upload's name, so it has to be of the same kind."""
+    """The end of a report's name. Canvas names a reply after the upload, so kinds must match."""
     for suffix in (".zip", ".ipynb", ".html", *TARS, ".py", ".txt"):
         for number, name in sorted(identity.attachments.items()):
             if name.lower().endswith(suffix):
@@ -259,11 +254,11 @@ def _as_group(match: re.Match[str]) -> re.Match[str] | None:
 
 
 def _numbered_groups(matches: list[re.Match[str]]) -> set[str]:
-    """Of the entries that read in two ways, those that are a group's."""
+    """The entries that can be read in two ways, and are more likely a group's than a user's."""
     readings = {match: _as_group(match) for match in matches}
-    sure = [match for match, other in readings.items() if not other]
-    sure_people = {match.group("name", "id") for match in sure}
-    attachments = [int(match["attachment"]) for match in sure if match["attachment"]]
+    unambiguous = [match for match, other in readings.items() if not other]
+    known_people = {match.group("name", "id") for match in unambiguous}
+    attachments = [int(match["attachment"]) for match in unambiguous if match["attachment"]]
     uses = Counter(match.group("name", "id", "attachment") for match in matches)
     series = Counter(name for name, _ in {match.group("name", "id") for match in matches})
     typical = sorted(attachments)[(len(attachments) - 1) // 2] if attachments else None  # median
@@ -271,7 +266,7 @@ def _numbered_groups(matches: list[re.Match[str]]) -> set[str]:
     def is_group(user: re.Match[str], group: re.Match[str]) -> bool:
         if uses[user.group("name", "id", "attachment")] > 1:  # No two files share a number.
             return True
-        if len(user["id"]) > 3 or user.group("name", "id") in sure_people:
+        if len(user["id"]) > 3 or user.group("name", "id") in known_people:
             return False
         if not group["attachment"]:
             return True

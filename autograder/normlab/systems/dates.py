@@ -13,21 +13,21 @@ CLOCK = re.compile(r"(?s)(.*)(?<!\d)(\d{1,2})[:.h](\d\d)(?!\d)(.*)")
 
 
 class Language(NamedTuple):
-    """Its names, as `_words` gives them. `halves` has the hours that each half of a day adds."""
+    """A language's names, as `_words` spells them. `halves` has the hours to add for am and pm."""
 
     months: set[tuple[str, int]]
     weekdays: set[tuple[str, int]]
     halves: dict[str, int]
 
 
-def looks_like_one(text: str) -> bool:
+def looks_like_time(text: str) -> bool:
     return len(text) < 200 and bool(YEAR.search(text) and CLOCK.match(text))
 
 
 @cache
 def read(text: str) -> datetime | None:
-    """None unless the weekday agrees, since a word can be one month here and another there."""
-    if not looks_like_one(text):
+    """The time, if its weekday fits its date. A word can name other months in other languages."""
+    if not looks_like_time(text):
         return None
     with suppress(ValueError):
         return datetime.fromisoformat(text).replace(tzinfo=None)
@@ -63,7 +63,7 @@ def _days(text: str, language: Language) -> Iterator[date]:
 def _words(text: str) -> str:
     """Words and numbers in lower case, each between spaces."""
     text = unicodedata.normalize("NFKC", text).casefold()
-    # \w would drop the vowel signs of Indian scripts.
+    # \w would drop the vowel possible_match_keys of Indian scripts.
     kept = "".join(c if unicodedata.category(c)[0] in "LMN" else " " for c in text)
     words = re.findall(r"\d+|[^ \d]+", kept)
     return f" {' '.join(str(int(word)) if word.isdecimal() else word for word in words)} "
@@ -90,7 +90,7 @@ def _language(code: str) -> Language:
         }
         for names in (locale.months, locale.days)
     )
-    # Some scripts put no space before it.
+    # Some scripts put no space around the weekday.
     weekdays |= {(_words(name).strip(), day) for day, name in locale.days["format"]["wide"].items()}
     own = locale.day_periods["format"]["abbreviated"]
     halves = {" am ": 0, " pm ": 12}

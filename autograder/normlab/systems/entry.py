@@ -37,15 +37,16 @@ class Received(NamedTuple):
 
 @dataclass(frozen=True)
 class Entry:
-    """Nothing of the student's has been read yet. It can be sent to another process for that.
+    """One student's place in a download, not yet read. Another process can read it.
 
     Attributes:
-        student: unique, even as a folder name on a disk that ignores case.
+        student: their id, which is unique even as a folder name on a disk that ignores case.
         identity: what the course system says of them.
-        stamp: changes whenever their files or `identity` do, and may change when they have not.
+        stamp: a hash of `identity`, and of the files' names and signatures. It changes whenever
+            the files do, and sometimes when they have not.
         versions: their files, by the name of each place in the download that seems to be theirs.
-        earlier: the files of their earlier attempts, where the download has those too.
-        lookalikes: recorded students, missing from the download, who may be this one.
+        earlier: the files of their earlier attempts, if the download has those too.
+        lookalikes: recorded students who are missing from the download, and may be this student.
     """
 
     student: str
@@ -63,8 +64,8 @@ class Entry:
                 if len(self.versions) == 1:
                     submission = sources.submission(handin, self.wanted)
                 else:
-                    submission = self._agreed()
-                self._insist_on_no_loss(submission)
+                    submission = self._common_code()
+                self._require_no_loss(submission)
             except UserError as error:
                 unrelated = isinstance(error, sources.NothingToGrade)
                 return Received(Submission({}), answers, pictures, str(error), unrelated)
@@ -85,14 +86,14 @@ class Entry:
         with Handin(files) as handin:
             return sources.submission(handin, self.wanted)
 
-    def _agreed(self) -> Submission:
-        """The code, provided that every version that has any has the same."""
+    def _common_code(self) -> Submission:
+        """The code of the student's versions. Raises UserError if two versions differ."""
         found: dict[str, Submission] = {}
         for name, files in self.versions.items():
             with suppress(sources.NothingToGrade):
                 found[name] = self._submission(files)
         if not found:
-            return self._submission(together(self.versions))  # This says what is missing.
+            return self._submission(together(self.versions))  # raises, and says what is missing
         first = next(iter(found))
         if any(other.sources != found[first].sources for other in found.values()):
             raise UserError(
@@ -101,7 +102,7 @@ class Entry:
             )
         return found[first]
 
-    def _insist_on_no_loss(self, submission: Submission) -> None:
+    def _require_no_loss(self, submission: Submission) -> None:
         """Students often resubmit only the file that they changed."""
         if missing := self.wanted.files.keys() - submission.origins.keys():
             for files in self.earlier[-MAX_EARLIER:]:
@@ -116,6 +117,7 @@ class Entry:
 
 
 def together(versions: dict[str, Folder]) -> Folder:
+    """All of a student's versions as one folder."""
     if len(versions) == 1:
         return next(iter(versions.values()))
     return dict(versions)

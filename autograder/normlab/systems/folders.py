@@ -4,7 +4,7 @@ import re
 
 from ..intake import tree
 from ..intake.tree import Folder
-from .book import Book, Person, single, words
+from .gradebook import Gradebook, Person, single, words
 from .identity import Author, Identity
 from .owners import Owner, Owners
 from .system import System
@@ -30,7 +30,7 @@ class Folders(System):
     def authors(self, student: str, identity: Identity) -> list[Author]:
         return [Author(student, (student,))]
 
-    def find(self, student: str, identity: Identity, book: Book) -> list[Person]:
+    def find(self, student: str, identity: Identity, book: Gradebook) -> list[Person]:
         by_id = book.all("id", student) if book.public_ids else []
         by_name = book.all("name", words(student)) if " " in words(student) else []
         return single([*by_id, *book.all("alias", student)] or by_name)

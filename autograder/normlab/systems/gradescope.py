@@ -5,8 +5,8 @@ from typing import Any
 
 from ..errors import UserError
 from ..intake.tree import MB, Folder
-from .book import Book, Person
-from .identity import Author, Identity, Member
+from .gradebook import Gradebook, Person
+from .identity import Author, GroupMember, Identity
 from .owners import Owner, Owners, text_of
 from .system import System
 
@@ -18,12 +18,12 @@ class Gradescope(System):
     gives_times = True
 
     def owners(self, download: Folder, title: str) -> Owners:
-        """A submission's number changes with each upload, so the id comes from who made it."""
+        """A submission's number changes with each upload, so the id comes from its authors."""
         export = re.fullmatch(r"assignment_(\d+)_export", title)
         owners: Owners = {}
         for entry, record in _index(text_of(download, INDEX, 1024 * MB)).items():
             people = tuple(
-                Member(*(str(person.get(f":{key}", "")) for key in Member._fields))
+                GroupMember(*(str(person.get(f":{key}", "")) for key in GroupMember._fields))
                 for person in record.get(":submitters") or []
                 if isinstance(person, dict)
             )
@@ -41,13 +41,13 @@ class Gradescope(System):
                 owner.add(entry, record.get(":original_filename"), download[entry])
         return owners
 
-    def proofs(self, student: str, identity: Identity) -> list[str]:
+    def match_keys(self, student: str, identity: Identity) -> list[str]:
         emails = sorted(member.email.casefold() for member in identity.members)
         sids = sorted(member.sid.casefold() for member in identity.members)
         groups = [f"members {ids}" for ids in (emails, sids) if ids and all(ids)]
         return [f"submission {identity.id}", *groups]
 
-    def signs(self, identity: Identity) -> list[str]:
+    def possible_match_keys(self, identity: Identity) -> list[str]:
         return [f"member {alias}" for alias in self.aliases(identity)]
 
     def aliases(self, identity: Identity) -> list[str]:
@@ -59,7 +59,7 @@ class Gradescope(System):
     def looks_like_team(self, name: str, identity: Identity) -> bool:
         return False
 
-    def find(self, student: str, identity: Identity, book: Book) -> list[Person]:
+    def find(self, student: str, identity: Identity, book: Gradebook) -> list[Person]:
         return [p for member in identity.members for p in book.known_as(member.sid, member.email)]
 
 

@@ -1,4 +1,4 @@
-"""What a course system's word on a hand-in costs under the late policy, or why it cannot tell."""
+"""The late penalty that follows from a course system's times, or the reason why it is unknown."""
 
 from dataclasses import replace
 from datetime import datetime, timedelta
@@ -44,13 +44,17 @@ def is_untimed(identity: Identity) -> bool:
 def lateness(
     policy: Policy, student: str, identity: Identity, work: str, max_total: float
 ) -> Lateness | str:
-    """The lateness of the work with this digest, or else what the instructor has to settle."""
-    names, found = known_as(student, identity), Lateness()
+    """The lateness of the work with this digest, or else what the instructor has to settle.
+
+    Args:
+        policy: the student's own, from `Policy.for_student`.
+    """
+    found = Lateness()
     if hand_in := identity.hand_in:
-        found, doubt = _from_worksheet(policy, names, hand_in, max_total)
+        found, doubt = _from_worksheet(policy, student, hand_in, max_total)
         doubt = doubt if hand_in.work == work else OTHER_FILES
     elif time := identity.time:
-        found, doubt = policy.lateness(names, time, max_total), ""
+        found, doubt = policy.lateness(student, time, max_total), ""
     elif system_of(identity).gives_times:
         doubt = UNREADABLE
     else:
@@ -59,9 +63,9 @@ def lateness(
 
 
 def _from_worksheet(
-    policy: Policy, names: list[str], hand_in: HandIn, max_total: float
+    policy: Policy, student: str, hand_in: HandIn, max_total: float
 ) -> tuple[Lateness, str]:
-    """One reading, and the doubt if another gives a different grade."""
+    """The lateness by the worksheet's last time, and the reason for doubting it, if any."""
     if not hand_in.times:
         return Lateness(), BY_HOW_MUCH if hand_in.late else ""
     if not hand_in.is_readable:
@@ -73,12 +77,12 @@ def _from_worksheet(
     if hand_in.due:
         policy = replace(policy, due=max(policy.due, in_zone(hand_in.due)))
     first, last = in_zone(hand_in.times[0]), in_zone(hand_in.times[-1])
-    found = policy.lateness(names, last, max_total)
-    if policy.lateness(names, first, max_total) != found:
+    found = policy.lateness(student, last, max_total)
+    if policy.lateness(student, first, max_total) != found:
         return found, CHANGED
     if hand_in.late is False:
         return found, ON_TIME_THERE if found.days else ""
     if hand_in.late and last + REST_OF_MINUTE <= policy.due:
         return found, ON_TIME_HERE
-    same = policy.lateness(names, last + REST_OF_MINUTE, max_total) == found
+    same = policy.lateness(student, last + REST_OF_MINUTE, max_total) == found
     return found, "" if same else LAST_MINUTE

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 TIME = re.compile(
     r"(\d{4}-\d\d-\d\d)[ T-](\d\d)[:-](\d\d)[:-](\d\d)(?:\.\d+)? ?(Z|UTC|[+-]\d\d:?\d\d)?"
 )
-# The keys that a system's stored form has even when they are empty.
+# The keys that `to_json` keeps for each system, even if their values are empty.
 ALWAYS_STORED = {
     "canvas": ("name",),
     "moodle": ("id",),
@@ -23,7 +23,7 @@ AFTER_DOWNLOAD = (
 )
 
 
-class Member(NamedTuple):
+class GroupMember(NamedTuple):
     name: str = ""
     sid: str = ""
     email: str = ""
@@ -38,16 +38,17 @@ class Author(NamedTuple):
 
 @dataclass(frozen=True)
 class HandIn:
-    """What a gradebook's export says of a submission, where the download does not.
+    """What a gradebook's export says of a submission, where the download does not say it.
 
     Attributes:
         work: the digest of the work that was graded when the export was read.
-        times: each that an export has given for that work, in order. A readable one is in ISO form.
-        late: by the system's own deadline. None if it does not say.
-        due: the student's own deadline there, in ISO form.
-        draft: the system's words for work that is not submitted.
-        graded: when it was last graded there, in ISO form.
-        after_download: its time is later than every graded download that has the student.
+        times: every time that an export has given for that work, in order. They are in ISO form,
+            or else as the export spelt them.
+        late: by the system's own deadline. None if the export does not say.
+        due: the student's own deadline in the system, in ISO form.
+        draft: the system's status, if the work is not submitted.
+        graded: when the work was last graded in the system, in ISO form.
+        after_download: the work came after every graded download that has the student.
     """
 
     work: str
@@ -59,7 +60,7 @@ class HandIn:
     after_download: bool = False
 
     @property
-    def is_there(self) -> bool:
+    def has_submission(self) -> bool:
         """False if the export has a dash for the time, as it does where nothing was handed in."""
         return self.times != ("-",)
 
@@ -72,13 +73,13 @@ class HandIn:
         """When the work was last handed in or graded, in ISO form. Empty if that is not known."""
         return max(self.times[-1], self.graded) if self.is_readable else ""
 
-    def beside(self, downloaded: str | None) -> "HandIn":
-        """With `after_download` set by the time of the student's latest download, in ISO form."""
+    def with_download_time(self, downloaded: str | None) -> "HandIn":
+        """Set `after_download`, given the time of the student's latest download in ISO form."""
         is_later = bool(downloaded and self.is_readable and self.times[-1] > downloaded)
         return replace(self, after_download=is_later)
 
-    def after(self, recorded: "HandIn | None") -> "HandIn":
-        """What to record. Other files need a later time, or else the export is an old one."""
+    def merged_with(self, recorded: "HandIn | None") -> "HandIn":
+        """What to record. Different work needs a later time, or else the export is an old one."""
         if not (recorded and recorded.is_readable and self.is_readable):
             return self
         if recorded.work == self.work:
@@ -88,7 +89,9 @@ class HandIn:
 
 @dataclass(frozen=True)
 class Identity:
-    """It is empty for a student's own folder. docs/course-systems.md lists what each system gives.
+    """Whose a submission is, and when it came. It is empty for a folder that no system made.
+
+    docs/course-systems.md lists the fields that each system gives.
 
     Attributes:
         id: the system's number for the student, the group or the submission.
@@ -109,7 +112,7 @@ class Identity:
     assignment: str = ""
     late: bool | None = None
     submitted: str | None = None
-    members: tuple[Member, ...] = ()
+    members: tuple[GroupMember, ...] = ()
     member_ids: tuple[str, ...] = ()
     attachments: dict[str, str] = field(default_factory=dict)
     has_namesake: bool = False
@@ -119,14 +122,14 @@ class Identity:
     @property
     def doubt(self) -> str:
         """Why the work may not count at all. Empty if the system has said nothing of the kind."""
-        said = self.hand_in
-        if said and said.draft:
-            return f'The worksheet has this work as "{said.draft}".'
-        return AFTER_DOWNLOAD if said and said.after_download else ""
+        hand_in = self.hand_in
+        if hand_in and hand_in.draft:
+            return f'The worksheet has this work as "{hand_in.draft}".'
+        return AFTER_DOWNLOAD if hand_in and hand_in.after_download else ""
 
     @property
     def time(self) -> datetime | None:
-        """With a zone only where the system gives one. Otherwise it is the site's own."""
+        """When the work came. A time without a zone is in the course system's own zone."""
         if match := TIME.fullmatch(str(self.submitted)):
             date, hour, minute, second, zone = match.groups("")
             layout = "%Y-%m-%d %H%M%S%z" if zone else "%Y-%m-%d %H%M%S"
@@ -136,14 +139,19 @@ class Identity:
                 )
         return None
 
+    @property
+    def is_ordered(self) -> bool:
+        """Whether the course system puts this student's attempts in order."""
+        return bool(self.attachments or self.time)
+
     def time_of(self, work: str) -> datetime | None:
         """When the work with this digest came, by the download or else by an export."""
-        if (said := self.hand_in) and said.work == work and said.is_readable:
-            return datetime.fromisoformat(said.times[-1])
+        if (hand_in := self.hand_in) and hand_in.work == work and hand_in.is_readable:
+            return datetime.fromisoformat(hand_in.times[-1])
         return self.time
 
     def is_older(self, other: "Identity") -> bool:
-        """Whether the system shows that this attempt came before another. Some give no order."""
+        """Whether this attempt came before the other. False if the system gives no order."""
         if self.system != other.system:
             return False
         # Uploads are numbered in order. Attempts that share one are the same attempt.
@@ -169,7 +177,7 @@ class Identity:
     @classmethod
     def from_json(cls, stored: dict[str, Any]) -> "Identity":
         fields = {key: value for key, value in stored.items() if key in cls.__dataclass_fields__}
-        fields["members"] = tuple(Member(**member) for member in stored.get("members", ()))
+        fields["members"] = tuple(GroupMember(**member) for member in stored.get("members", ()))
         fields["member_ids"] = tuple(stored.get("member_ids", ()))
         if hand_in := stored.get("hand_in"):
             fields["hand_in"] = HandIn(**hand_in | {"times": tuple(hand_in["times"])})

@@ -6,7 +6,19 @@ from html import escape
 from ..errors import UserError
 from ..intake.tree import Folder
 from . import dates, sheets
-from .book import Book, Grade, Person, Remarks, Table, cell, has, letters, single, texts, words
+from .gradebook import (
+    Grade,
+    Gradebook,
+    Person,
+    Remarks,
+    Table,
+    cell,
+    has,
+    letters,
+    single,
+    texts,
+    words,
+)
 from .identity import Author, HandIn, Identity
 from .owners import Owner, Owners
 from .sheets import Sheet
@@ -18,7 +30,7 @@ ENTRY = re.compile(
 # Moodle escapes a group's name as HTML, and then drops each & from the file's name.
 ENTITY = re.compile(r"(amp|lt|gt|quot|#0?39);")
 
-# Headings are in the user's language. In one that is not here, the columns' order has to do.
+# Headings are in the user's language. For any other language, the order of the columns is used.
 HEADINGS = {
     "id": ("Identifier", "ID"),
     "name": ("Full name", "Vollständiger Name"),
@@ -35,7 +47,7 @@ HEADINGS = {
 ALIASES = ("Email address", "E-Mail-Adresse", "ID number", "Username")
 NUMBER = re.compile(r"\d+$")
 TIME_OR_NONE = re.compile(r"^[' -]*$|\d[:.h]\d\d")
-# "Draft (not submitted)" has its brackets in other languages too, and no other state has any.
+# "Draft (not submitted)" has brackets in other languages too, and no other status has any.
 NOT_SUBMITTED = re.compile(r"[(（]|^Reopened|^No submission")
 FORMULA_START = re.compile(r'(?:^|(?<=[;\t]))(?:[ "]*[=+\-@])+')
 
@@ -50,7 +62,7 @@ STRANGER = (
 )
 
 
-class Worksheet(Book):
+class Worksheet(Gradebook):
     headings = (
         "Moodle's Identifier and Grade. For Moodle in another language, name the grade column with "
         "--column"
@@ -87,10 +99,10 @@ class Worksheet(Book):
             if id := NUMBER.search(cell(cells, at["id"])):
                 name, group = cell(cells, at["name"]), cell(cells, at["group"])
                 self.people.append(Person(cells, name, id[0], texts(cells, aliases), group))
-                self.maximum = self.maximum or self.most_points(cell(cells, at["maximum"]))
+                self.maximum = self.maximum or self.read_maximum(cell(cells, at["maximum"]))
 
     def _by_order(self, grade: int) -> dict[str, int | None]:
-        """Id, name, email, status, ..., grade, maximum, whether it can change, and two times."""
+        """The columns run: id, name, email, status, ..., grade, maximum, changeable, two times."""
         rows = [cells for cells in self.sheet.rows.values() if NUMBER.search(cell(cells, 0))]
         columns = [set(column) for column in zip(*rows, strict=True)]
         emails = [i for i, column in enumerate(columns[:grade]) if "@" in "".join(column)]
@@ -130,9 +142,9 @@ class Worksheet(Book):
         return self._cell(person, "changeable").casefold() in ("no", "nein")
 
     def hand_in(self, work: str, people: list[Person]) -> HandIn | None:
-        """A status is a state and then notes, such as ` - 2 days 3 hours late`.
+        """A status cell has a state and then notes, as in `Submitted - 2 days 3 hours late`.
 
-        In any language, a note with a date is an extension, and one with other numbers says late.
+        In any language, a note with a date is an extension, and any other with a number says late.
         """
         statuses = [self._cell(person, "status").split(" - ") for person in people]
         states = [status[0] for status in statuses if status[0]]
@@ -149,7 +161,7 @@ class Worksheet(Book):
         return HandIn(
             work,
             tuple(sorted(t.isoformat() if (t := dates.read(text)) else text for text in times)),
-            not all(map(dates.looks_like_one, notes)) if states else None,
+            not all(map(dates.looks_like_time, notes)) if states else None,
             due.isoformat() if due else None,
             next(iter(unsent), "No submission" if times == {"-"} else ""),
             max((time.isoformat() for time in graded), default=""),
@@ -158,7 +170,7 @@ class Worksheet(Book):
     def uploads(self, grades: dict[Person, Grade], remarks: Remarks) -> dict[str, Table]:
         """Moodle exports feedback without its markup, and stores any cell that comes back.
 
-        So the feedback column goes back only with rows where it can erase nothing of another's.
+        So the feedback column is uploaded only for rows where it erases nobody else's feedback.
         """
         header: Table = [[*self.sheet.header]]
         rows = {person: person.row({self.column: grade.points}) for person, grade in grades.items()}
@@ -189,7 +201,7 @@ class Worksheet(Book):
 
 
 def _html(comment: str) -> str:
-    """The characters that start a formula are spelt so that only a browser sees them."""
+    """A comment as HTML. Characters that start a formula become entities, for spreadsheets."""
     html = escape(comment, quote=False).replace("\n", "<br>")
     return FORMULA_START.sub(lambda run: "".join(f"&#{ord(c)};" for c in run[0]), html)
 
@@ -202,7 +214,7 @@ def _spellings(*comments: str) -> set[str]:
 
 class Moodle(System):
     name = "moodle"
-    book = Worksheet
+    gradebook = Worksheet
     needs_export = True
     has_lasting_numbers = False
     reports_advice = 'Upload it with "Upload multiple feedback files in a zip".'
@@ -220,7 +232,7 @@ class Moodle(System):
         return [] if identity.name == "Participant" else [Author(identity.name)]
 
     def looks_like_team(self, name: str, identity: Identity) -> bool:
-        return bool(_sign_of_teams([name]))
+        return bool(_team_name([name]))
 
     def other_assignment(self, new: Known, old: Known) -> str | None:
         """Moodle numbers the participants anew for each assignment."""
@@ -230,9 +242,9 @@ class Moodle(System):
             return "its participants have the same names, but other numbers"
         return None
 
-    def report_names(self, roll: Known, book: Book | None, remarks: Remarks) -> dict[str, str]:
+    def report_names(self, roll: Known, book: Gradebook | None, remarks: Remarks) -> dict[str, str]:
         """Moodle reads only the number, which has to be the second field between underscores."""
-        if not book and (team := _sign_of_teams([who.name for who in roll.values() if who.id])):
+        if not book and (team := _team_name([who.name for who in roll.values() if who.id])):
             raise UserError(
                 f"{team!r} looks like a team, and some versions of Moodle send a team's feedback "
                 "to the participant who has the same number. Give the grading worksheet too, so "
@@ -254,7 +266,7 @@ class Moodle(System):
         return entries
 
 
-def _sign_of_teams(owners: list[str]) -> str | None:
+def _team_name(owners: list[str]) -> str | None:
     """A name that suggests a team assignment. A download does not say whether it is one."""
     if len(owners) > 1 and len(set(owners)) == 1:  # Blind marking calls everyone Participant.
         return None

@@ -12,9 +12,9 @@ class Owner:
     """Someone's files, and what the course system says of them.
 
     Attributes:
-        name: the id that they get unless another has it too.
-        claimed: the download's own names for all that is theirs.
-        earlier: the files of each attempt that a later one replaced.
+        name: their student id, unless someone else has the same name.
+        claimed: the names of their entries in the download.
+        earlier: the files of each attempt that a later attempt replaced.
     """
 
     name: str
@@ -44,13 +44,13 @@ Owners = dict[str, Owner]
 
 
 def latest(attempts: dict[str, Owner]) -> Owner:
-    """The attempt that counts, of one student's by their times."""
+    """The attempt that counts, given one student's attempts by time."""
     *earlier, last = (attempts[time] for time in sorted(attempts))
     for attempt in earlier:
         last.claimed += attempt.claimed
         if attempt.identity.submitted:
             last.earlier.append(attempt.folder())
-        else:  # It may be the later one, so neither time can be relied on.
+        else:  # An attempt without a time may be the latest, so its files count too.
             last.files = last.files | {attempt.claimed[0]: attempt.files}
             last.identity = attempt.identity
     return last

@@ -6,19 +6,19 @@ from ..errors import UserError
 from ..intake.tree import Folder
 from . import sheets
 from .blackboard import Blackboard
-from .book import Book
 from .brightspace import Brightspace
 from .canvas import Canvas
 from .folders import FOLDERS
+from .gradebook import Gradebook
 from .gradescope import Gradescope
 from .identity import Identity
 from .moodle import Moodle
 from .owners import Owners
 from .system import System
 
-# Where two fit, the first has the download, and the last has the export.
+# If two systems fit equally well, a download goes to the earlier and an export to the later.
 SYSTEMS = (Gradescope(), Moodle(), Blackboard(), Brightspace(), Canvas())
-BOOKS = [system.book for system in reversed(SYSTEMS) if system.book]
+GRADEBOOKS = [system.gradebook for system in reversed(SYSTEMS) if system.gradebook]
 BY_NAME = {system.name: system for system in (*SYSTEMS, FOLDERS)}
 
 
@@ -27,29 +27,31 @@ def system_of(identity: Identity) -> System:
 
 
 def recognise(download: Folder, title: str) -> Owners:
-    """Everyone in a course system's download, or nobody if it is not one.
+    """Everyone in a course system's download. Empty if no system made the download.
 
-    What the system did not name, such as a folder added for a latecomer, is a student too.
+    An entry that the system did not name, such as a folder added for a latecomer, is a student too.
     """
     # The system that explains the most names wins, whatever one student calls their file.
     readings = {system: system.owners(download, title) for system in SYSTEMS}
-    system = max(readings, key=lambda system: len(_claimed(readings[system])))
-    owners, claimed = readings[system], _claimed(readings[system])
+    system = max(readings, key=lambda system: len(_claimed_names(readings[system])))
+    owners, claimed = readings[system], _claimed_names(readings[system])
     others = FOLDERS.owners({name: item for name, item in download.items() if name not in claimed})
     if not owners or (system.ordinary_names and len(claimed) < len(others)):
         return {}
     return owners | {f"{entry}/": owner for entry, owner in others.items()}
 
 
-def _claimed(owners: Owners) -> set[str]:
+def _claimed_names(owners: Owners) -> set[str]:
     return {entry for owner in owners.values() for entry in owner.claimed}
 
 
-def read_export(path: Path, column: str | None) -> Book:
-    def fitting(headings: set[str]) -> list[type[Book]]:
-        return [kind for kind in BOOKS if kind.fits(headings, column)]
+def read_export(path: Path, column: str | None) -> Gradebook:
+    """Read a gradebook's export. `column` names the assignment, where there are several."""
 
-    expected = ", or ".join(kind.headings for kind in BOOKS)
+    def fitting(headings: set[str]) -> list[type[Gradebook]]:
+        return [kind for kind in GRADEBOOKS if kind.fits(headings, column)]
+
+    expected = ", or ".join(kind.headings for kind in GRADEBOOKS)
     sheet = sheets.read(path, lambda headings: bool(fitting(headings)), expected)
     book = fitting(set(map(sheets.heading, sheet.header)))[0](sheet, column)
     if not book.people:

@@ -18,12 +18,12 @@ MAX_TITLE_ROWS = 20
 # Moodle puts a whole online text into one cell.
 csv.field_size_limit(MAX_BYTES)
 
-# All but tabs and line breaks. A terminal obeys them, and a spreadsheet may stop at one.
+# Control characters, but for tabs and line breaks. Terminals obey them, and spreadsheets may stop.
 CONTROL = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
-# A spreadsheet set up for semicolons or tabs starts a new cell at each one.
+# A formula after a semicolon or a tab, where some spreadsheets start a new cell.
 INNER_FORMULA = re.compile(r"(?<=[;\t])'?(?=[ \"]*[=+\-@])")
-# The last mark is the decimal one, since nobody gives thousands of points.
+# The last comma or point is the decimal mark, since nobody gives thousands of points.
 NUMBER = re.compile(
     r"([+-]?) ?(\d{1,3}(?:[., ]\d{3})+(?=[.,])|\d{0,9})(?:[.,](\d*))?(E[+-]0\d)?", re.ASCII
 )
@@ -72,7 +72,7 @@ def read(path: Path, is_header: Callable[[set[str]], bool], expected: str) -> Sh
             if is_header(set(map(heading, row))):
                 rows = list(_parse(text, delimiter, path, strict=True))
                 header = [name.strip() for name in row]
-                return _filled(Sheet(path, header, {}, rows[:count], delimiter), rows)
+                return _with_rows(Sheet(path, header, {}, rows[:count], delimiter), rows)
     raise UserError(f"{path} has no header row with {expected}.")
 
 
@@ -98,7 +98,7 @@ def _parse(text: str, delimiter: str, path: Path, strict: bool = False) -> Itera
         raise UserError(f"{path}, line {line}: a quote is not closed properly ({error}).") from None
 
 
-def _filled(sheet: Sheet, rows: list[list[str]]) -> Sheet:
+def _with_rows(sheet: Sheet, rows: list[list[str]]) -> Sheet:
     width, first = len(sheet.header), len(sheet.titles) + 1
     for row_number, row in enumerate(rows[first:], first + 1):
         if not "".join(row).strip() or [cell.strip() for cell in row] == sheet.header:
@@ -148,11 +148,11 @@ def number(cell: str) -> float | None:
 
 def dumps(rows: Iterable[Sequence[Cell]], delimiter: str = ",") -> str:
     text = io.StringIO()
-    csv.writer(text, delimiter=delimiter).writerows(map(_inert, row) for row in rows)
+    csv.writer(text, delimiter=delimiter).writerows(map(_without_formula, row) for row in rows)
     return text.getvalue()
 
 
-def _inert(cell: Cell) -> Cell:
+def _without_formula(cell: Cell) -> Cell:
     if not isinstance(cell, str):
         return cell
     cell = CONTROL.sub("", cell)
@@ -166,3 +166,9 @@ def write(path: Path, rows: Iterable[Sequence[Cell]], bom: bool = True) -> None:
     text = dumps(rows)
     encoding = "utf-8-sig" if bom and not text.isascii() else "utf-8"
     write_atomic(path, text.encode(encoding, errors="replace"))
+
+
+def free_heading(name: str, kind: str, taken: Iterable[str]) -> str:
+    """A column's name, or a name such as "total (part)" if another column has it."""
+    is_taken = name.casefold() in map(str.casefold, taken)  # A spreadsheet's lookup ignores case.
+    return f"{name} ({kind})" if is_taken else name

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from difflib import SequenceMatcher
 
-from ...systems.book import letters, words
+from ...systems.gradebook import letters, words
 from ...systems.identity import Author
 from ...systems.registry import SYSTEMS
 from ...systems.sheets import loose

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import NamedTuple
 
 from ...reports.text import waiting
 from ...result import Result, points
@@ -12,14 +13,24 @@ from .students import Student, Students
 RESULTS = "SELECT about, result FROM attempts a JOIN results r ON r.attempt = a.id"
 
 
+class PastResult(NamedTuple):
+    """A result in brief. `at` is in ISO form, and `setup` is a digest."""
+
+    at: str
+    setup: str
+    score: float | None
+    attention: str | None
+
+
 class Results(Students):
-    def gradings(self, attempt: int) -> list[tuple[str, str, float | None, str | None]]:
-        """The time, setup, score and reason for attention of each result, oldest first."""
+    def gradings(self, attempt: int) -> list[PastResult]:
+        """Every result that an attempt has had, oldest first."""
         query = "SELECT graded, setup, summary FROM results WHERE attempt = ? ORDER BY id"
-        rows = [
-            (at, setup, unpack(brief)) for at, setup, brief in self.db.execute(query, [attempt])
-        ]
-        return [(at, setup, brief[0], brief[2]) for at, setup, brief in rows]
+        found = []
+        for at, setup, summary in self.db.execute(query, [attempt]):
+            score, _, attention, *_ = unpack(summary)
+            found.append(PastResult(at, setup, score, attention))
+        return found
 
     def result(self, student: str, attempt: int | None = None) -> Result:
         """The result that counts or, given an attempt's id, what the grader last made of that."""

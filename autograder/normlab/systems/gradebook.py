@@ -11,7 +11,7 @@ from . import sheets
 from .identity import HandIn, Identity
 from .sheets import Cell, Sheet
 
-# Students, under the heading that the instructor reads of them.
+# What to tell the instructor: lists of students, by heading.
 Remarks = dict[str, list[str]]
 Table = list[list[Cell]]
 
@@ -44,8 +44,8 @@ class Grade:
     """What to upload for a person.
 
     Attributes:
-        replaced: the earlier comments, which an earlier upload may have left in the book.
-        revised: an upload has been written since one of those was given.
+        replaced: the student's earlier comments, which an upload may have left in the gradebook.
+        revised: an upload has been written since one of the earlier comments was given.
     """
 
     points: float
@@ -54,16 +54,17 @@ class Grade:
     revised: bool = False
 
 
-class Book:
-    """One assignment in an export.
+class Gradebook:
+    """One assignment in a gradebook's export.
 
     Attributes:
-        headings: how to tell its export, for a message.
-        advice: how to upload it.
-        above_maximum: the remark on a grade above the maximum.
-        lowers_bonus: such a grade has to be lowered to the maximum.
+        headings: the columns by which this export is recognised, in words for an error.
+        advice: how to upload the filled copy.
+        above_maximum: the heading for grades above the maximum.
+        lowers_bonus: a grade above the maximum has to be lowered to it.
+        allows_bom: an upload may start with a byte order mark.
         public_ids: students know their `Person.id`, so a folder may be named after it.
-        column: where the grades are.
+        column: the index of the grades' column.
     """
 
     headings: str
@@ -85,19 +86,19 @@ class Book:
         raise NotImplementedError
 
     def find(self, identity: Identity) -> list[Person]:
-        """Whom a submission from this system's own download is from."""
+        """The rows for a submission that came in this system's own download."""
         raise NotImplementedError
 
     def is_locked(self, person: Person) -> bool:
         raise NotImplementedError
 
     def other_grade(self, person: Person, *ours: float) -> str:
-        """The grade that the export has for a person, unless it is one of these."""
+        """The grade that the export has for a person. Empty if it is blank or among `ours`."""
         there = cell(person.cells, self.column).strip()
         return "" if there == "-" or sheets.number(there) in ours else there
 
     def uploads(self, grades: dict[Person, Grade], remarks: Remarks) -> dict[str, Table]:
-        """The tables to upload, in order, by what each adds to the file's name. Some are empty."""
+        """The tables to upload, in order, by the suffix of each file's name. Some may be empty."""
         raise NotImplementedError
 
     def hand_in(self, work: str, people: list[Person]) -> HandIn | None:
@@ -112,7 +113,7 @@ class Book:
         return single([person for alias in aliases for person in self.all("alias", alias)])
 
     def typed(self, id: str) -> Person | None:
-        """Who has an id that an instructor typed."""
+        """The one person who has an id that the instructor typed."""
         id = id.removeprefix("#")  # as Brightspace's export has it
         return next(iter(single([*self.all("id", id), *self.all("alias", id)])), None)
 
@@ -132,7 +133,7 @@ class Book:
         return [index for name in names if (index := self.sheet.column(name)) is not None]
 
     def assignment(self, match: Callable[[str], re.Match[str] | None], wanted: str | None) -> int:
-        """The one column whose heading matches and is `wanted`, as a whole or by title or id."""
+        """The one assignment column that `wanted` names, by its heading, its title or its id."""
         sheet = self.sheet
         titles = {index: title for index, title in enumerate(map(match, sheet.header)) if title}
         if not titles:
@@ -149,7 +150,7 @@ class Book:
             raise UserError(f"say which column of {sheet.path} with --column: {choices}.")
         return found[0]
 
-    def most_points(self, text: str) -> float | None:
+    def read_maximum(self, text: str) -> float | None:
         """None if the gradebook sets no maximum."""
         if text.strip() and sheets.number(text) is None:
             path = self.sheet.path
@@ -170,6 +171,7 @@ def texts(cells: list[str], indices: list[int]) -> tuple[str, ...]:
 
 
 def single(found: list[Person]) -> list[Person]:
+    """The person, if the list has exactly one. Otherwise nobody."""
     return found[:1] if len(set(found)) == 1 else []
 
 
@@ -179,7 +181,7 @@ def words(name: str) -> str:
 
 
 def letters(name: str) -> str:
-    """What is left of a name when a system has made it fit for a file."""
+    """A name's letters and digits, which are all that survive in every system's file names."""
     return "".join(_split(name))
 
 
