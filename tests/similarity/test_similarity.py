@@ -13,6 +13,7 @@ from intake.samples import COURSE, STUBS, write_folder, zipped
 from benchmarks.similarity import written
 from normlab import similarity
 from normlab.errors import UserError
+from normlab.similarity.tokens import tokens
 from normlab.submission import Submission
 
 
@@ -141,3 +142,18 @@ def test_earlier_work_is_not_compared_with_itself_and_what_is_unread_is_named(tm
 def test_a_folder_of_earlier_work_with_none_in_it(tmp_path):
     with pytest.raises(UserError, match="holds no graded code"):
         listed({}, replace(COURSE, compare_with=write_folder(tmp_path, {"a/notes.py": ""})))
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ('a  # """\nb', [1, 2]),
+        ('\'"""\'\nb', [1, 2]),
+        ('a """\ndef hidden\n# """ b  # c', [1, 3]),
+        ("a\r\n\t(b, \\\r\n c)  ", [1, 2, 3]),
+        ("a\n'''never closed\nb", [1]),
+        ("", []),
+    ],
+)
+def test_only_comments_and_docstrings_hide_code(text, lines):
+    assert tokens(text)[1].tolist() == lines

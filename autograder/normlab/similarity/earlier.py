@@ -19,13 +19,13 @@ from ..systems.entry import together
 def earlier_work(course: Course) -> dict[str, Submission]:
     """Each solution, under a name such as `last_year/ada`, which no student id can equal.
 
-    Nothing is graded, so there is no need to choose between copies: all are compared.
+    Where a solution has several copies of a file, all are compared.
     """
     if not course.compare_with:
         return {}
     wanted = Wanted.by(course)
     found: dict[str, Submission] = {}
-    for name, files in _places(course.compare_with, course).items():
+    for name, files in _solutions(course.compare_with, course).items():
         folders = _graded_code(files, wanted, name)
         for folder, sources in folders.items():
             place = f"{name.rstrip('/')}/{folder}" if len(folders) > 1 else name
@@ -35,7 +35,7 @@ def earlier_work(course: Course) -> dict[str, Submission]:
     return found
 
 
-def _places(path: Path, course: Course) -> dict[str, Folder]:
+def _solutions(path: Path, course: Course) -> dict[str, Folder]:
     try:
         entries = roster.scan(path, course)
     except roster.OneSubmission:

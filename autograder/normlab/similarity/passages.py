@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .runs import Runs, among
+from .ngrams import Ngrams
+from .search import among
 
-MAX_GAP = 30  # sampled runs, which is about ten lines of changed or common code
+MAX_GAP = 30  # sampled n-grams, which is about ten lines of changed or common code
 
 
 class Passage(NamedTuple):
@@ -20,11 +21,11 @@ class Passage(NamedTuple):
     other_last: int
 
 
-def passages(one: Runs, other: Runs, rare: np.ndarray) -> list[Passage]:
-    """Each stretch that the two share, from one of the `rare` runs to another."""
+def passages(one: Ngrams, other: Ngrams, rare: np.ndarray) -> list[Passage]:
+    """Each passage that the two share. It starts and ends with a `rare` n-gram."""
     ours, theirs = _places(one, rare), _places(other, rare)
     _, at_ours, at_theirs = np.intersect1d(
-        one.table["hash"][ours], other.table["hash"][theirs], True, return_indices=True
+        one.hashes[ours], other.hashes[theirs], True, return_indices=True
     )
     order = np.argsort(ours[at_ours])
     ours, theirs = ours[at_ours][order], theirs[at_theirs][order]
@@ -36,18 +37,18 @@ def passages(one: Runs, other: Runs, rare: np.ndarray) -> list[Passage]:
     ]
 
 
-def _places(runs: Runs, rare: np.ndarray) -> np.ndarray:
-    """Where the rare runs are, but for those that repeat, since they could match either place."""
-    hashes, places, counts = np.unique(runs.table["hash"], return_index=True, return_counts=True)
+def _places(ngrams: Ngrams, rare: np.ndarray) -> np.ndarray:
+    """Where the rare n-grams are. A repeated n-gram is left out: it could match either place."""
+    hashes, places, counts = np.unique(ngrams.hashes, return_index=True, return_counts=True)
     return np.asarray(places[among(hashes, rare) & (counts == 1)])
 
 
-def _jumps(runs: Runs, places: np.ndarray) -> np.ndarray:
-    """For each step from one place to the next, whether it leaves the stretch."""
-    steps, files = np.diff(places), runs.table["file"][places]
+def _jumps(ngrams: Ngrams, places: np.ndarray) -> np.ndarray:
+    """For each step from one place to the next, whether it ends a passage."""
+    steps, files = np.diff(places), ngrams.table["file"][places]
     return np.asarray((steps < 0) | (steps > MAX_GAP) | (files[1:] != files[:-1]))
 
 
-def _lines(runs: Runs, places: np.ndarray) -> tuple[str, int, int]:
-    start, end = runs.table[places[0]], runs.table[places[-1]]
-    return runs.files[start["file"]], int(start["first"]), int(end["last"])
+def _lines(ngrams: Ngrams, places: np.ndarray) -> tuple[str, int, int]:
+    start, end = ngrams.table[places[0]], ngrams.table[places[-1]]
+    return ngrams.files[start["file"]], int(start["first"]), int(end["last"])
