@@ -13,7 +13,7 @@ from .diagnosis.finding import Finding, Step
 from .errors import UserError
 from .judge import Judge
 from .locate import steps as traced
-from .reports import tables, text
+from .reports import feedback, tables, text
 from .result import Result, Status
 from .student import progress, selfcheck
 from .student.latest import Files, few_prints, latest_files, remedy, your_code
@@ -49,15 +49,12 @@ def check(*parts: str) -> None:
         if not result.checks:
             raise UserError(text.verdict(result))
         words, html = [], []
-        part_texts = text.parts(result)
-        for name, table in tables.parts(result).items():
-            words.append(part_texts[name])
-            html.append(table)
+        for name, groups in feedback.by_part(result).items():
             remarks = [] if name in course.parts else [PRACTICE]
-            if any(check.status == "failed" for check in result.by_part()[name]):
+            if any(group.cause for group in groups):
                 remarks.append(f'To follow it on small numbers, run debug("{name}") in a new cell.')
-            words += remarks
-            html += map(tables.verbatim, remarks)
+            words += [text.part(result, groups), *remarks]
+            html += [tables.part(result, groups), *map(tables.verbatim, remarks)]
         _display(text.paragraphs(words), "".join(html))
 
 

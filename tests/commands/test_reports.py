@@ -11,9 +11,10 @@ from normlab import sandbox
 from normlab.course import Course
 from normlab.course.final import FinalGrade, Lateness, QuestionGrade
 from normlab.judge import Judge
-from normlab.reports import gradescope, lessons, markup, tables, text
+from normlab.reports import feedback, gradescope, lessons, markup, tables, text
+from normlab.reports.breakdown import Breakdown
 from normlab.reports.class_summary import Summary
-from normlab.reports.losses import losses, runs
+from normlab.reports.losses import losses
 from normlab.reports.student import Reports
 from normlab.result import CheckResult, Result, Suspect, Where
 from normlab.sandbox.limits import Limits
@@ -156,10 +157,9 @@ def test_what_the_code_prints_is_never_taken_for_a_hint_or_a_line():
         check("a", evidence="Off.", inputs=["f(1)"], printed=printed, **SLIP),
         *(check(part, part=part, evidence="Off.", printed=printed) for part in ("one", "two")),
     )
-    found = losses(result)
-    (run,) = runs(result, found)["batchnorm_backward"]
-    assert len(found) == 3 and run.diagnoses == [DIAGNOSIS]
-    assert run.evidence == [f"Off.\nTried: f(1)\nYour code printed:\n{printed}"]
+    (group,) = feedback.by_part(result)["batchnorm_backward"]
+    assert len(losses(result)) == 3 and group.hints == [DIAGNOSIS]
+    assert group.evidence == f"Off.\nTried: f(1)\nYour code printed:\n{printed}"
 
 
 def test_one_crash_is_one_loss_whatever_its_words():
@@ -199,9 +199,10 @@ def test_points_that_wait_on_a_crash_are_shown_apart_with_its_line(reports):
 
 def test_neighbouring_checks_share_one_explanation():
     result = result_of(*(check(id, "todo", evidence="Not written.") for id in "ab"))
-    for parts in text.parts(result), tables.parts(result):
-        assert parts["batchnorm_backward"].count("Not written.") == 1
-        assert parts["batchnorm_backward"].count("TODO") == 2
+    (groups,) = feedback.by_part(result).values()
+    for shown in text.part(result, groups), tables.part(result, groups):
+        assert shown.count("Not written.") == 1
+        assert shown.count("TODO") == 2
 
 
 def test_a_report_opens_with_the_final_grade_and_every_loss(reports):
@@ -217,7 +218,7 @@ def test_a_report_opens_with_the_final_grade_and_every_loss(reports):
         late=Lateness(2, 1, 11),
         comment="See me.",
     )
-    amounts = [line.amount for line in reports.account(ONE_SLIP, grade).deductions()]
+    amounts = [row.amount for row in Breakdown(ONE_SLIP, grade, EVERYTHING).deductions()]
     assert amounts == ["−20", "−2.5", "−11", "−2"]
     files = reports.files(ONE_SLIP, grade)
     for shown in renderings(files):
@@ -242,16 +243,17 @@ def test_one_students_pass_is_reused_only_for_an_equal_one(reports):
         assert (b"own note" in notebook) == (result is noted)
 
 
-def test_an_override_replaces_the_losses_in_the_code(reports):
-    account = reports.account(ONE_SLIP, replace(code_only(ONE_SLIP), override=95, total=95))
-    assert [line.amount for line in account.deductions()] == ["−5"]
-    (code,) = account.terms()
+def test_an_override_replaces_the_losses_in_the_code():
+    breakdown = Breakdown(ONE_SLIP, replace(code_only(ONE_SLIP), override=95, total=95), EVERYTHING)
+    assert [row.amount for row in breakdown.deductions()] == ["−5"]
+    (code,) = breakdown.terms()
     assert code.amount == "95/100" and "The autograder gave 80." in code.reason
 
 
-def test_a_total_that_stops_at_zero_still_adds_up(reports):
-    account = reports.account(ONE_SLIP, replace(code_only(ONE_SLIP), adjustment=-90, total=0))
-    assert [line.amount for line in account.terms()] == ["80/100", "−90", "+10"]
+def test_a_total_that_stops_at_zero_still_adds_up():
+    grade = replace(code_only(ONE_SLIP), adjustment=-90, total=0)
+    breakdown = Breakdown(ONE_SLIP, grade, EVERYTHING)
+    assert [row.amount for row in breakdown.terms()] == ["80/100", "−90", "+10"]
 
 
 def test_a_student_without_a_score_is_told_why_and_shown_no_zero(reports):

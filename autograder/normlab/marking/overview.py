@@ -12,6 +12,7 @@ from ..errors import UserError
 from ..record.marks import possible
 from ..record.store import Record
 from ..record.totals import Row, listing, waiting
+from ..reports.class_report import about_the_code
 from ..reports.class_summary import Summary
 from ..submission import Submission
 from . import answers, web
@@ -102,7 +103,8 @@ def students() -> ResponseReturnValue:
 
 @views.get("/results")
 def results() -> ResponseReturnValue:
-    return web.render("results.html", summary=_cache().summary)
+    summary = _cache().summary
+    return web.render("results.html", summary=summary, sections=about_the_code(summary))
 
 
 @views.get("/similar")

@@ -8,12 +8,11 @@ from flask.typing import ResponseReturnValue
 
 from ..classroom import replay
 from ..classroom.publish import reported
-from ..course.questions import questions
 from ..record import dropping, marks, rubric
 from ..record.aliases import Aliases
 from ..record.store.attempts import Attempt
 from ..record.totals import final_grade
-from ..reports.account import Account
+from ..reports.breakdown import Breakdown
 from ..reports.losses import Loss
 from ..reports.student import Reports
 from ..submission import Submission
@@ -37,11 +36,10 @@ def _attempts(id: str) -> tuple[list[Attempt], Attempt]:
     return attempts, next((each for each in attempts if each.id == asked), None) or abort(404)
 
 
-def _account(id: str, attempt: int | None = None) -> Account:
+def _breakdown(id: str, attempt: int | None = None) -> Breakdown:
     record = web.record()
-    asked = questions(record.course.kit.notebooks)
     grade = final_grade(record, id)
-    return Account(reported(record.result(id, attempt), grade), grade, asked)
+    return Breakdown(reported(record.result(id, attempt), grade), grade, record.course)
 
 
 @views.get("")
@@ -52,7 +50,7 @@ def show(id: str) -> ResponseReturnValue:
     with record.reading():
         attempts, attempt = _attempts(id)
         student = record.student(id)
-        account, shown = _account(id), _account(id, attempt.id)
+        breakdown, shown = _breakdown(id), _breakdown(id, attempt.id)
         code = record.code(attempt.id)
         slots, history = marks.slots(record, id), record.marks(id)
         items = {item.id: item for q in record.course.questions for item in rubric.items(record, q)}
@@ -65,7 +63,7 @@ def show(id: str) -> ResponseReturnValue:
     return web.render(
         "student.html",
         student=student,
-        account=account,
+        breakdown=breakdown,
         shown=shown,
         attempts=attempts,
         attempt=attempt,
@@ -124,14 +122,14 @@ def restore(id: str) -> ResponseReturnValue:
 def report(id: str) -> ResponseReturnValue:
     """What the student will be sent, as it stands now."""
     _attempts(id)
-    page = Reports(web.record().course, html=True).page(_account(id))
+    page = Reports(web.record().course, html=True).page(_breakdown(id))
     return page, {"Content-Security-Policy": REPORT_POLICY}
 
 
 @views.post("/replay")
 def run_again(id: str) -> ResponseReturnValue:
-    _, attempt = _attempts(id)
+    record, (_, attempt) = web.record(), _attempts(id)
     with _one_replay:
-        replayed = replay.replay(web.record(), id, attempt.id)
-    account = Account(replayed.result, final_grade(web.record(), id), {})
-    return web.render("replay.html", id=id, attempt=attempt, replayed=replayed, account=account)
+        replayed = replay.replay(record, id, attempt.id)
+    breakdown = Breakdown(replayed.result, final_grade(record, id), record.course)
+    return web.render("replay.html", id=id, attempt=attempt, replayed=replayed, breakdown=breakdown)

@@ -7,15 +7,14 @@ from dataclasses import dataclass, field
 
 from ..result import Result, points
 from . import text
-from .losses import Loss, charged, losses
+from .losses import Loss, losses, without_bonus
 
-# A part's outcome is the first of these that one of its checks has.
+# A part's outcome is the first of these statuses that any of its checks has.
 OUTCOMES = {"failed": "Wrong", "todo": "Not written", "blocked": "Waiting", "passed": "Right"}
-TO_RETEACH = 3
 
 
 @dataclass
-class Trouble:
+class Problem:
     """A named mistake, or a failure without a name, and the students who have it."""
 
     what: str
@@ -29,8 +28,8 @@ class Trouble:
 
 
 @dataclass(frozen=True)
-class Part:
-    """How many students had each of the OUTCOMES."""
+class PartOutcomes:
+    """How many students had each of the OUTCOMES in one part."""
 
     title: str
     outcomes: Counter[str]
@@ -40,18 +39,18 @@ class Summary:
     """Made in one pass over the results. It is about the code alone, so marks do not change it.
 
     Attributes:
-        biggest_loss: its reason, by student.
-        remarks: the students that each remark was made of.
+        biggest_loss: by student, the reason for the loss that cost them most.
+        remarks: by remark, the students that it is about.
     """
 
     def __init__(self, results: Iterable[Result], max_score: float) -> None:
         self.max_score = max_score
         self.scores: list[float] = []
-        self.parts: dict[str, Part] = {}
+        self.parts: dict[str, PartOutcomes] = {}
         self.biggest_loss: dict[str, str] = {}
         self.remarks: dict[str, list[str]] = defaultdict(list)
-        self._mistakes: dict[str, Trouble] = {}
-        self._unexplained: dict[tuple[str, str], Trouble] = {}
+        self._mistakes: dict[str, Problem] = {}
+        self._unexplained: dict[tuple[str, str], Problem] = {}
         for result in results:
             self._add(result)
 
@@ -62,32 +61,32 @@ class Summary:
             return
         self.scores.append(result.score)
         for name, checks in result.by_part().items():
-            part = self.parts.setdefault(name, Part(text.title(result, name), Counter()))
+            part = self.parts.setdefault(name, PartOutcomes(text.title(result, name), Counter()))
             statuses = {check.status for check in checks}
             part.outcomes[next(status for status in OUTCOMES if status in statuses)] += 1
         found = losses(result)
-        if lost := charged(result, found):
+        if lost := without_bonus(result, found):
             self.biggest_loss[result.student] = max(lost, key=lambda loss: loss.points).reason
         for loss in found:
             if loss.first.status == "failed":
-                troubles = self._troubles(loss)
-                for trouble in troubles:
-                    trouble.students[result.student] = None
-                    trouble.parts[text.title(result, loss.first.part)] = None
-                    trouble.points_lost += loss.points / len(troubles)
+                problems = self._problems(loss)
+                for problem in problems:
+                    problem.students[result.student] = None
+                    problem.parts[text.title(result, loss.first.part)] = None
+                    problem.points_lost += loss.points / len(problems)
 
-    def _troubles(self, loss: Loss) -> list[Trouble]:
+    def _problems(self, loss: Loss) -> list[Problem]:
         """Mistakes that fail the same checks together share the cost."""
         if loss.mistakes:
             named = loss.mistakes.items()
-            return [self._mistakes.setdefault(id, Trouble(summary)) for id, summary in named]
+            return [self._mistakes.setdefault(id, Problem(summary)) for id, summary in named]
         if loss.first.error:
             key = "", f"the code stops with {loss.first.error}"
         elif loss.first.stopped:
             key = "", "the code hangs, or ends its process"
         else:
             key = loss.first.part, loss.first.title
-        return [self._unexplained.setdefault(key, Trouble(key[1]))]
+        return [self._unexplained.setdefault(key, Problem(key[1]))]
 
     @property
     def median(self) -> float:
@@ -98,28 +97,12 @@ class Summary:
         return points(statistics.fmean(self.scores))
 
     @property
-    def mistakes(self) -> list[Trouble]:
+    def mistakes(self) -> list[Problem]:
         return _commonest_first(self._mistakes.values())
 
     @property
-    def unexplained(self) -> list[Trouble]:
+    def unexplained(self) -> list[Problem]:
         return _commonest_first(self._unexplained.values())
-
-    @property
-    def to_reteach(self) -> list[Trouble]:
-        return self.mistakes[:TO_RETEACH]
-
-    @property
-    def hardest(self) -> Part | None:
-        """The part that fewest have right. None if everyone has everything right."""
-        missed = (p for p in self.parts.values() if p.outcomes["passed"] < len(self.scores))
-        return min(missed, key=lambda part: part.outcomes["passed"], default=None)
-
-    @property
-    def setbacks(self) -> dict[str, str]:
-        """The outcomes that somebody had, apart from being right."""
-        seen = sum((part.outcomes for part in self.parts.values()), Counter[str]())
-        return {name: label for name, label in OUTCOMES.items() if name != "passed" and seen[name]}
 
     @property
     def bands(self) -> dict[str, int]:
@@ -137,5 +120,5 @@ class Summary:
         return f"{min(max(percent, 1), 99) if 0 < count < len(self.scores) else percent}%"
 
 
-def _commonest_first(troubles: Iterable[Trouble]) -> list[Trouble]:
-    return sorted(troubles, key=lambda trouble: (-len(trouble.students), -trouble.points_lost))
+def _commonest_first(problems: Iterable[Problem]) -> list[Problem]:
+    return sorted(problems, key=lambda problem: (-len(problem.students), -problem.points_lost))

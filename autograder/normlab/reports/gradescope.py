@@ -5,8 +5,7 @@ from typing import Any
 
 from ..course import Course
 from ..result import Result
-from . import text
-from .losses import losses, runs
+from . import feedback, text
 
 HIDDEN = "Your submission was graded. You will see the results after the deadline."
 USED = "attempts_used"  # in extra_data, where the next submission reads it
@@ -45,13 +44,13 @@ def results(result: Result, hide: bool = False) -> dict[str, Any]:
 
 
 def counting(results: dict[str, Any], used: int, limit: int) -> dict[str, Any]:
-    """The results, with how many attempts have gone."""
+    """The results, with the number of attempts that the student has used."""
     output = text.paragraphs([results["output"], f"Attempts used: {used} of {limit}."])
     return results | {"output": output, "extra_data": {USED: used}}
 
 
 def past_the_limit(course: Course, best: float) -> dict[str, Any]:
-    """Gradescope counts the latest submission, so one that is not graded keeps the best score."""
+    """Gradescope counts the latest submission, so an ungraded submission keeps the best score."""
     test = {"name": "Your best score so far", "score": best, "max_score": course.max_score}
     # Gradescope shows no total while any test is out of sight.
     if any(check.hidden for name in course.parts for check in course.kit.parts[name].checks):
@@ -63,12 +62,12 @@ def past_the_limit(course: Course, best: float) -> dict[str, Any]:
 
 
 def _tests(result: Result) -> Iterator[dict[str, Any]]:
-    """Gradescope gives each check a box of its own, so the first of a run has the explanation."""
-    for part, part_runs in runs(result, losses(result)).items():
-        for run in part_runs:
-            again = text.run_again(run.checks, text.STUDENT_COMMAND)
-            output = text.paragraphs([text.explain(run), again])
-            for check in run.checks:
+    """Gradescope gives each check a box of its own, so only a group's first is explained."""
+    for part, groups in feedback.by_part(result).items():
+        for group in groups:
+            again = text.run_again(group.checks, text.STUDENT_COMMAND)
+            output = text.paragraphs([text.explain(group), again])
+            for check in group.checks:
                 yield {
                     "name": f"{text.title(result, part)}: {check.title}",
                     "score": check.score,
@@ -81,5 +80,5 @@ def _tests(result: Result) -> Iterator[dict[str, Any]]:
                         "mistake": check.mistake,
                     },
                 } | ({"visibility": "after_published"} if check.hidden else {})
-                if check.status == "failed" and (loss := run.loss or run.repeats):
-                    output = text.same_cause(loss)
+                if group.cause:
+                    output = text.same_cause(group.cause)

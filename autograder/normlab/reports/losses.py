@@ -1,7 +1,6 @@
 """Group a result's lost points by their cause, so that every report explains each cause once."""
 
-from dataclasses import dataclass, field, replace
-from itertools import groupby
+from dataclasses import dataclass, field
 
 from ..result import CheckResult, Result, Suspect, Where, points
 
@@ -13,13 +12,13 @@ class Loss:
     """One cause, such as a faulty line or an unwritten function, and the checks that it cost.
 
     Attributes:
-        checks: those that show the cause.
-        knock_on: those that it blocked, and those that passed but earn less because of it.
+        checks: the checks that show the cause.
+        dependants: the checks that the cause blocked, or that passed but earn less because of it.
         waits_on: the line of a crash in another part, if these checks only wait on that.
     """
 
     checks: list[CheckResult]
-    knock_on: list[CheckResult] = field(default_factory=list)
+    dependants: list[CheckResult] = field(default_factory=list)
     waits_on: Where | None = None
 
     @property
@@ -28,7 +27,7 @@ class Loss:
 
     @property
     def every_check(self) -> list[CheckResult]:
-        return self.checks + self.knock_on
+        return self.checks + self.dependants
 
     @property
     def located(self) -> CheckResult:
@@ -41,7 +40,7 @@ class Loss:
 
     @property
     def suspects(self) -> list[Suspect]:
-        """The faulty statement, or else those that fit the evidence equally."""
+        """The faulty statement, or else the few that fit the evidence equally."""
         located = self.located
         return [Suspect(located.where, located.excerpt)] if located.where else located.suspects
 
@@ -73,6 +72,7 @@ class Loss:
         return self.first.evidence.partition("\n")[0] or self.first.title
 
     def explains(self, check: CheckResult) -> bool:
+        """Whether another check has this cause too. The surest sign that both have decides."""
         if self.waits_on or check.status != self.first.status:
             return False
         if check.where and self.where:
@@ -90,7 +90,7 @@ class Loss:
 
 
 def losses(result: Result) -> list[Loss]:
-    """Every check that did not pass, or earned less than its points, is in exactly one of these."""
+    """Every check that did not pass, or earned less than its points, is in exactly one loss."""
     found: list[Loss] = []
     for check in result.checks:
         if check.status not in ("passed", "blocked"):
@@ -105,13 +105,13 @@ def losses(result: Result) -> list[Loss]:
             check.status == "passed" and check.score < check.max_score
         ):
             if cause := _cause(check, found):
-                cause.knock_on.append(check)
+                cause.dependants.append(check)
             else:
                 _add(check, found)
     return found
 
 
-def charged(result: Result, found: list[Loss]) -> list[Loss]:
+def without_bonus(result: Result, found: list[Loss]) -> list[Loss]:
     """The losses that keep work from full marks. A bonus that was not earned is no loss."""
     return [loss for loss in found if any(c.part not in result.bonus for c in loss.every_check)]
 
@@ -124,75 +124,10 @@ def _add(check: CheckResult, found: list[Loss]) -> None:
 
 
 def _cause(check: CheckResult, found: list[Loss]) -> Loss | None:
-    """The loss that has the check which this one waits for, or else the first in its own part."""
+    """The loss that has the check's blocker, or else the first loss in the check's own part."""
     for loss in found:
         if any(other.id == check.blocked_by for other in loss.every_check):
             return loss
     return next(
         (loss for loss in found if any(c.part == check.part for c in loss.every_check)), None
     )
-
-
-@dataclass
-class Run:
-    """Neighbouring checks of one part, and what a report says under the last of them.
-
-    Attributes:
-        loss: the cause, where this run is the one that explains it.
-        repeats: the cause, where an earlier run has explained it.
-        evidence: paragraphs on what is wrong, with the inputs and what the code printed.
-        diagnoses: a paragraph for each named mistake, with its hint.
-    """
-
-    checks: list[CheckResult]
-    loss: Loss | None = None
-    repeats: Loss | None = None
-    evidence: list[str] = field(default_factory=list)
-    diagnoses: list[str] = field(default_factory=list)
-
-    @property
-    def notes(self) -> list[str]:
-        return list(dict.fromkeys(note for check in self.checks for note in check.notes))
-
-
-def runs(result: Result, found: list[Loss]) -> dict[str, list[Run]]:
-    """The checks of each part, in their order, given the result's losses."""
-    causes = {id(check): loss for loss in found for check in loss.checks}
-    knock_on = {id(check) for loss in found for check in loss.knock_on}
-
-    def shared(check: CheckResult) -> object:
-        return causes.get(id(check)) or (check.status, check.evidence, check.notes)
-
-    def run(checks: list[CheckResult]) -> Run:
-        first = checks[0]
-        loss = causes.get(id(first))
-        if loss and loss.waits_on:
-            words = (
-                f"These points are waiting on the crash in {loss.waits_on.file}, line"
-                f" {loss.waits_on.line}, which is charged to another part. Mend that line first."
-            )
-            return Run(checks, evidence=[words])
-        if loss and first.status == "failed":
-            return _explained(checks, loss) if first is loss.first else Run(checks, repeats=loss)
-        if id(first) in knock_on:  # Past its first line, its evidence repeats that of its cause.
-            return Run(checks, evidence=first.evidence.splitlines()[:1])
-        own = loss if loss and first is loss.first else None
-        return Run(checks, own, None, _evidence(first), list(first.hints.values()))
-
-    return {
-        part: [run(list(checks)) for _, checks in groupby(all_checks, shared)]
-        for part, all_checks in result.by_part().items()
-    }
-
-
-def _explained(checks: list[CheckResult], loss: Loss) -> Run:
-    # An earlier release kept each hint inside its check's evidence, and only the first is shown.
-    others = loss.mistakes.items() - loss.first.mistakes.items()
-    diagnoses = {id: f"Known mistake: {summary}." for id, summary in sorted(others)}
-    hints = {id: hint for check in loss.checks for id, hint in check.hints.items()}
-    paragraphs = [hints.get(id) or diagnoses.get(id) for id in loss.mistakes]
-    return Run(checks, loss, None, _evidence(loss.first), list(filter(None, paragraphs)))
-
-
-def _evidence(check: CheckResult) -> list[str]:
-    return list(filter(None, [replace(check, hints={}).message]))

@@ -1,21 +1,27 @@
 """Markdown and LaTeX as HTML and MathML, which a browser draws without a script."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
 from html import escape, unescape
-from xml.etree.ElementTree import Element
+from typing import TYPE_CHECKING
 
-from markdown_it import MarkdownIt
-from markdown_it.rules_inline import StateInline
-from markdown_it.token import Token
 from markupsafe import Markup
-from mdit_py_plugins.amsmath import amsmath_plugin
-from mdit_py_plugins.dollarmath import dollarmath_plugin
+
+from .text import printable
+
+if TYPE_CHECKING:  # The parsers are slow to import, and many pages need none.
+    from xml.etree.ElementTree import Element
+
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
+    from markdown_it.token import Token
 
 MAX_FORMULA = 2000
 BRACKETED = re.compile(r"\\\((.+?)\\\)|\\\[(.+?)\\\]", re.DOTALL)
-# Prices are not formulas: a single dollar sign hugs its formula, and no digit follows the last.
+# Prices are not formulas: `$x$` has no space inside its dollar signs, and no digit outside them.
 IN_A_COMMENT = re.compile(
     rf"({BRACKETED.pattern}|\$\$(.+?)\$\$|(?<![\\\d])\$(?!\s)([^$\n]+?)(?<!\s)\$(?!\d))", re.DOTALL
 )
@@ -39,7 +45,7 @@ def student_html(markdown: str) -> Markup:
 
 def comment_html(comment: str) -> Markup:
     """A marker's words stay as they were typed, but for the formulas."""
-    html, done = [], 0
+    comment, html, done = printable(comment), [], 0
     for found in IN_A_COMMENT.finditer(comment):
         latex = next(filter(None, found.groups()[1:]))
         html += [escape(comment[done : found.start()]), formula(latex.strip(), block=False)]
@@ -55,6 +61,10 @@ def kit_html(markdown: str) -> Markup:
 
 @cache
 def _parser(trusted: bool) -> MarkdownIt:
+    from markdown_it import MarkdownIt
+    from mdit_py_plugins.amsmath import amsmath_plugin
+    from mdit_py_plugins.dollarmath import dollarmath_plugin
+
     parser = MarkdownIt("commonmark", {"html": trusted}).enable(["table", "strikethrough"])
     if not trusted:
         parser.disable(["link", "autolink", "image", "reference"])
@@ -81,7 +91,7 @@ def _bracketed_math(state: StateInline, silent: bool) -> bool:
 
 
 def _minor_heading(_: object, tokens: Sequence[Token], at: int, *__: object) -> str:
-    """The text goes under the page's own headings."""
+    """Every heading in the text ranks below the page's own headings."""
     return "<h4>" if tokens[at].nesting > 0 else "</h4>\n"
 
 

@@ -8,8 +8,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
 
-from ..result import points
-from . import tables, text
+from . import markup, tables, text
+from .breakdown import rubric_rows
 
 TEMPLATES = Path(__file__).with_name("templates")
 
@@ -26,9 +26,16 @@ def environment(*more_templates: Path) -> Environment:
         auto_reload=False,
     )
     templates.globals |= {"text": text, "inline": _inline, "digest": _digest}
-    templates.filters |= {"points": points, "signed": text.signed, "counted": text.counted}
-    templates.filters |= {"with_code": _with_code, "kit_html": _kit, "student_html": _student}
-    templates.filters["comment_html"] = _comment
+    templates.filters |= {
+        "points": text.number,
+        "signed": text.signed,
+        "counted": text.counted,
+        "rubric_rows": rubric_rows,
+        "with_code": _with_code,
+        "kit_html": markup.kit_html,
+        "student_html": markup.student_html,
+        "comment_html": markup.comment_html,
+    }
     return templates
 
 
@@ -44,24 +51,6 @@ def _printable(value: object) -> object:
     return text.printable(value) if type(value) is str else value
 
 
-def _kit(markdown: str) -> Markup:
-    from .markup import kit_html
-
-    return kit_html(markdown)
-
-
-def _student(markdown: str) -> Markup:
-    from .markup import student_html
-
-    return student_html(markdown)
-
-
-def _comment(words: str) -> Markup:
-    from .markup import comment_html
-
-    return comment_html(text.printable(words))
-
-
 def _with_code(words: str) -> Markup:
     return Markup(tables.with_code(words))
 
@@ -73,5 +62,5 @@ def _inline(name: str) -> Markup:
 
 @cache
 def _digest(name: str) -> str:
-    """By this, a content security policy allows one inline script and no other."""
+    """The hash by which a content security policy allows one inline script and no other."""
     return "sha256-" + base64.b64encode(hashlib.sha256(_inline(name).encode()).digest()).decode()

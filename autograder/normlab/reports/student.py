@@ -1,16 +1,16 @@
 """A student's report: the final grade and each loss, then every part with its lesson."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import cached_property
 from html import escape
 
 from ..course import Course
-from ..course.final import FinalGrade, QuestionGrade
-from ..course.questions import Cell, questions
+from ..course.final import FinalGrade
+from ..course.questions import Cell
 from ..result import CheckResult, Result
 from . import ipynb, lessons, tables, text
-from .account import Account, Line
+from .breakdown import Breakdown, BreakdownRow, rubric_rows
+from .feedback import CheckGroup
 
 
 class Reports:
@@ -18,115 +18,96 @@ class Reports:
 
     def __init__(self, course: Course, html: bool) -> None:
         self.course, self.html = course, html
-        self._passed: dict[str, tuple[list[CheckResult], Cell]] = {}
+        self._latest_pass: dict[str, tuple[list[CheckResult], Cell]] = {}
 
     def files(self, result: Result, grade: FinalGrade) -> dict[str, bytes]:
         """The report's files by name."""
-        account = self.account(result, grade)
-        files = {"report.ipynb": ipynb.dumps(self._cells(account))}
+        breakdown = Breakdown(result, grade, self.course)
+        files = {"report.ipynb": ipynb.dumps(self._cells(breakdown))}
         if self.html:
-            files["report.html"] = self.page(account)
+            files["report.html"] = self.page(breakdown)
         return files
 
-    def account(self, result: Result, grade: FinalGrade) -> Account:
-        return Account(result, grade, questions(self.course.kit.notebooks))
+    def page(self, breakdown: Breakdown) -> bytes:
+        from . import pages  # Jinja is slow to import, and a notebook does not need it.
 
-    def page(self, account: Account) -> bytes:
-        from . import pages
-
-        return pages.render(
-            "report.html", course=self.course, account=account, lessons=self._lessons
-        )
+        return pages.render("report.html", breakdown=breakdown, lessons=self._lessons)
 
     @cached_property
     def _lessons(self) -> dict[str, str]:
         every = lessons.by_part(self.course.kit.notebooks)
         return {part: lesson for part, lesson in every.items() if part in self.course.parts}
 
-    def _cells(self, account: Account) -> Iterator[Cell]:
-        result = account.result
+    def _cells(self, breakdown: Breakdown) -> Iterator[Cell]:
+        result = breakdown.result
         yield ipynb.prose(f"# {ipynb.escaped(self.course.title)}: your report")
-        yield _opening(account)
-        if not result.attention:
-            for part, cell in self._results(result).items():
-                heading = f"## {ipynb.escaped(text.title(result, part))}"
-                yield ipynb.prose(self._lessons.get(part, heading))
-                yield cell
-        if account.grade.questions:
+        yield _summary(breakdown)
+        for part, groups in breakdown.feedback.items():
+            heading = f"## {ipynb.escaped(text.title(result, part))}"
+            yield ipynb.prose(self._lessons.get(part, heading))
+            yield self._part(result, part, groups)
+        if breakdown.grade.questions:
             yield ipynb.prose("## Written answers")
-        for mark in account.grade.questions:
-            lines = list(_feedback(account, mark))
-            html = _target(f"question-{mark.question}", _table(lines))
-            yield ipynb.output(f"Mark: {mark.question}", html, _plain(lines))
+        for mark in breakdown.grade.questions:
+            amount = text.out_of(mark.points, mark.max_points)
+            comment = "Not marked yet." if mark.points is None else mark.comment
+            rows = [BreakdownRow(amount, breakdown.title(mark), comment=comment)]
+            rows += rubric_rows(mark)
+            html = _with_id(f"question-{mark.question}", _table(rows))
+            yield ipynb.output(f"Mark: {mark.question}", html, _plain(rows))
 
-    def _results(self, result: Result) -> dict[str, Cell]:
-        """A cell for each part. Most students pass a part alike, so the latest pass is kept."""
-        by_part, cells = result.by_part(), {}
-        for part, (checks, cell) in self._passed.items():
-            if by_part.get(part) == checks:
-                cells[part] = cell
-        rest = replace(result, checks=[check for check in result.checks if check.part not in cells])
-        plain = text.parts(rest, text.STUDENT_COMMAND)
-        for part, html in tables.parts(rest, text.STUDENT_COMMAND).items():
-            cells[part] = ipynb.output(
-                f"Results: {part}", _target(f"part-{part}", html), plain[part]
-            )
-            if all(check.status == "passed" for check in by_part[part]):
-                self._passed[part] = by_part[part], cells[part]
-        return {part: cells[part] for part in by_part}
+    def _part(self, result: Result, part: str, groups: list[CheckGroup]) -> Cell:
+        """Most students pass a part alike, so the cell of the latest pass is used again."""
+        checks = [check for group in groups for check in group.checks]
+        if (latest := self._latest_pass.get(part)) and latest[0] == checks:
+            return latest[1]
+        html = _with_id(f"part-{part}", tables.part(result, groups, text.STUDENT_COMMAND))
+        plain = text.part(result, groups, text.STUDENT_COMMAND)
+        cell = ipynb.output(f"Results: {part}", html, plain)
+        if all(check.status == "passed" for check in checks):
+            self._latest_pass[part] = checks, cell
+        return cell
 
 
-def _opening(account: Account) -> Cell:
-    grade = account.grade
-    remarks = [f"For {account.result.student}", *account.waiting_for]
+def _summary(breakdown: Breakdown) -> Cell:
+    grade, headline = breakdown.grade, "No final grade yet"
+    if grade.total is not None:
+        headline = f"Final grade: {text.number(grade.total)} out of {text.number(grade.max_total)}"
+    remarks = text.paragraphs([f"For {breakdown.result.student}", *breakdown.waiting_for])
     comment = grade.comment and f"Comment: {grade.comment}"
-    html = [f"<h2>{account.headline}</h2>", tables.verbatim(text.paragraphs(remarks))]
-    html.append(tables.comment(comment))
-    plain = [account.headline, *remarks, comment]
-    total = Line(text.out_of(grade.total, grade.max_total), "Total")
-    for heading, lines in (
-        ("Where points were lost", list(account.deductions())),
-        ("How it adds up", [*account.terms(), total]),
+    html = [f"<h2>{headline}</h2>", tables.verbatim(remarks), tables.comment(comment)]
+    plain = [headline, remarks, comment]
+    total = BreakdownRow(text.out_of(grade.total, grade.max_total), "Total")
+    for heading, rows in (
+        ("Where points were lost", list(breakdown.deductions())),
+        ("How it adds up", [*breakdown.terms(), total]),
     ):
-        if lines:
-            html += [f"<h3>{heading}</h3>", _table(lines)]
-            plain += [heading, _plain(lines)]
-    html.append(tables.verbatim(text.files(account.result)))
+        if rows:
+            html += [f"<h3>{heading}</h3>", _table(rows)]
+            plain += [heading, _plain(rows)]
+    html.append(tables.verbatim(text.files(breakdown.result)))
     return ipynb.output("Results: summary", "".join(html), text.printable(text.paragraphs(plain)))
 
 
-def _feedback(account: Account, mark: QuestionGrade) -> Iterator[Line]:
-    comment = "Not marked yet." if mark.points is None else mark.comment
-    yield Line(
-        text.out_of(mark.points, mark.max_points), account.question_title(mark), comment=comment
-    )
-    for change, words in mark.items:
-        yield Line(text.signed(change), "", comment=words)
-    for worth, words in mark.missed:
-        yield Line(text.out_of(0, worth), "", comment=f"Not met: {words}")
+def _with_id(id: str, html: str) -> str:
+    return f'<div id="{escape(id)}">{html}</div>'
 
 
-def _target(anchor: str, html: str) -> str:
-    return f'<div id="{escape(anchor)}">{html}</div>'
+def _table(rows: Iterable[BreakdownRow]) -> str:
+    cells = []
+    for row in rows:
+        label = escape(row.label)
+        if row.anchor:
+            label = f'<a href="#{escape(row.anchor)}">{label}</a>'
+        detail = tables.sentence(_detail(row)) + tables.comment(row.comment)
+        cells.append([f"<b>{row.amount}</b>", label + detail])
+    return tables.table(cells)
 
 
-def _table(lines: Iterable[Line]) -> str:
-    rows = []
-    for line in lines:
-        label = escape(line.label)
-        if line.anchor:
-            label = f'<a href="#{escape(line.anchor)}">{label}</a>'
-        detail = tables.sentence(_detail(line)) + tables.comment(line.comment)
-        rows.append([f"<b>{line.amount}</b>", label + detail])
-    return tables.table(rows)
+def _plain(rows: Iterable[BreakdownRow]) -> str:
+    lines = (f"{row.amount:>11}  {row.label}  {_detail(row)}{row.comment}".rstrip() for row in rows)
+    return text.printable("\n".join(lines))
 
 
-def _plain(lines: Iterable[Line]) -> str:
-    rows = (
-        f"{line.amount:>11}  {line.label}  {_detail(line)}{line.comment}".rstrip() for line in lines
-    )
-    return text.printable("\n".join(rows))
-
-
-def _detail(line: Line) -> str:
-    return f"{line.place}: {line.reason}" if line.place else line.reason
+def _detail(row: BreakdownRow) -> str:
+    return f"{row.place}: {row.reason}" if row.place else row.reason

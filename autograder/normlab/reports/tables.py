@@ -4,12 +4,12 @@ Whatever a student wrote goes escaped inside <pre> or <code>, where no viewer lo
 """
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from html import escape
 
 from ..result import CheckResult, Result, Suspect
-from . import text
-from .losses import Run, losses, runs
+from . import feedback, text
+from .feedback import CheckGroup
 
 COLOURS = {
     "passed": "#1a7f37",
@@ -20,32 +20,35 @@ COLOURS = {
 }
 # These backgrounds are translucent, to suit light and dark themes alike.
 FAULTY = "background-color:rgba(230,50,60,0.22)"
-DIAGNOSIS = "background-color:rgba(240,180,20,0.2);padding:6px 8px"
+HINT = "background-color:rgba(240,180,20,0.2);padding:6px 8px"
 CELL = '<td style="text-align:left;vertical-align:top">'
 PRE = "white-space:pre-wrap;word-break:normal;margin:8px 0;background-color:transparent"
 
 
-def parts(result: Result, command: str = "") -> dict[str, str]:
-    """Each part's checks under its title."""
-    tables, by_part = {}, result.by_part()
-    for name, part_runs in runs(result, losses(result)).items():
-        title = escape(text.title(result, name))
-        rows = [["", f"<b>{text.tally(by_part[name])}</b>", f"<b>{title}</b>"]]
-        for run in part_runs:
-            rows += [[_badge(c), text.tally([c]), escape(c.title)] for c in run.checks]
-            rows[-1][-1] += _explain(run)
-        closing = [text.withheld(result, name), text.run_again(by_part[name], command)]
-        tables[name] = table(rows) + verbatim(text.paragraphs(closing))
-    return tables
+def parts(result: Result) -> dict[str, str]:
+    return {name: part(result, groups) for name, groups in feedback.by_part(result).items()}
 
 
-def _explain(run: Run) -> str:
-    html = [verbatim(text.same_cause(run.repeats))] if run.repeats else []
-    if run.loss:
-        html += [*map(_excerpt, run.loss.suspects), sentence(run.loss.located.finding)]
-    html += [f'<p style="{DIAGNOSIS}"><b>{with_code(words)}</b></p>' for words in run.diagnoses]
-    html += [verbatim(paragraph) for paragraph in run.evidence]
-    return "".join([*html, *(verbatim(f"Note: {note}") for note in run.notes)])
+def part(result: Result, groups: list[CheckGroup], command: str = "") -> str:
+    """One part's checks under its title."""
+    checks = [check for group in groups for check in group.checks]
+    name = checks[0].part
+    rows = [["", f"<b>{text.tally(checks)}</b>", f"<b>{escape(text.title(result, name))}</b>"]]
+    for group in groups:
+        rows += [
+            [_badge(check), text.out_of(check.score, check.max_score), escape(check.title)]
+            for check in group.checks
+        ]
+        rows[-1][-1] += _explain(group)
+    closing = [text.withheld(result, name), text.run_again(checks, command)]
+    return table(rows) + verbatim(text.paragraphs(closing))
+
+
+def _explain(group: CheckGroup) -> str:
+    html = [verbatim(text.same_cause(group.cause))] if group.cause and group.is_repeat else []
+    html += [*map(_excerpt, group.suspects), sentence(group.finding)]
+    html += [f'<p style="{HINT}"><b>{with_code(hint)}</b></p>' for hint in group.hints]
+    return "".join([*html, *map(verbatim, [group.evidence, *group.notes])])
 
 
 def _excerpt(suspect: Suspect) -> str:
@@ -80,7 +83,7 @@ def comment(words: str) -> str:
     return f'<p dir="auto" style="{style}">{escape(text.printable(words))}</p>' if words else ""
 
 
-def table(rows: Iterable[Sequence[str]]) -> str:
+def table(rows: Iterable[Iterable[str]]) -> str:
     """The cells are HTML already."""
     body = "".join(f"<tr>{CELL}{f'</td>{CELL}'.join(cells)}</td></tr>\n" for cells in rows)
     return f'<table style="table-layout:auto;margin-left:0">\n{body}</table>'

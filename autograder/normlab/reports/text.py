@@ -4,17 +4,19 @@ import os
 import re
 import shlex
 from collections.abc import Callable, Iterable, Sequence
-from textwrap import dedent, fill, indent
+from textwrap import TextWrapper, dedent, indent
 
 from ..result import CheckResult, Result, Suspect, Where, points
-from .losses import Loss, Run, charged, losses, runs
+from . import feedback
+from .feedback import CheckGroup
+from .losses import Loss, losses, without_bonus
 
 LABELS = {"passed": "PASS", "failed": "FAIL", "todo": "TODO", "blocked": "WAIT", "error": "ERROR"}
 COLOURS = {"passed": "32", "failed": "31", "todo": "33", "blocked": "33", "error": "35"}
 BOLD, FAINT, FAULTY = "1", "2", "1;31"
 MARGIN = " " * 9
 STUDENT_COMMAND = "python -m normlab check"
-CONTROL = re.compile(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]")
+CONTROL = r"[\x00-\x09\x0b-\x1f\x7f-\x9f\u202d\u202e\ud800-\udfff]"
 
 Paint = Callable[[str, str], str]
 
@@ -29,7 +31,9 @@ def coloured(text: str, style: str) -> str:
 
 def printable(text: str) -> str:
     """Spell out what could drive a terminal or reverse a line. All that prose needs stays."""
-    return CONTROL.sub(lambda found: ascii(found[0])[1:-1], text.expandtabs())
+    if text.replace("\n", "").isprintable():
+        return text
+    return re.sub(CONTROL, lambda found: ascii(found[0])[1:-1], text.expandtabs())
 
 
 def spelt_out(code: str) -> str:
@@ -51,15 +55,19 @@ def counted(count: float, noun: str) -> str:
     return f"{count} {noun}" if count == 1 else f"{count} {noun}s"
 
 
+def number(amount: float | None) -> str:
+    """Points that are not known yet are a dash."""
+    return "\N{EN DASH}" if amount is None else str(points(amount))
+
+
 def signed(change: float) -> str:
     """Such as +2 or −0.5."""
     return f"{points(change):+}".replace("-", "\N{MINUS SIGN}") if change else "0"
 
 
 def out_of(earned: float | None, possible: float) -> str:
-    """Such as 7.5/10. Points that are not known yet are a dash."""
-    shown = "\N{EN DASH}" if earned is None else points(earned)
-    return f"{shown}/{points(possible)}"
+    """Such as 7.5/10."""
+    return f"{number(earned)}/{number(possible)}"
 
 
 def tally(checks: Sequence[CheckResult]) -> str:
@@ -125,9 +133,9 @@ def excerpt(suspect: Suspect) -> list[tuple[str, bool]]:
     digits = len(str(suspect.excerpt[-1][0]))
     code = dedent("\n".join(spelt_out(line) for _, line in suspect.excerpt)).split("\n")
     lines = []
-    for (number, _), line in zip(suspect.excerpt, code, strict=False):
-        faulty = suspect.where.line <= number <= suspect.where.end_line
-        lines.append((f"{'>' if faulty else ' '} {number:{digits}} | {line}".rstrip(), faulty))
+    for (at, _), line in zip(suspect.excerpt, code, strict=False):
+        faulty = suspect.where.line <= at <= suspect.where.end_line
+        lines.append((f"{'>' if faulty else ' '} {at:{digits}} | {line}".rstrip(), faulty))
     return lines
 
 
@@ -137,29 +145,27 @@ def same_cause(loss: Loss) -> str:
     return f'Same cause as above, under "{loss.first.title}".'
 
 
-def explain(run: Run, paint: Paint = plain, width: int = 0) -> str:
+def explain(group: CheckGroup, paint: Paint = plain, width: int = 0) -> str:
     """The line, what goes wrong on it, the named mistakes, and then the evidence."""
-
-    def prose(words: str, style: str = "") -> str:
-        wrapped = _wrapped(printable(words), width)
-        return paint(wrapped, style) if style else wrapped
-
-    texts = [prose(same_cause(run.repeats))] if run.repeats else []
-    if run.loss:
-        lines = []
-        for each in run.loss.suspects:
-            lines.append(paint(place(each.where), BOLD))
-            lines += [paint(line, FAULTY if faulty else FAINT) for line, faulty in excerpt(each)]
-        texts += ["\n".join(lines), prose(run.loss.located.finding)]
-    texts += [prose(diagnosis, BOLD) for diagnosis in run.diagnoses]
-    texts += [prose(paragraph) for paragraph in run.evidence]
-    return paragraphs([*texts, *(prose(f"Note: {note}") for note in run.notes)])
+    code = []
+    for suspect in group.suspects:
+        code.append(paint(place(suspect.where), BOLD))
+        code += [paint(line, FAULTY if faulty else FAINT) for line, faulty in excerpt(suspect)]
+    return paragraphs(
+        [
+            _wrapped(same_cause(group.cause), width) if group.cause and group.is_repeat else "",
+            "\n".join(code),
+            _wrapped(group.finding, width),
+            *(paint(_wrapped(hint, width), BOLD) for hint in group.hints),
+            *(_wrapped(words, width) for words in [group.evidence, *group.notes]),
+        ]
+    )
 
 
 def explanation(check: CheckResult) -> str:
     """All that there is to say of one check, for where it is shown alone."""
-    alone = Result("", check.max_score, [check])
-    return explain(runs(alone, losses(alone))[check.part][0])
+    (group,) = feedback.by_part(Result("", check.max_score, [check]))[check.part]
+    return explain(group)
 
 
 def run_again(checks: Sequence[CheckResult], command: str) -> str:
@@ -168,41 +174,38 @@ def run_again(checks: Sequence[CheckResult], command: str) -> str:
     return f"Run again: {command} --part {checks[0].part}" if failed and command else ""
 
 
-def parts(
-    result: Result, command: str = "", paint: Paint = plain, width: int = 0
-) -> dict[str, str]:
-    """Each part's checks under its title. With a width, explanations are wrapped to it."""
-    texts, by_part = {}, result.by_part()
-    for name, part_runs in runs(result, losses(result)).items():
-        lines = [paint(f"{title(result, name)} ({name})  {tally(by_part[name])}", BOLD)]
-        for run in part_runs:
-            for check in run.checks:
-                label = paint(f"{LABELS[check.status]:5}", COLOURS[check.status])
-                lines.append(f"  {label}  {out_of(check.score, check.max_score):>9}  {check.title}")
-            if words := explain(run, paint, width - len(MARGIN)):
-                lines.append(indent(words, MARGIN) + "\n")
-        closing = filter(None, [withheld(result, name), run_again(by_part[name], command)])
-        lines.append(indent("\n".join(closing), "  "))
-        texts[name] = "\n".join(lines).rstrip()
-    return texts
+def part(
+    result: Result,
+    groups: list[CheckGroup],
+    command: str = "",
+    paint: Paint = plain,
+    width: int = 0,
+) -> str:
+    """One part's checks under its title. With a width, explanations are wrapped to it."""
+    checks = [check for group in groups for check in group.checks]
+    name = checks[0].part
+    lines = [paint(f"{title(result, name)} ({name})  {tally(checks)}", BOLD)]
+    for group in groups:
+        for check in group.checks:
+            label = paint(f"{LABELS[check.status]:5}", COLOURS[check.status])
+            lines.append(f"  {label}  {out_of(check.score, check.max_score):>9}  {check.title}")
+        if words := explain(group, paint, width - len(MARGIN)):
+            lines.append(indent(words, MARGIN) + "\n")
+    lines += [
+        f"  {words}" for words in (withheld(result, name), run_again(checks, command)) if words
+    ]
+    return "\n".join(lines).rstrip()
 
 
 def _wrapped(text: str, width: int) -> str:
-    """Break long lines between words. Each keeps its indent."""
+    """Make a text printable, and break its long lines between words. Each keeps its indent."""
     if width <= 0:
-        return text
+        return printable(text)
+    wrapper = TextWrapper(width, break_long_words=False, break_on_hyphens=False)
     lines = []
-    for line in text.split("\n"):
-        margin = line.removesuffix(line.lstrip())
-        lines.append(
-            fill(
-                line,
-                width,
-                subsequent_indent=margin,
-                break_long_words=False,
-                break_on_hyphens=False,
-            )
-        )
+    for line in printable(text).split("\n"):
+        wrapper.subsequent_indent = line.removesuffix(line.lstrip())
+        lines.append(wrapper.fill(line))
     return "\n".join(lines)
 
 
@@ -214,16 +217,17 @@ def files(result: Result) -> str:
 def recap(result: Result, width: int = 0) -> str:
     """A line for each failure, since the first parts may have scrolled off the screen."""
     lines = []
-    for loss in charged(result, losses(result)):
+    for loss in without_bonus(result, losses(result)):
         if loss.first.status == "failed" or loss.waits_on:
             where = places(loss) or loss.first.part
-            words = _wrapped(printable(f"{where}: {loss.reason}"), width - len(MARGIN))
+            words = _wrapped(f"{where}: {loss.reason}", width - len(MARGIN))
             lines.append(f"{-loss.points:>7}  {indent(words, MARGIN).lstrip()}")
     return "\n".join(lines)
 
 
 def report(result: Result, command: str = "", paint: Paint = plain, width: int = 0) -> str:
-    texts = list(parts(result, command, paint, width).values())
+    parts = feedback.by_part(result).values()
+    texts = [part(result, groups, command, paint, width) for groups in parts]
     if len(texts) > 1:
         texts.append(recap(result, width))
     return paragraphs([files(result), *texts, paint(verdict(result), BOLD)])
