@@ -1,3 +1,6 @@
+import compileall
+import shutil
+
 import pytest
 from commands import installing
 from commands.support import normlab, shared_folder, write
@@ -12,8 +15,8 @@ def _own_folder(tmp_path, monkeypatch):
 
 
 @pytest.fixture(scope="session")
-def handout(tmp_path_factory):
-    """A handout for a course with its own points. Copy it before changing it."""
+def new_handout(tmp_path_factory):
+    """A handout for a course with its own points, as the command wrote it."""
     course = """
         title = "Homework 2"
         due = 2030-02-01T23:59:00-08:00
@@ -33,6 +36,15 @@ def handout(tmp_path_factory):
     """
     folder = write(tmp_path_factory.mktemp("handout"), {"course.toml": course})
     normlab("handout", "--out", "hw2", cwd=folder)
+    return folder / "hw2"
+
+
+@pytest.fixture(scope="session")
+def handout(new_handout, tmp_path_factory):
+    """The same with its bytecode, so that each copy starts quickly. Copy it before changing it."""
+    folder = shutil.copytree(new_handout.parent, tmp_path_factory.mktemp("compiled") / "course")
+    for package in "normlab", "checks":
+        assert compileall.compile_dir(folder / "hw2" / package, quiet=1)
     return folder / "hw2"
 
 

@@ -58,11 +58,11 @@ def squeezed(text):
     return "".join(text.split())
 
 
-def test_the_zip_holds_the_folder(handout):
-    with zipfile.ZipFile(handout.with_suffix(".zip")) as archive:
+def test_the_zip_holds_the_folder(new_handout):
+    with zipfile.ZipFile(new_handout.with_suffix(".zip")) as archive:
         zipped = {name.removeprefix("hw2/"): archive.read(name) for name in archive.namelist()}
-    assert zipped == snapshot(handout)
-    assert set(os.listdir(handout)) == {"README.md", "normlab", *handouts.CARRIED}
+    assert zipped == snapshot(new_handout)
+    assert set(os.listdir(new_handout)) == {"README.md", "normlab", *handouts.CARRIED}
     assert not [name for name in zipped if re.search("solution|mistakes|release|pyc|secret", name)]
 
 

@@ -1,4 +1,4 @@
-"""The kit as an instructor gets it: installed outside the checkout. These tests run pip."""
+"""normlab as an instructor gets it: from a wheel or a git URL, outside the checkout."""
 
 import ast
 import configparser
@@ -34,6 +34,7 @@ from commands.support import (
 
 from normlab import edition
 from normlab.files import read_folder
+from normlab.kit import sources
 
 COURSE = """
 [parts]
@@ -57,6 +58,12 @@ Student,ID,SIS User ID,SIS Login ID,Section,HW2 (310)
 @pytest.fixture(scope="module")
 def from_git(top, source):
     return environment(top / "from-git", f"git+{source.as_uri()}")
+
+
+@pytest.fixture(params=["from_wheel", "from_git"])
+def installed(request):
+    """The bin folder of each kind of installation."""
+    return request.getfixturevalue(request.param)
 
 
 def test_the_wheel_adds_one_package(wheel):
@@ -104,7 +111,7 @@ def test_what_is_imported_is_declared_and_the_reverse():
     assert unused == {"ipykernel"}  # which runs the notebooks
 
 
-def test_a_whole_term(from_wheel):
+def test_a_class_goes_from_the_handout_to_the_upload(from_wheel):
     normlab = from_wheel / "normlab"
     write(Path(), {"course.toml": COURSE, "export.csv": CANVAS_EXPORT})
     run(normlab, "handout", "--out", "hw2", "--jobs", 1)
@@ -160,10 +167,10 @@ def test_a_whole_term(from_wheel):
     assert "Stone, Cy" in printed
 
 
-def test_a_git_install_runs_the_demo_and_marks_it(from_git):
-    run(from_git / "normlab", "demo", "--out", "demo", "--jobs", 1)
+def test_the_demo_is_graded_and_can_be_marked(installed):
+    run(installed / "normlab", "demo", "--out", "demo", "--jobs", 1)
     graded = next(Path("demo").rglob("state.db")).parent
-    command = [from_git / "normlab", "mark", graded, "--no-browser"]
+    command = [installed / "normlab", "mark", graded, "--no-browser"]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as server:
         try:
             address = next(line.strip() for line in server.stdout if "http://" in line)
@@ -178,17 +185,37 @@ def test_a_git_install_runs_the_demo_and_marks_it(from_git):
             server.terminate()
 
 
-def test_a_git_install_makes_a_kit_and_both_releases(from_git):
-    normlab, kit = from_git / "normlab", Path("kit")
-    run(normlab, "init", kit)
-    write(kit, {"course.toml": "kit = '.'\n[parts]\nlrn = 7\nothers = 'left out'"})
-    run(normlab, "handout", "--out", "../hw2", "--jobs", 1, cwd=kit)
-    write(Path("hw2/assignment"), RIGHT)
-    assert "Score: 7/7" in run(from_git / "python", "-m", "normlab", "check", cwd="hw2").stdout
-    assert Path("hw2/data/fashion_subset.npz").is_file()
-    assert not list(Path("hw2").rglob("solutions"))
+@pytest.mark.parametrize(
+    "template, part",
+    [
+        ("blank", "standardise"),
+        ("batchnorm", "lrn"),
+        pytest.param("pytorch", "rmsnorm", marks=pytest.mark.torch),
+    ],
+)
+def test_a_template_goes_from_init_to_the_terms_grades(installed, template, part):
+    normlab, kit = installed / "normlab", Path("kit")
+    run(normlab, "init", kit, "--template", template)
+    course = f"kit = '.'\nterm = '../term.toml'\n[parts]\n{part} = 7\nothers = 'left out'"
+    write(kit, {"course.toml": course})
+    write(Path(), {"term.toml": "slip_days = 3\nassignments = ['graded']"})
+    run(normlab, "handout", "--out", "../hw", "--jobs", 1, cwd=kit)
+    assert not list(Path("hw").rglob("solutions"))
+    assert Path("hw/data/fashion_subset.npz").is_file() == (template == "batchnorm")
 
-    run(normlab, "gradescope", "--out", "autograder.zip")
+    write(Path("class"), {"ada": sources(kit / "solutions"), "bob": sources(Path("hw/assignment"))})
+    write(Path("hw/assignment"), sources(kit / "solutions"))
+    assert "Score: 7/7" in run(installed / "python", "-m", "normlab", "check", cwd="hw").stdout
+
+    run(normlab, "grade", "../class", "--out", "../graded", "--jobs", 1, cwd=kit)
+    assert grades(Path("graded")) == {"ada": "7", "bob": "0"}
+    run(normlab, "term", "term.toml", "--out", "term.csv")
+    rows = [list(row.values()) for row in table(Path("term.csv"))]
+    assert rows == [["ada", "7", "3"], ["bob", "0", "3"]]
+
+
+def test_a_gradescope_zip_has_the_installed_reference(from_git):
+    run(from_git / "normlab", "gradescope", "--out", "autograder.zip")
     with zipfile.ZipFile("autograder.zip") as archive:
         assert archive.read("solutions/layers.py").decode() == RIGHT["layers.py"]
         assert archive.read("requirements.txt").startswith(b"numpy")

@@ -23,9 +23,7 @@ MINE = Part("mine", "My own part", 5, forward_checks(LAYERNORM))
 """
 
 
-@pytest.fixture
-def old(tmp_path):
-    root = tmp_path / "kit"
+def old_kit(root):
     with zipfile.ZipFile(Path(__file__).with_name("checks-0.2.0.zip")) as archive:
         archive.extractall(root)
     for folder in KIT.assignment, KIT.solutions, KIT.notebooks:
@@ -33,9 +31,28 @@ def old(tmp_path):
     return root
 
 
+def add_my_part(kit):
+    write(kit / "checks", {"mine.py": MINE})
+    append(kit / "checks/__init__.py", "from .mine import MINE\nPARTS.append(MINE)\n")
+
+
+@pytest.fixture
+def old(tmp_path):
+    return old_kit(tmp_path / "kit")
+
+
+@pytest.fixture(scope="module")
+def with_graded_class(tmp_path_factory):
+    """An old kit with a part of its author's, and a class that was graded into its out/."""
+    kit = old_kit(tmp_path_factory.mktemp("old") / "kit")
+    add_my_part(kit)
+    write(kit, {"course.toml": "kit = '.'\n[parts]\nmine = 5\n", "class": {"ada": RIGHT}})
+    normlab("grade", "class", "--out", "out", cwd=kit)
+    return kit
+
+
 def test_it_grades_with_its_authors_additions_and_stays_as_it_is(old, tmp_path):
-    write(old / "checks", {"mine.py": MINE})
-    append(old / "checks/__init__.py", "from .mine import MINE\nPARTS.append(MINE)\n")
+    add_my_part(old)
     for path in old.glob("checks/*.py"):
         path.write_bytes(path.read_bytes().replace(b"\n", b"\r\n"))
     write(old, {"course.toml": "kit = '.'\n[parts]\nmine = 5\nbatchnorm_forward = 10\n"})
@@ -63,11 +80,10 @@ def test_its_releases_carry_todays_files(old, tmp_path):
         ("__init__.py", "from normlab.parts import Part\n", "from `normlab` itself"),
     ],
 )
-def test_an_outdated_file_stops_grading_and_graded_folders_still_open(old, name, text, step):
-    write(old / "checks", {"mine.py": MINE})
-    append(old / "checks/__init__.py", "from .mine import MINE\nPARTS.append(MINE)\n")
-    write(old, {"course.toml": "kit = '.'\n[parts]\nmine = 5\n", "class": {"ada": RIGHT}})
-    normlab("grade", "class", "--out", "out", cwd=old)
+def test_an_outdated_file_stops_grading_and_graded_folders_still_open(
+    with_graded_class, name, text, step
+):
+    old = shutil.copytree(with_graded_class, Path("kit").resolve())
     append(old / "checks" / name, text)
     for command in "grade class --out out", "grade class --out new", "handout --out hw", "verify":
         message = normlab(*command.split(), cwd=old, code=2).stderr

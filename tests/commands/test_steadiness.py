@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -45,6 +46,14 @@ MISBEHAVING = {
 
 def command(out=OUT):
     return [*NORMLAB, "grade", "class", "--out", str(out), "--jobs", "2"]
+
+
+@pytest.fixture(scope="module")
+def half_graded(tmp_path_factory):
+    """A folder in which the first three students have been graded."""
+    folder = write(tmp_path_factory.mktemp("half"), {"class": dict(list(CLASS.items())[:3])})
+    run(*command(), cwd=folder)
+    return folder
 
 
 @pytest.fixture(scope="module")
@@ -86,7 +95,11 @@ def processes(scratch):
 @contextmanager
 def running(words):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
-    with subprocess.Popen(words, text=True, start_new_session=True, **pipes) as process:
+    # If a shell runs the tests in the background, they ignore Ctrl-C, and a child would too.
+    heed_ctrl_c = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with subprocess.Popen(
+        words, text=True, start_new_session=True, preexec_fn=heed_ctrl_c, **pipes
+    ) as process:
         try:
             yield process
         finally:
@@ -166,14 +179,13 @@ def graders(process):
 
 
 @pytest.mark.parametrize("free_kb", [0, 300])
-def test_a_full_disk_is_named_and_loses_nothing(quiet, free_kb):
+def test_a_full_disk_is_named_and_loses_nothing(quiet, half_graded, free_kb):
     """The disk is a small tmpfs in a mount namespace of the test's own."""
     private = ["unshare", "--map-root-user", "--mount", "sh", "-ec"]
     mount = "mkdir -p disk; mount -t tmpfs -o size=16m none disk"
     if not shutil.which("unshare") or subprocess.run([*private, mount]).returncode:
         pytest.skip("this machine allows no mount namespace")
-    write(Path("class"), dict(list(CLASS.items())[:3]))
-    run(*command())
+    shutil.copytree(half_graded, Path(), dirs_exist_ok=True)
     earlier = {name: data for name, data in snapshot(OUT).items() if name != "state.db"}
     write(Path("class"), CLASS)
 

@@ -52,6 +52,7 @@ def test_a_part_that_is_left_out_leaves_no_code(tmp_path):
 
 def test_any_choice_of_roles_is_refused_or_leaks_nothing(tmp_path):
     rng, accepted = random.Random(1), 0
+    always = set(re.findall(r"(?m)^def (\w+)", "".join(graded_stubs(KIT).values())))
     for _ in range(80):
         roles = ["5", "'practice'", "'given'", "'left out'"]
         lines = [f"{name} = {rng.choice(roles)}" for name in rng.sample(list(KIT.parts), 5)]
@@ -65,7 +66,6 @@ def test_any_choice_of_roles_is_refused_or_leaks_nothing(tmp_path):
         assert graded <= unwritten(files)
         text = "".join(files.values())
         helpers = set(re.findall(r"(?m)^def (\w+)", text)) - set().union(*KIT.files.values())
-        always = set(re.findall(r"(?m)^def (\w+)", "".join(graded_stubs(KIT).values())))
         solution = "".join(region for name in graded for region in solution_texts(KIT, name))
         assert not [name for name in helpers - always if f"{name}(" in solution]
         ast.parse(text)

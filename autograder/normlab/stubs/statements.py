@@ -1,8 +1,9 @@
 """A Python file as its top-level statements: what each one defines, and what it refers to."""
 
 import ast
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from ..errors import UserError
 from ..source.calls import reachable
@@ -27,7 +28,8 @@ class TopStatement:
         return isinstance(self.node, ast.Import | ast.ImportFrom)
 
 
-def statements(file: str, text: str) -> list[TopStatement]:
+@lru_cache(maxsize=64)
+def statements(file: str, text: str) -> Sequence[TopStatement]:
     try:
         body = ast.parse(text).body
     except SyntaxError as error:
