@@ -5,7 +5,7 @@ from gradebook.records import SAVED, result, rows, write_record
 from gradebook.systems import BRIGHTSPACE, CANVAS, MOODLE, canvas, listed, moodle
 from gradebook.worksheets import HEADER, ON_TIME
 
-from normlab.classroom import gradebook
+from normlab.classroom import exports, gradebook
 from normlab.course import Course
 from normlab.errors import UserError
 
@@ -47,7 +47,7 @@ def test_canvas_gets_one_assignment_and_only_the_graded(graded, fill):
         ["Quill, Ada", "41", "09001", "aquill", "Lab A", "87.5"],
     ]
     assert listed(said, gradebook.ATTENTION) == ["s_42: The zip is corrupt."]
-    assert listed(said, gradebook.NO_ROW) == ["s_99"]
+    assert listed(said, exports.NO_ROW) == ["s_99"]
     assert listed(said, gradebook.NO_SUBMISSION) == ["Vale, Zoë (43)"]
 
 
@@ -92,7 +92,7 @@ def test_manual_points_count_and_an_unmarked_student_waits(graded, fill):
 def test_who_is_found_in_canvas(graded, fill, student, ids):
     table, said = fill(graded(student, canvas("43", 1)), CANVAS)
     assert canvas_grades(table) == dict.fromkeys(ids, "9") | {"43": "1"}
-    assert (gradebook.NO_ROW in said) == (not ids)
+    assert (exports.NO_ROW in said) == (not ids)
 
 
 def test_namesakes_are_not_guessed_between(graded, fill):
@@ -287,7 +287,7 @@ def test_brightspace_gets_what_its_import_needs(graded, fill):
         ["OrgDefinedId", "Username", item, "End-of-Line Indicator"],
         ["#09001", "#aquill", "87.5", "#"],
     ]
-    assert listed(said, gradebook.NO_ROW) == ["Bo Reed_1"]
+    assert listed(said, exports.NO_ROW) == ["Bo Reed_1"]
 
 
 @pytest.mark.parametrize(

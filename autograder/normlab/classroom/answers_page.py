@@ -17,8 +17,8 @@ class Section:
     """One question's answers.
 
     Attributes:
-        answers: each different answer, with those who gave it.
-        silent: those who gave none.
+        answers: each different answer, with the students who gave it.
+        silent: the students who gave no answer.
     """
 
     question: Question

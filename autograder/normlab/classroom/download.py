@@ -1,6 +1,6 @@
-"""Set a download beside the record: whose work is new, and what is doubtful about it.
+"""Compare a download with the record, and record the work that is new.
 
-Everything is read before anything is recorded, since a download may turn out to be the wrong one.
+All work is read before any is recorded, since the download may turn out to be the wrong one.
 """
 
 import errno
@@ -27,12 +27,12 @@ from .doubts import Age
 
 @dataclass
 class Download:
-    """The work that was read, which waits in a temporary file so that memory stays small.
+    """The work that has been read. It waits in a temporary file, so that memory stays small.
 
     Attributes:
         known: the class as the record has it.
         codes: the digest of each student's code, as it will be once this download is recorded.
-        places: where each student's work is in the file.
+        places: the offset of each student's work in the file.
     """
 
     known: dict[str, Student]
@@ -68,7 +68,7 @@ class Download:
 
 @contextmanager
 def receiving(record: Record, known: dict[str, Student]) -> Iterator[Download]:
-    """The temporary file is in the graded folder, since the usual place for one may be memory."""
+    """An empty Download. Its file is in the graded folder, since /tmp may be in memory."""
     try:
         with tempfile.TemporaryFile(dir=record.out) as file:
             yield Download(known, file)
@@ -100,7 +100,7 @@ def save(record: Record, work: Work, result: Result, setup: str, cohort: str, ag
 
 
 def update(record: Record, student: Student, work: Work, age: Age) -> None:
-    """The attempt is the same, but a name may have changed, or a plot have been drawn again."""
+    """Store an unchanged attempt again: a name may have changed, or a plot been drawn anew."""
     if age.is_newest:
         earlier = record.attempts(student.id)[:-1]
         record.set_doubt(student.attempt, work, *doubts.about(record, earlier, work, age))
@@ -108,10 +108,10 @@ def update(record: Record, student: Student, work: Work, age: Age) -> None:
 
 
 def note_time(record: Record, path: Path, entries: Mapping[str, Entry], age: Age) -> None:
-    """Remember when each student's latest download was made, where only a worksheet has times.
+    """Record when each student's latest download was made, if only a worksheet has their times.
 
-    A zip's times have no zone, and are taken to be in the worksheet's. The time when the file was
-    saved is exact, and bounds them in case the server's zone is ahead.
+    That is the time of the download's newest file. A zip's times have no zone, so the time when
+    the download was saved is an upper bound, in case the server's zone is ahead.
     """
     if not (ids := [id for id in entries if system_of(entries[id].identity).needs_export]):
         return
@@ -125,13 +125,13 @@ def note_time(record: Record, path: Path, entries: Mapping[str, Entry], age: Age
         times |= {id: max(times.get(id, ""), made.isoformat(timespec="seconds")) for id in ids}
         record.remember(downloaded=times)
         for student in record.roll(dropped_too=True):
-            said = student.identity.hand_in
-            if said and (now := said.with_download_time(times.get(student.id))) != said:
+            hand_in = student.identity.hand_in
+            if hand_in and (now := hand_in.with_download_time(times.get(student.id))) != hand_in:
                 record.set_identity(student, replace(student.identity, hand_in=now))
 
 
 def note_lookalikes(record: Record, entries: Mapping[str, Entry]) -> None:
-    """Remember who may be the same person. Two who are in one download are not."""
+    """Record who may be the same person. Two students who are in one download are not."""
     pairs = {pair for pair in record.lookalikes() if not all(id in entries for id in pair)}
     for id, entry in entries.items():
         for other in entry.lookalikes:

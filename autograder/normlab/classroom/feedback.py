@@ -14,26 +14,23 @@ from ..reports.text import counted
 from ..systems.gradebook import Remarks
 from ..systems.registry import read_export, system_of
 from . import publish
+from .exports import CHANGED, OLDER, take_in
 from .gradebook import (
     ATTENTION,
-    CHANGED,
-    OLDER,
     UNTIMED,
-    keep_clear,
-    lacks_time,
-    note_changes,
+    add_warnings,
+    require_not_an_input,
     summary,
-    take_in,
 )
 
 ELSEWHERE = "Left out, for they did not come from the course system's download"
 UNMARKED = "In the zip, but without a final grade, for a written question has no points"
-# The zip's comment. By its names alone, the zip could be a download.
+# The zip's comment, which tells an earlier zip of reports from a download with like names.
 SIGNATURE = b"normlab feedback"
 
 
 def check_target(out: Path, target: Path, export: Path | None) -> None:
-    keep_clear(target, out, *filter(None, [export]))
+    require_not_an_input(target, out, *filter(None, [export]))
     require_own_zip(target, "a zip of reports", lambda archive: archive.comment == SIGNATURE)
 
 
@@ -55,7 +52,7 @@ def write(out: Path, target: Path, export: Path | None = None, column: str | Non
         zipfile.ZipFile(data, "w", zipfile.ZIP_DEFLATED) as archive,
     ):
         archive.comment = SIGNATURE
-        note_changes(record, remarks)
+        add_warnings(record, remarks)
         roll, finals = {s.id: s for s in record.roll()}, totals.final_grades(record)
         systems = {id: system_of(student.identity) for id, student in roll.items()}
         if not (counts := Counter(each for each in systems.values() if each.reports_advice)):
@@ -72,7 +69,7 @@ def write(out: Path, target: Path, export: Path | None = None, column: str | Non
             final = finals[student]
             if final.decisions:
                 remarks[ATTENTION].append(f"{student}: {' '.join(final.decisions)}")
-            elif lacks_time(record, roll[student]):
+            elif totals.lacks_time(record, roll[student]):
                 remarks[UNTIMED].append(student)
             else:
                 if final.unmarked:

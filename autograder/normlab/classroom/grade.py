@@ -77,7 +77,7 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         setup = Setup(course.dumps(out), service.secret, box.name, grader_digest(course))
         version = digest(setup.grader, files_digest(course))
         source = relative(submissions, out)
-        # Where each student's work was last read from. Older formats kept one place for all.
+        # The download that each student's work was last read from. By default it is the last one.
         homes = settings.get("homes") or dict.fromkeys(known, settings.get("source"))
         chosen: dict[str, object] = {
             "course": setup.course,
@@ -112,7 +112,7 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
 
 @contextmanager
 def _under_way(record: Record) -> Iterator[None]:
-    """Leave a sign if the run is stopped, even before it has recorded any work."""
+    """Flag the record while the block runs, so that a stopped run is noticed."""
     was_stopped = record.setting("under_way")
     record.remember(under_way=True)
     try:

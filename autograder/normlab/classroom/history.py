@@ -57,7 +57,7 @@ def listed_code(code: Submission) -> str:
 
 
 def _results(record: Record, attempt: Attempt) -> Iterator[tuple[str, str]]:
-    """The time and the words for an attempt's first result, and for each later one."""
+    """The time and the description of each of an attempt's results."""
     before = None
     for at, used, score, attention in record.gradings(attempt.id):
         outcome = attention or f"the code earns {score}"

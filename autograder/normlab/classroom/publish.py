@@ -30,9 +30,9 @@ GRADES, SIMILAR = "grades.csv", "similar.csv"
 
 @contextmanager
 def exclusive(out: Path, create: bool = False) -> Iterator[Record]:
-    """The record, checked for damage, and with every other writer of files kept out.
+    """Open the record, check it for damage, and keep other commands from writing the folder.
 
-    Marks can still be given meanwhile.
+    The marking pages can still save marks meanwhile.
     """
     with ExitStack() as stack:
         record = stack.enter_context(opened(out, create))
@@ -46,18 +46,18 @@ def exclusive(out: Path, create: bool = False) -> Iterator[Record]:
 
 @contextmanager
 def settled(out: Path, alone: bool = False) -> Iterator[Record]:
-    """The record of a wholly graded class, with manual.csv taken in and every file up to date.
+    """Open a finished record exclusively, with manual.csv taken in and every file up to date.
 
     Args:
-        alone: the caller will recount the term.
+        alone: skip the recount of the term, which the caller will do.
     """
     with exclusive(out) as record:
-        if not record.setting("finished") or record.setting("under_way"):
+        if not record.is_finished:
             raise UserError(f"grading into {out} did not finish. Run `normlab grade` again.")
         dropping.require_nobody_lost(record)
         require_same_course(record)
         sheet = Manual(record)
-        if not record.setting("searched"):  # as after an upgrade
+        if not record.setting("searched"):
             similar.search(record)
         if lines := Publisher(record).everything(sheet, alone):
             print("\n\n".join(lines), end="\n\n")
@@ -78,7 +78,7 @@ def refresh(out: Path) -> list[str]:
 
 
 def catch_up(record: Record) -> list[str]:
-    """The same for a folder that is open and locked, without the rest of its term."""
+    """Like `refresh`, for a folder that is already open and locked. The term is not recounted."""
     return [] if _is_published(record) else Publisher(record).everything(Manual(record), alone=True)
 
 
@@ -88,7 +88,7 @@ def _is_published(record: Record) -> bool:
 
 
 def exchange(sheet: Manual) -> list[str]:
-    """Take in manual.csv, and write it back. Return what there is to say of that."""
+    """Take in manual.csv, and write it back. Return the paragraphs to print."""
     lines = edit_lines(sheet.take_in())
     try:
         sheet.write_back()
@@ -107,26 +107,26 @@ class Publisher:
         self.suffixes = [".ipynb", ".html"] if self.html else [".ipynb"]
         self.style = digest(record.setting("course"), record.setting("grader"), self.html)
         self.grades: dict[str, FinalGrade] = {}
-        self.written: dict[str, str] = {}  # the digest of each student's files, until it is saved
+        # The digest of each student's files that have been written since this object was made.
+        self.written: dict[str, str] = {}
 
     def everything(self, sheet: Manual, alone: bool = False) -> list[str]:
-        """Take in manual.csv, and write the whole folder. Return what there is to say of that.
+        """Take in manual.csv, and write the whole folder. Return the paragraphs to print.
 
         Args:
-            alone: leave the term's slip days, and its other folders, as they are.
+            alone: skip the recount of the term, and leave its other folders as they are.
         """
         record = self.record
         changes = record.latest_changes()
         lines = exchange(sheet)
         if not alone:
-            lines += carry.around(record, catch_up)
+            lines += carry.recount(record, catch_up)
         roll, self.grades = record.roll(), totals.final_grades(record)
         published = record.outputs("published")
         for student in roll:
             grade = self.grades[student.id]
-            if self.written.get(student.id, published.get(student.id, "")) != self._found(
-                student, grade
-            ):
+            last_written = self.written.get(student.id, published[student.id])
+            if last_written != self._digest_on_disk(student, grade):
                 self.student(student, grade)
         for id in record.left_out():
             self._withdraw(id)
@@ -159,8 +159,8 @@ class Publisher:
         with suppress(OSError):
             folder.rmdir()
 
-    def _found(self, student: Student, grade: FinalGrade) -> str | None:
-        """The same digest, of the files that are there now."""
+    def _digest_on_disk(self, student: Student, grade: FinalGrade) -> str | None:
+        """The digest that the student's files have now, or None if one is missing."""
         # A string, since thousands of Paths are slow.
         folder = f"{self.record.out}/{STUDENTS}/{folder_name(student.id)}"
         names = [RESULT, *(f"report{suffix}" for suffix in self.suffixes)]
@@ -183,14 +183,14 @@ class Publisher:
 
 
 def reported(result: Result, grade: FinalGrade) -> Result:
-    """The result as its student sees it. Once an override has settled a doubt, its checks show."""
+    """The result as its student sees it. An override settles a doubt, so the checks then show."""
     if result.checks and result.attention and grade.override is not None:
         return replace(result, attention=None)
     return result
 
 
 def sweep(record: Record) -> None:
-    """Remove the drafts that a killed run left."""
+    """Remove the partly written files that a killed run left."""
     for folder in [""] if record.setting("finished") else ["", f"{STUDENTS}/*/"]:
         for draft in record.out.glob(f"{folder}.*{PARTIAL}"):
             draft.unlink()

@@ -18,8 +18,8 @@ class Replay:
     """The result as it was recorded, and as it comes out now.
 
     Attributes:
-        cohort: with the secret seed, it gave the inputs.
-        notes: why the two may differ.
+        cohort: the digest of the class's code, which with the secret seed gave the inputs.
+        notes: why the two results may differ.
     """
 
     recorded: Result

@@ -34,10 +34,13 @@ class Tally:
     """What one run did.
 
     Attributes:
+        graded: the students who got a new result.
         edits: paragraphs about manual.csv.
-        older, absent: students with an older attempt in the download, and with none.
-        dropped, back: dropped students who are in the download, and those with a new attempt.
-        erased: erased students who are in the download.
+        older: the students whose attempt in the download is older than the recorded one.
+        absent: the students who are not in the download.
+        dropped: the dropped students who are in the download.
+        back: the dropped students whom a new attempt brought back.
+        erased: the erased students who are in the download.
     """
 
     graded: set[str] = field(default_factory=set)
@@ -50,7 +53,7 @@ class Tally:
 
 
 class Announced(NamedTuple):
-    """How a student stood at the last summary. A run that is stopped thus hides no change."""
+    """A student's state at the last summary. The next summary names every change since."""
 
     attempt: int
     setup: str
@@ -75,7 +78,7 @@ def progress(items: Iterable[Item], count: int, doing: str) -> Iterable[Item]:
 
 
 def edit_lines(edits: Edits) -> list[str]:
-    """Paragraphs about the marks that manual.csv changed, and those that it could not."""
+    """Paragraphs about the marks that manual.csv changed, and the marks that it could not."""
     old = "manual.csv was an old copy, so it has been brought up to date. These newer marks stand:"
     held = "These stay held, since their rows had no #version. To confirm one, remove (held) now:"
     doubt = "These are now held. Open manual.csv again, and remove (held), retype or clear each:"
@@ -83,14 +86,16 @@ def edit_lines(edits: Edits) -> list[str]:
         listed("Taken in from manual.csv:", edits.changed),
         listed(doubt, edits.doubted),
         listed(old, edits.outdated),
-        _some("These rows of manual.csv wait until their student is graded here:", edits.waiting),
+        _listed_briefly(
+            "These rows of manual.csv wait until their student is graded here:", edits.waiting
+        ),
         listed(held, edits.unconfirmed),
     ]
     return [text for text in lists if text]
 
 
 def note_penalties(record: Record) -> None:
-    """Start a run from the penalties as they stand, since other commands change them too."""
+    """Record the present penalties, so that the summary names only this run's changes to them."""
     last_graded = record.afresh()  # `record` already has this run's course.
     with suppress(UserError):  # The earlier course's kit may be gone.
         grades, changed = totals.final_grades(last_graded), {}
@@ -131,22 +136,28 @@ def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> 
         _head(roll, record.course, len(tally.graded & now.keys())),
         listed("These grades changed:", changes),
         listed("These grades stay as they were, since an override counts for the code:", hidden),
-        listed(OUTDATED, totals.then_and_now(uploads, grades) if record.course.term else []),
+        listed(OUTDATED, totals.upload_changes(uploads, grades) if record.course.term else []),
         listed(f"{recipients.HEADING}:", recipients.displaced(record, grades)),
-        _some("These need your attention, and stay out of uploads (see grades.csv):", decisions),
+        _listed_briefly(
+            "These need your attention, and stay out of uploads (see grades.csv):", decisions
+        ),
         f"Confirm or retype a held mark in manual.csv, or with: normlab mark {out}" if held else "",
-        _some("Points wait on a crash, in code that may be right. These grades stand:", waiting),
+        _listed_briefly(
+            "Points wait on a crash, in code that may be right. These grades stand:", waiting
+        ),
         _unmarked(grades),
-        _some("These totals are above the maximum:", above),
-        _some("Worth knowing, though it costs nothing:", _remarks(roll)),
+        _listed_briefly("These totals are above the maximum:", above),
+        _listed_briefly("Worth knowing, though it costs nothing:", _remarks(roll)),
         *_late_notes(record),
-        _some("These have a newer attempt than this download's, and that one counts:", tally.older),
-        _some(kept, tally.absent),
-        _some("In the download, but dropped:", tally.dropped),
+        _listed_briefly(
+            "These have a newer attempt than this download's, and that one counts:", tally.older
+        ),
+        _listed_briefly(kept, tally.absent),
+        _listed_briefly("In the download, but dropped:", tally.dropped),
         listed("These were dropped, and are back with a new attempt:", sorted(tally.back)),
         listed("These were erased, and are back, since the download has them:", tally.erased),
         listed(f"{migrate.WRITTEN_BACK}:", migrate.written_back(record)),
-        _places(record),
+        _output_paths(record),
     ]
     print(paragraphs(texts), flush=True)
     changed = {id: json.dumps(state) for id, state in now.items() if before.get(id) != state}
@@ -203,14 +214,14 @@ def _remarks(roll: list[Student]) -> list[str]:
     for student in roll:
         for remark in student.remarks:
             students.setdefault(remark, []).append(student.id)
-    return [f"{', '.join(_first(ids))}: {remark}" for remark, ids in students.items()]
+    return [f"{', '.join(_shortened(ids))}: {remark}" for remark, ids in students.items()]
 
 
 def _late_notes(record: Record) -> list[str]:
-    """Where the late policy cannot do what it says."""
+    """Warnings about the students to whom the late policy cannot be applied."""
     if not record.policy:
         return []
-    notes = [_some(f"{NOBODY}:", Aliases(record).unmatched())]
+    notes = [_listed_briefly(f"{NOBODY}:", Aliases(record).unmatched())]
     if untimed := totals.untimed(record):
         notes.append(
             f"The download does not say when {counted(len(untimed), 'student')} handed in. "
@@ -219,7 +230,7 @@ def _late_notes(record: Record) -> list[str]:
     return notes
 
 
-def _places(record: Record) -> str:
+def _output_paths(record: Record) -> str:
     out = record.out
     report = out / ("class_report.html" if record.setting("html") else "class_report.ipynb")
     places: dict[str, object] = {
@@ -239,11 +250,11 @@ def listed(heading: str, items: Sequence[str]) -> str:
     return "\n  ".join([heading, *lines]) if items else ""
 
 
-def _some(heading: str, items: Sequence[str]) -> str:
-    return listed(heading, _first(items))
+def _listed_briefly(heading: str, items: Sequence[str]) -> str:
+    return listed(heading, _shortened(items))
 
 
-def _first(items: Sequence[str]) -> Sequence[str]:
+def _shortened(items: Sequence[str]) -> Sequence[str]:
     if len(items) <= LISTED:
         return items
     return [*items[:LISTED], f"and {len(items) - LISTED} more"]

@@ -19,14 +19,23 @@ NOT_FOR_RESULTS = (
     *(
         f"classroom/{name}.py"
         for name in (
-            *("answers_page", "demo", "doubts", "feedback", "gradebook", "history", "publish"),
+            *(
+                "answers_page",
+                "demo",
+                "doubts",
+                "exports",
+                "feedback",
+                "gradebook",
+                "history",
+                "publish",
+            ),
             *("replay", "student_reports", "summary"),
         )
     ),
     *(
         f"record/{name}.py"
         for name in (
-            *("dropping", "manual", "manual_sheet", "marks", "question_grade", "rubric"),
+            *("dropping", "manual", "manual_sheet", "marks", "aliases", "recipients", "rubric"),
             *("similar", "totals", "store/events", "store/marks", "store/outputs", "store/rubric"),
         )
     ),

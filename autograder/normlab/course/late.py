@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from ..errors import UserError
 from ..result import points
+from . import validate
 from .final import Lateness
 
 DAY = timedelta(days=1)
@@ -93,7 +94,9 @@ def parse(table: Mapping[str, object]) -> Policy | None:
     if zone is None:
         raise UserError('[late] needs the zone of its due time, such as zone = "Europe/Berlin".')
     due = _in_zone(due, zone)
-    numbers = {key: _number(key, table[key], *RANGES[key]) for key in RANGES if key in table}
+    numbers = {
+        key: validate.number(key, table[key], *RANGES[key]) for key in RANGES if key in table
+    }
     if not isinstance(deduct := table.get("deduct", True), bool):
         raise UserError(f"deduct must be true or false, without quotes. It is {deduct!r}.")
     return Policy(
@@ -135,19 +138,8 @@ def _zone(name: object) -> tzinfo:
         ) from None
 
 
-def _number(name: str, value: object, low: float, high: float) -> float:
-    if isinstance(value, bool) or not isinstance(value, int | float) or not low <= value <= high:
-        raise UserError(
-            f"{name} must be a number from {low} to {high}, without quotes. It is {value!r}."
-        )
-    return value
-
-
 def whole_days(name: str, value: object) -> int:
-    days = _number(name, value, *RANGES["slip_days"])
-    if days != int(days):
-        raise UserError(f"{name} must be a whole number of days. It is {value}.")
-    return int(days)
+    return validate.whole_number(name, value, 0, MOST_DAYS, "days")
 
 
 def _extension(student: str, value: object, due: datetime) -> datetime:

@@ -10,7 +10,7 @@ from .store.students import folder_name
 
 
 def drop(record: Record, student: str, who: str) -> None:
-    """Their attempts and marks stay, for `restore`. Raises UserError for the only student."""
+    """Drop a student, and keep their attempts and marks. Raises UserError for the last one."""
     with record.writing():
         if [each.id for each in record.roll()] == [student]:
             raise UserError(f"{student} is the only student, and a class cannot be empty.")

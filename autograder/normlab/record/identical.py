@@ -12,11 +12,11 @@ from .store.marks import Decision, Value
 
 @dataclass(slots=True)
 class Group:
-    """Everyone who gave one answer. The digest of no answer is empty.
+    """Everyone who gave one answer. A missing answer has the empty digest.
 
     Attributes:
         slots: by student, in order of id.
-        unmarked: those of them who have no mark that counts.
+        unmarked: the students who have no mark that counts.
     """
 
     digest: str
@@ -43,7 +43,7 @@ class Group:
 
     @property
     def version(self) -> str:
-        """Changes whenever any of them gets a mark."""
+        """Changes whenever any student of the group gets a mark."""
         return str(self.latest.mark_id)
 
 
@@ -53,14 +53,17 @@ def groups(record: Record, question: str) -> list[Group]:
 
 
 def group(record: Record, question: str, answer: str) -> Group | None:
-    """Those whose answer has this digest, if anyone's has."""
+    """The students whose answer has this digest, if there are any."""
     return next(iter(_groups(record, question, answer)), None)
 
 
 def give_group(
     record: Record, question: str, answer: str, value: Value, who: str, seen: str
 ) -> None:
-    """Mark everyone whose answer has this digest. Raises Conflict unless `seen` is up to date."""
+    """Mark everyone whose answer has this digest.
+
+    Raises Conflict unless `seen` is the group's version.
+    """
     with record.writing():
         value = marks.checked(record, question, value)
         if not (them := group(record, question, answer)):

@@ -21,7 +21,7 @@ class ManualSheet:
 
     Attributes:
         rows: the number of each student's row.
-        columns: the place of each column of ours that the file has, by name.
+        columns: the index of each column that normlab reads, by name.
         waiting: the students who are not in this record, and whose rows another record wrote.
     """
 
@@ -31,7 +31,7 @@ class ManualSheet:
     waiting: list[str] = field(default_factory=list)
 
     def cells(self, student: str) -> dict[str, str]:
-        """By column. One that the file lacks is not among them."""
+        """A student's cells by column name, for the columns that the file has."""
         row = self.sheet.rows[self.rows[student]]
         return {name: sheets.plain(row[index]) for name, index in self.columns.items()}
 
@@ -77,7 +77,7 @@ def read(
 
 
 def _check_columns(sheet: Sheet, ours: list[str]) -> None:
-    """Refuse a column that may be a misspelt one of ours. Any other holds the typist's notes."""
+    """Refuse a column that may be a misspelt field. Any other column holds the user's notes."""
     known = set(map(sheets.heading, ours))
     for index, name in enumerate(sheet.header):
         if sheets.heading(name) in known or name.startswith("#"):
@@ -97,7 +97,7 @@ def _with_rows(
     students: Collection[str],
     is_foreign: Callable[[str], bool],
 ) -> ManualSheet:
-    """Of a student's rows, the one with entries counts."""
+    """Find each student's row. If a student has several, the row with entries counts."""
     exact = set(students)
     alike: dict[str, list[str]] = {}
     for student in students:

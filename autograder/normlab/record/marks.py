@@ -1,7 +1,8 @@
 """What people decide: points for answers, overrides, adjustments, late days and comments.
 
-Each is a field of a student. A new mark never erases the one before. A mark has a basis, which is
-the digest of what it was given for, and is held once that is no longer what counts.
+Each of these is a *field* of a student, and a new mark never erases the mark before it. A mark has
+a *basis*, which identifies the answer, the code or the attempt that it was given for. If the basis
+changes, the mark is *held*: it does not count until someone gives it again.
 """
 
 import math
@@ -10,6 +11,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from ..course import Course
+from ..course.late import MOST_DAYS
 from ..errors import UserError
 from ..result import points as rounded
 from . import rubric
@@ -22,7 +24,7 @@ from .store.students import Student
 OVERRIDE, ADJUSTMENT, LATE_DAYS = "override", "adjustment", "late_days"
 COMMENT, GRADEBOOK_IDS = "comment", "gradebook_ids"
 TEXTS = (COMMENT, GRADEBOOK_IDS)
-MAX_LATE_DAYS = 365
+# Ends an override's basis while the attempt is in doubt, so that an earlier override is held.
 IN_DOUBT = " in doubt"
 RESUBMITTED = "A new submission has been graded meanwhile. Look at it first."
 
@@ -35,8 +37,8 @@ class Slot:
     """One field of one student, as it stands.
 
     Attributes:
-        basis, out_of: what a mark given now would be for.
-        mark: the latest, if there is any.
+        basis, out_of: the basis and the full marks that a new mark would get.
+        mark: the latest mark, if there is one.
     """
 
     field: str
@@ -54,7 +56,7 @@ class Slot:
 
     @property
     def version(self) -> str:
-        """Changes with the mark, and with what it is for."""
+        """Changes with the mark and with the basis."""
         return f"{self.mark_id}-{self.basis}"
 
     @property
@@ -95,16 +97,17 @@ def slots(record: Record, student: str | Student) -> dict[str, Slot]:
     """Every field of a student."""
     course = record.course
     with record.reading():
-        them = record.student(student) if isinstance(student, str) else student
-        answers = record.answer_digests(them.attempt) if course.questions else {}
-        latest = {mark.field: mark for mark in record.marks(them.id)}
+        current = record.student(student) if isinstance(student, str) else student
+        answers = record.answer_digests(current.attempt) if course.questions else {}
+        latest = {mark.field: mark for mark in record.marks(current.id)}
     bases: dict[str, tuple[str, float | None]] = {
-        question: (answers.get(question, them.blank), worth)
+        question: (answers.get(question, current.blank), worth)
         for question, worth in course.questions.items()
     }
-    bases[OVERRIDE] = them.code + IN_DOUBT if them.doubt else them.code, course.best_score
-    bases[LATE_DAYS] = late_basis(record, them.attempt), None
-    if not record.policy and LATE_DAYS in latest:  # It cannot count, so there is nothing to ask.
+    bases[OVERRIDE] = current.code + IN_DOUBT if current.doubt else current.code, course.best_score
+    bases[LATE_DAYS] = late_basis(record, current.attempt), None
+    # Without a late policy, late days do not count, so they are never held.
+    if not record.policy and LATE_DAYS in latest:
         bases[LATE_DAYS] = latest[LATE_DAYS].decision.basis, None
     return {
         field: Slot(field, *bases.get(field, ("", None)), latest.get(field))
@@ -113,12 +116,12 @@ def slots(record: Record, student: str | Student) -> dict[str, Slot]:
 
 
 def gradebook_ids(slots: dict[str, Slot]) -> tuple[str, ...]:
-    """Held or not, so that a hold keeps the whole group out of uploads."""
+    """The ids, even if their mark is held, so that the whole group stays out of uploads."""
     return tuple(re.findall(r"[^\s,;]+", slots[GRADEBOOK_IDS].value.text))
 
 
 def late_basis(record: Record, attempt: int | str) -> str:
-    """Days are counted for one attempt, and from one due time."""
+    """The basis of `late_days`: the attempt, and the due time that the days count from."""
     return f"{attempt} {record.policy.due.timestamp() if record.policy else None}"
 
 
@@ -139,7 +142,7 @@ def conflict(slot: Slot, seen: str) -> Conflict:
 
 
 def carry(record: Record, student: str, slot: Slot, source: str) -> None:
-    """Give a slot's mark again, for what now counts."""
+    """Record a slot's mark again, with the slot's present basis."""
     assert slot.mark
     decision = replace(slot.mark.decision, basis=slot.basis, source=source, dispute="")
     record.add_mark([student], slot.field, decision, slot.mark.who)
@@ -150,7 +153,7 @@ def limits(course: Course, field: str) -> tuple[float, float]:
     if field == ADJUSTMENT:
         return -math.ceil(possible(course)), math.ceil(possible(course))
     if field == LATE_DAYS:
-        return 0, MAX_LATE_DAYS
+        return 0, MOST_DAYS
     return 0, course.best_score if field == OVERRIDE else course.questions[field]
 
 

@@ -1,4 +1,4 @@
-"""Who in the gradebook got which grade, so that a grade that loses its submission is noticed."""
+"""Which submission each uploaded grade came from, in case that submission is dropped."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -16,7 +16,7 @@ class Recipient(NamedTuple):
 
     Attributes:
         student: the submission that the points came from.
-        typed: those of its gradebook_ids that named this person.
+        typed: the submission's gradebook_ids that named this person.
     """
 
     label: str
@@ -32,7 +32,10 @@ def read(record: Record) -> dict[str, Recipient]:
 
 
 def displaced(record: Record, grades: Mapping[str, FinalGrade]) -> list[str]:
-    """A line for each uploaded grade that has lost its submission, and that no other bears out."""
+    """A line for each uploaded grade whose submission is no longer that person's.
+
+    A grade is left out if the person has another submission with the same total.
+    """
     lost = [
         each
         for each in read(record).values()
@@ -45,6 +48,6 @@ def displaced(record: Record, grades: Mapping[str, FinalGrade]) -> list[str]:
         ids = {id.casefold() for id in each.ids}
         theirs = [grades[id] for id in grades if known[id] & ids]
         if not any(grade.total == each.points for grade in theirs):
-            now = totals.now(theirs[0]) if theirs else "none: clear it"
+            now = totals.total_in_words(theirs[0]) if theirs else "none: clear it"
             lines.append(f"{each.label}: uploaded as {each.points}, now {now}")
     return lines

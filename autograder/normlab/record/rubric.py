@@ -15,7 +15,7 @@ MAX_TEXT = 10_000
 
 
 class Conflict(UserError):
-    """What was to be changed has changed since it was shown. Nothing was saved."""
+    """A mark or an item has changed since the marker saw it. Nothing was saved."""
 
 
 @dataclass(frozen=True)
@@ -31,9 +31,9 @@ class Item:
 
 
 def items(record: Record, question: str, removed: bool = False) -> list[Item]:
-    """In the order that they were added. Their points follow the question's.
+    """A question's items, in the order that they were added. Their points scale with its own.
 
-    With `removed`, give the items that were removed instead, as they last were.
+    With `removed`, give only the removed items, as they last were.
     """
     worth = record.course.questions.get(question, 0)
     found: dict[int, Item] = {}
@@ -86,6 +86,7 @@ def _question(record: Record, item: int, seen: str) -> str:
 
 
 def _content(record: Record, question: str, points: float, comment: str) -> tuple[float, str]:
+    """An item as it is stored: its share of the question's points, and its comment."""
     if question not in record.course.questions:
         raise UserError(f"The course gives no points for {question}.")
     worth = record.course.questions[question]

@@ -14,7 +14,7 @@ from ..errors import UserError
 from .digest import digest
 from .store import Record
 
-# The parts of a course that no result depends on.
+# The fields of a course that no result depends on.
 NOT_FOR_CODE = (
     *("title", "due", "questions", "left_out_questions"),
     *("late_table", "hide_results", "max_attempts", "compare_with", "term"),
@@ -24,10 +24,10 @@ ELSEWHERE = "Grade it into another --out folder. If it is the same one, add --sa
 
 @dataclass(frozen=True)
 class Setup:
-    """All that decides a result, but for the code and the cohort.
+    """All that decides a result, apart from the class's code.
 
     Attributes:
-        course: as JSON, with paths from the graded folder.
+        course: as JSON, with paths relative to the graded folder.
         grader: the `grader_digest`.
     """
 
@@ -60,16 +60,21 @@ def difference(record: Record, old: str, new: str) -> str:
 
 
 def choose_course(
-    out: Path, settings: Mapping[str, Any], given: Path | None, submissions: Path, insist: bool
+    out: Path,
+    settings: Mapping[str, Any],
+    given: Path | None,
+    submissions: Path,
+    same_assignment: bool,
 ) -> tuple[Course, Path | None]:
-    """The course and its file. Raises UserError if the folder belongs to another.
+    """The course and its file. Raises UserError if the folder belongs to another course.
 
     Args:
-        settings: those of the folder's record.
-        insist: the user says that it is the same assignment.
+        settings: the settings of the folder's record.
+        given: the file that --course names.
+        same_assignment: the user says that it is the same assignment.
     """
-    beside = None if given else default_file(Path(), submissions=submissions)
-    file = given or _remembered(out, settings.get("course_file")) or beside
+    local_file = None if given else default_file(Path(), submissions=submissions)
+    file = given or _remembered(out, settings.get("course_file")) or local_file
     course = load(file)
     if not settings.get("course"):
         return course, file
@@ -79,12 +84,12 @@ def choose_course(
             f"{out} holds {earlier.kit.title}, but {file} is for {course.kit.title}. "
             "Grade it into another --out folder."
         )
-    if insist:
+    if same_assignment:
         return course, file
-    _require_own_file(
+    _require_same_after_move(
         out, settings.get("place"), None if given else file, course, earlier, settings.get("only")
     )
-    if beside and file and not beside.samefile(file) and load(beside) != course:
+    if local_file and file and not local_file.samefile(file) and load(local_file) != course:
         raise UserError(
             f"{out} was graded under {file}, but there is another course file here. "
             "Say which with --course, or grade into another --out folder."
@@ -97,20 +102,20 @@ def choose_course(
             "If it is for another assignment, grade into another --out folder."
         )
     is_same_file = relative(file, out) == settings.get("course_file")
-    if reason := _other_assignment(course, earlier, is_same_file):
+    if reason := _why_another_course(course, earlier, is_same_file):
         raise UserError(f"{file} looks like another assignment's: {reason}. {ELSEWHERE}")
     return course, file
 
 
 def lost_course_file(record: Record) -> Path | None:
-    """The folder's course file, if it is gone or has been put to use for another assignment."""
+    """The folder's course file, if it is gone or now describes another assignment."""
     if not (name := record.setting("course_file")):
         return None
     if not (file := (record.out / name).resolve()).exists():
         return file
     course = load(file)
     other_kit = course.kit.name != record.course.kit.name
-    is_reused = other_kit or _other_assignment(course, record.course, is_same_file=True)
+    is_reused = other_kit or _why_another_course(course, record.course, is_same_file=True)
     return file if is_reused else None
 
 
@@ -120,7 +125,7 @@ def require_same_course(record: Record) -> None:
         return
     course = load(file := (record.out / name).resolve())
     only = record.setting("only")
-    _require_own_file(record.out, record.setting("place"), file, course, record.course, only)
+    _require_same_after_move(record.out, record.setting("place"), file, course, record.course, only)
     if replace(course.only(only or ()), assigned=record.course.assigned) != record.course:
         raise UserError(
             f"{file} has changed since {record.out} was graded. Run `normlab grade` again."
@@ -128,11 +133,11 @@ def require_same_course(record: Record) -> None:
 
 
 def place(out: Path) -> str:
-    """The folder that a graded folder lies in, and so where its remembered paths lead."""
+    """The parent of a graded folder. If it changes, the folder has moved."""
     return str(out.resolve().parent)
 
 
-def _require_own_file(
+def _require_same_after_move(
     out: Path,
     graded_in: str | None,
     file: Path | None,
@@ -140,11 +145,11 @@ def _require_own_file(
     earlier: Course,
     only: list[str] | None,
 ) -> None:
-    """Once a folder has moved, a course file that differs may be an edit, or another course's."""
+    """Once a folder has moved, its relative path may lead to another course's file."""
     if not file or graded_in == place(out):
         return
     course = replace(course.only(only or ()), assigned=earlier.assigned)
-    # Older formats did not keep the place, so only other points are asked about.
+    # If no place is recorded, the folder may not have moved, so only other points are refused.
     if course != earlier if graded_in else course.parts != earlier.parts:
         raise UserError(
             f"{file} is not the course that {out} was graded under, and {out} may have been moved "
@@ -153,7 +158,7 @@ def _require_own_file(
 
 
 def relative(file: Path | None, out: Path) -> str | None:
-    """A path from the graded folder, so that a course's folder can be moved or copied whole."""
+    """A path relative to the graded folder, so that a course's folder can be moved whole."""
     if file is None:
         return None
     if file.resolve().anchor != out.resolve().anchor:  # on another of Windows' drives
@@ -169,8 +174,8 @@ def _remembered(out: Path, name: str | None) -> Path | None:
     return path
 
 
-def _other_assignment(course: Course, earlier: Course, is_same_file: bool) -> str:
-    """A reason to think so, or nothing."""
+def _why_another_course(course: Course, earlier: Course, is_same_file: bool) -> str:
+    """Why `course` seems to be another assignment than `earlier`. Empty if it does not."""
     if {*course.assigned}.isdisjoint(earlier.assigned):
         return "it grades none of the parts that this folder was graded on"
     if course.title == earlier.title or course.kit.title in (course.title, earlier.title):

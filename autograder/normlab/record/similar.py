@@ -10,17 +10,19 @@ from .store import Record
 
 def check(record: Record) -> None:
     """Raise UserError if the course compares with a folder that cannot be read."""
-    if record.course.compare_with and record.setting("earlier_work") != _stamp(record.course):
+    if record.course.compare_with and record.setting("earlier_work") != _earlier_work_signature(
+        record.course
+    ):
         from ..similarity import earlier_work
 
         earlier_work(record.course)
 
 
 def search(record: Record) -> None:
-    """Search again, unless the class's code, the course and its earlier work are as last time."""
-    stamp = _stamp(record.course)
+    """Search for similar code, unless the code, the course and `compare_with` are unchanged."""
+    signature = _earlier_work_signature(record.course)
     codes = [(student.id, student.code) for student in record.roll()]
-    state = digest(codes, stamp, record.setting("course"), record.setting("grader"))
+    state = digest(codes, signature, record.setting("course"), record.setting("grader"))
     if record.setting("searched") == state:
         return
     from .. import similarity
@@ -33,11 +35,11 @@ def search(record: Record) -> None:
 
     pairs = [pair.to_json() for pair in similarity.pairs(attempts, fingerprint, record.course)]
     with record.writing():
-        record.remember(similar=pairs, searched=state, earlier_work=stamp)
+        record.remember(similar=pairs, searched=state, earlier_work=signature)
 
 
-def _stamp(course: Course) -> str:
-    """Of the earlier work's names, sizes and dates."""
+def _earlier_work_signature(course: Course) -> str:
+    """A hash of the names, sizes and times of the files in `compare_with`."""
     if not (top := course.compare_with):
         return ""
     files = [path for path in [top, *sorted(top.rglob("*"))] if path.is_file()]

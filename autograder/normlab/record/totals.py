@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from ..course.final import FinalGrade, Lateness
+from ..course.final import FinalGrade, Lateness, QuestionGrade
 from ..course.late import DAY, MOST_DAYS, Policy, SlipDays
 from ..reports.text import on_crashes
 from ..result import points
@@ -13,8 +13,7 @@ from ..systems import hand_ins
 from ..systems.registry import system_of
 from . import marks, rubric
 from .aliases import Aliases
-from .marks import ADJUSTMENT, BLANK, COMMENT, LATE_DAYS, OVERRIDE
-from .question_grade import question_grade
+from .marks import ADJUSTMENT, BLANK, COMMENT, LATE_DAYS, OVERRIDE, Slot
 from .store import Record
 from .store.students import Student
 
@@ -45,7 +44,7 @@ def final_grades(record: Record) -> dict[str, FinalGrade]:
 
 
 def listing(record: Record) -> list[Row]:
-    """Everyone in order of id. A row is kept until something changes that it depends on."""
+    """The class in order of id. Each row is cached in the record until `touch` clears it."""
     rows = record.outputs("listing")
     if not all(rows.values()):
         with record.writing():
@@ -61,19 +60,18 @@ def listing(record: Record) -> list[Row]:
 
 
 def waiting(grades: Iterable[Row | FinalGrade]) -> dict[str, str]:
-    """The points that wait on a crash, in words by student. The dearest come first."""
+    """The points that wait on a crash, in words by student. The largest amounts come first."""
     found = [grade for grade in grades if grade.waiting]
     found.sort(key=lambda grade: -sum(worth for worth, _ in grade.waiting))
     return {grade.student: on_crashes(grade.waiting) for grade in found}
 
 
 def untimed(record: Record) -> list[str]:
-    """The students of whom neither the download nor an instructor says when they handed in."""
+    """The students with no time of handing in, and no `late_days`."""
     return [
         student.id
         for student in record.roll()
-        if hand_ins.is_untimed(student.identity)
-        and marks.slots(record, student)[LATE_DAYS].value.points is None
+        if hand_ins.is_untimed(student.identity) and not _has_late_days(record, student)
     ]
 
 
@@ -82,8 +80,21 @@ def awaits_time(student: Student) -> bool:
     return system_of(student.identity).needs_export and hand_ins.is_untimed(student.identity)
 
 
+def lacks_time(record: Record, student: Student) -> bool:
+    """Whether a grade may be without its late penalty only because no export has given a time."""
+    deducts = bool(record.policy and record.policy.deduct)
+    return deducts and awaits_time(student) and not _has_late_days(record, student)
+
+
+def _has_late_days(record: Record, student: Student) -> bool:
+    return marks.slots(record, student)[LATE_DAYS].value.points is not None
+
+
 def outdated_uploads(record: Record, grades: Mapping[str, FinalGrade]) -> dict[str, float]:
-    """The last upload of each student whose total is no longer that. Some systems get no bonus."""
+    """The last uploaded total of each student whose total has changed since.
+
+    A total above the maximum may have been uploaded as the maximum, and that is no change.
+    """
     last = {id: points(uploads[-1][1]) for id in grades if (uploads := record.uploads(id))}
     return {
         id: sent
@@ -92,11 +103,14 @@ def outdated_uploads(record: Record, grades: Mapping[str, FinalGrade]) -> dict[s
     }
 
 
-def then_and_now(uploads: Mapping[str, float], grades: Mapping[str, FinalGrade]) -> list[str]:
-    return [f"{id}: uploaded as {sent}, now {now(grades[id])}" for id, sent in uploads.items()]
+def upload_changes(uploads: Mapping[str, float], grades: Mapping[str, FinalGrade]) -> list[str]:
+    return [
+        f"{id}: uploaded as {sent}, now {total_in_words(grades[id])}"
+        for id, sent in uploads.items()
+    ]
 
 
-def now(grade: FinalGrade) -> str:
+def total_in_words(grade: FinalGrade) -> str:
     return "held: settle the hold first" if grade.total is None else str(grade.total)
 
 
@@ -117,9 +131,9 @@ def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[Final
     for student in students:
         slots = marks.slots(record, student)
         held = {field: reason for field, slot in slots.items() if (reason := slot.held)}
-        # A held mark says nothing.
+        # A held mark counts as blank.
         values = {field: slot.value for field, slot in slots.items()} | dict.fromkeys(held, BLANK)
-        questions = [question_grade(slots[name], items[name], name in held) for name in items]
+        questions = [_question_grade(slots[name], items[name], name in held) for name in items]
         unmarked = [
             each.question
             for each in questions
@@ -154,6 +168,20 @@ def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[Final
         )
 
 
+def _question_grade(slot: Slot, items: list[rubric.Item], held: bool) -> QuestionGrade:
+    worth, value = slot.out_of or 0, slot.value
+    if held or slot.mark is None:
+        return QuestionGrade(slot.field, None, worth)
+    earned = marks.earned(slot, items)
+    given = tuple((item.points, item.comment) for item in items if item.id in value.items)
+    missed: tuple[tuple[float, str], ...] = ()
+    # Missed items explain lost points. Typed points other than 0 do not say which were missed.
+    if earned is not None and earned < worth and not value.points:
+        available = [item for item in items if item.points > 0 and item.added <= slot.mark.at]
+        missed = tuple((i.points, i.comment) for i in available if i.id not in value.items)
+    return QuestionGrade(slot.field, earned, worth, given, missed, value.text)
+
+
 def _in_term(
     policy: Policy | None,
     days: SlipDays | None,
@@ -161,7 +189,7 @@ def _in_term(
     typed_days: float | None,
     max_total: float,
 ) -> Lateness | str:
-    """The lateness with the term's slip days, if there is a term and they decide the penalty."""
+    """The lateness, given the term's slip `days`. A text says why it is not known."""
     if not policy:
         return Lateness()
     if days is None:
@@ -178,7 +206,7 @@ def _in_term(
 def lateness(
     policy: Policy, student: Student, typed_days: float | None, max_total: float
 ) -> Lateness | str:
-    """The lateness, or else why the instructor has to give it. `Aliases` gives the policy."""
+    """The lateness under the student's own policy. A text says why it is not known."""
     if typed_days is not None:
         return policy.lateness(student.id, policy.due + typed_days * DAY, max_total)
     return hand_ins.lateness(policy, student.id, student.identity, student.digest, max_total)

@@ -15,9 +15,9 @@ class Work:
 
     Attributes:
         identity: what the course system said of them.
-        code: a digest of the code or, where that needs attention, of all that they handed in.
+        code: a digest of the code or, if that needs attention, of all that they handed in.
         attention: why the code cannot be graded.
-        unrelated: their files can be read, and none belongs to this assignment.
+        unrelated: their files can be read, but none of them belongs to this assignment.
         fingerprint: what the search for copied work compares.
     """
 
@@ -33,7 +33,7 @@ class Work:
 
     @cached_property
     def answer_digests(self) -> dict[str, str]:
-        """By question. A mark belongs to this, and answers that share it are marked as one."""
+        """By question. A mark is given for a digest, and equal answers are marked together."""
         return {
             question: digest(answer.text) if answer.text else self.blank
             for question, answer in self.answers.items()
@@ -41,11 +41,15 @@ class Work:
 
     @property
     def blank(self) -> str:
-        """The digest of a missing answer. One that may be in an unread file is like no other."""
+        """The digest of a missing answer.
+
+        If a file could not be read, the answer may be in it. The digest is then the student's own,
+        so that they do not get the mark that was given to the blank answers.
+        """
         return digest("unread", self.student) if self.attention or UNREAD in self.answers else ""
 
     @property
     def digest(self) -> str:
-        """Equal for work that is the same in all that counts."""
+        """A digest of the code and the answers."""
         answered = [pair for pair in self.answer_digests.items() if pair[1] != self.blank]
         return digest(self.code, self.blank, sorted(answered))

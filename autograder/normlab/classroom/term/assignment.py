@@ -1,24 +1,22 @@
 """What a term needs to know of one graded folder."""
 
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 from ...course.late import MOST_DAYS, Policy
 from ...record import marks, totals
 from ...record.aliases import Aliases
 from ...record.store import Record
-from ...record.store.students import Student
+from ...record.store.students import ExportedAuthors, Student
 from ...systems.identity import Author
 from ...systems.registry import system_of
 
 
 @dataclass(eq=False)
-class Entry:
+class TermSubmission:
     """One row of a folder's grades.csv: the submission of a person or of a team.
 
     Attributes:
-        authors: those who are known to share its grade.
-        is_open: it may have other authors too.
+        authors: the people who are known to share its grade.
         is_stated: the instructor has said who its authors are.
         days: the fewest and the most days by which it may be late.
     """
@@ -28,33 +26,33 @@ class Entry:
     system: str
     authors: list[Author]
     is_team: bool
-    is_open: bool
+    has_unknown_authors: bool
     is_stated: bool
     is_dropped: bool
     days: tuple[int, int]
 
 
 @dataclass
-class Assignment:
+class TermAssignment:
     """One of a term's folders.
 
     Attributes:
         problem: why its record cannot be relied on. Empty if it can.
-        in_term: its course file names the term. If not, it gives slip days by its own policy.
+        in_term: its course file names the term. If not, its own policy gives the slip days.
     """
 
     name: str
     exists: bool = True
     problem: str = ""
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[TermSubmission] = field(default_factory=list)
     policy: Policy | None = None
     in_term: bool = False
 
 
-def entries(record: Record) -> list[Entry]:
+def entries(record: Record) -> list[TermSubmission]:
     with record.reading():
         roll, dropped = record.roll(dropped_too=True), record.left_out()
-        exported, aliases = record.setting("authors", {}), Aliases(record)
+        exported, aliases = record.exported_authors(), Aliases(record)
         return [
             _entry(record, each, aliases.policy(each), exported.get(each.id), each.id in dropped)
             for each in roll
@@ -65,10 +63,10 @@ def _entry(
     record: Record,
     student: Student,
     policy: Policy | None,
-    exported: dict[str, Any] | None,
+    exported: ExportedAuthors | None,
     is_dropped: bool,
-) -> Entry:
-    """`exported` has the gradebook_ids at the last export, and the people whom that export had."""
+) -> TermSubmission:
+    """The authors come from the download, from gradebook_ids, and from the last export."""
     identity, slots = student.identity, marks.slots(record, student)
     system, typed = system_of(identity), marks.gradebook_ids(slots)
     name = identity.name or student.id
@@ -77,21 +75,29 @@ def _entry(
     if is_team:
         authors = [Author("", author.ids) for author in authors if system.files_under_member]
     lasting = [id for id in typed if system.has_lasting_numbers or not id.isdigit()]
-    is_open = (is_team or not authors) and not (typed and len(lasting) == len(typed))
+    has_unknown_authors = (is_team or not authors) and not (typed and len(lasting) == len(typed))
     others = [Author("", (id,)) for id in lasting]
-    if exported and tuple(exported["typed"]) == typed:
-        found = [Author(name, tuple(ids)) for name, *ids in exported["people"] if name or ids]
+    if exported and exported.typed == typed:  # Otherwise the export may be out of date.
+        found = [author for author in exported.people if author.name or author.ids]
         if len(found) == len(authors) == 1 and not typed:
             authors = [Author(found[0].name, (*authors[0].ids, *found[0].ids))]
         elif len(found) >= max(1, len(authors)):
             authors, others = found, []
         if found and (typed or not system.files_under_member):
-            is_open = False
+            has_unknown_authors = False
     authors += [other for other in others if not any(other.ids[0] in a.ids for a in authors)]
     is_team = is_team or len(authors) > 1
     days = (0, 0) if is_dropped else _days(policy, student, slots)
-    return Entry(
-        student.id, name, system.name, authors, is_team, is_open, bool(typed), is_dropped, days
+    return TermSubmission(
+        student.id,
+        name,
+        system.name,
+        authors,
+        is_team,
+        has_unknown_authors,
+        bool(typed),
+        is_dropped,
+        days,
     )
 
 

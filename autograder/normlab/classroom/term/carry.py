@@ -14,7 +14,7 @@ from ...record.store import Record, database, opened
 from ...reports.text import counted
 from ..summary import listed
 from . import file, ledger
-from .assignment import Assignment, entries
+from .assignment import TermAssignment, entries
 from .file import Term
 
 # Takes in a folder's manual.csv, writes the files that are out of date, and gives lines to print.
@@ -23,23 +23,23 @@ Grades = Mapping[str, FinalGrade]
 
 
 @dataclass
-class Folders:
+class OpenTerm:
     """A term whose folders are open and up to date.
 
     Attributes:
-        assignments: up to the last one that has a folder.
-        records: of those that could be opened, by name.
+        assignments: up to the last assignment that has a folder.
+        records: the records that could be opened, by assignment.
         lines: paragraphs about what changed.
     """
 
-    assignments: list[Assignment] = field(default_factory=list)
+    assignments: list[TermAssignment] = field(default_factory=list)
     records: dict[str, Record] = field(default_factory=dict)
     lines: list[str] = field(default_factory=list)
     count: ledger.Ledger = field(init=False)
 
 
-def around(record: Record, publish: Publish, since: Grades | None = None) -> list[str]:
-    """Bring an open folder's term up to date, but for that folder's files. Say what changed.
+def recount(record: Record, publish: Publish, since: Grades | None = None) -> list[str]:
+    """Recount the term of an open folder, and write its other folders. Return what changed.
 
     Args:
         since: the folder's grades before an export was taken in, to give each net change.
@@ -52,14 +52,14 @@ def around(record: Record, publish: Publish, since: Grades | None = None) -> lis
     else:
         if not term:
             return []
-        with updated(term, publish, record, since) as folders:
+        with opened_term(term, publish, record, since) as folders:
             lines = folders.lines
     record.remember(term_signature=signature(record))
     return lines
 
 
 def signature(record: Record) -> str | None:
-    """Differs after an edit by hand to the term file, or to another folder's manual.csv."""
+    """Changes when someone edits the term file, or another folder's manual.csv."""
     if not (path := record.course.term):
         return None
     try:
@@ -72,14 +72,14 @@ def signature(record: Record) -> str | None:
 
 
 @contextmanager
-def updated(
+def opened_term(
     term: Term, publish: Publish, own: Record | None = None, since: Grades | None = None
-) -> Iterator[Folders]:
+) -> Iterator[OpenTerm]:
     """Count the slip days, record them, and write each folder that no other command is using."""
-    folders, ours = Folders(), set()
+    folders, writable = OpenTerm(), set()
     with ExitStack() as stack:
         for name, out in term.folders.items():
-            folders.assignments.append(assignment := Assignment(name))
+            folders.assignments.append(assignment := TermAssignment(name))
             try:
                 if own and out == own.out.resolve():
                     record = own
@@ -93,7 +93,7 @@ def updated(
                 folders.records[name] = record
                 try:
                     if record is not own and _take_in(record, stack, publish, name, folders.lines):
-                        ours.add(name)
+                        writable.add(name)
                     require_same_course(record)
                 finally:
                     assignment.entries = entries(record)
@@ -107,7 +107,7 @@ def updated(
                 record = folders.records[name]
                 available = folders.count.available.get(name, {})
                 folders.lines += _store(record, name, available, since if record is own else None)
-                if name in ours:
+                if name in writable:
                     folders.lines += publish(record)
         yield folders
 
@@ -115,8 +115,8 @@ def updated(
 def _take_in(
     record: Record, stack: ExitStack, publish: Publish, name: str, lines: list[str]
 ) -> bool:
-    """Take in another folder's manual.csv. Return whether its files are ours to write."""
-    if not record.setting("finished") or record.setting("under_way"):
+    """Take in another folder's manual.csv. Return whether this command may write its files."""
+    if not record.is_finished:
         raise UserError("grading into it has not finished.")
     if not database.is_writable(record.out):  # The record is a copy.
         manual.Manual(record).take_in()
@@ -132,7 +132,7 @@ def _take_in(
 def _store(
     record: Record, name: str, available: Mapping[str, SlipDays], since: Grades | None
 ) -> list[str]:
-    """Record the days, and each grade that they change. Return a paragraph about those."""
+    """Record the slip days, and log each grade that they change. Return what to print."""
     with record.writing():
         old = record.slip_days()
         if old == available and since is None:

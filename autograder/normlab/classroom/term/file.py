@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ...course import Course, late
-from ...course.file import read_toml
+from ...course import Course, late, validate
+from ...course.validate import errors_in, read_toml
 from ...errors import UserError, require_known
 
 KEYS = ("slip_days", "assignments", "students")
@@ -30,7 +30,7 @@ def read(path: Path) -> Term:
     if not path.is_file():
         raise UserError(f"there is no term file {path}.")
     file = read_toml(path)
-    try:
+    with errors_in(path):
         for key in file:
             require_known(key, KEYS, "key")
         for key in "slip_days", "assignments":
@@ -39,8 +39,6 @@ def read(path: Path) -> Term:
         days = late.whole_days("slip_days", file["slip_days"])
         folders = _folders(file["assignments"], path.resolve().parent)
         return Term(path.resolve(), days, folders, _students(file.get("students", {})))
-    except UserError as error:
-        raise UserError(f"{path}: {error}") from None
 
 
 def of(course: Course, out: Path) -> Term | None:
@@ -65,7 +63,7 @@ def _folders(names: Any, base: Path) -> dict[str, Path]:
         raise UserError('assignments must list graded folders, as ["hw1/graded", "hw2/graded"].')
     folders: dict[str, Path] = {}
     for name in map(str.strip, names):
-        folder = (base / Path(name.replace("\\", "/")).expanduser()).resolve()
+        folder = validate.path("assignments", name.replace("\\", "/"), base)
         if folder in folders.values():
             raise UserError(f"assignments has {name} twice.")
         folders[name] = folder

@@ -1,4 +1,4 @@
-"""Counting slip days through a term. What is undecided makes a count a range, never a guess."""
+"""Count slip days through a term. Whatever is undecided makes a count a range, never a guess."""
 
 from collections import defaultdict
 from collections.abc import Sequence
@@ -6,31 +6,33 @@ from dataclasses import dataclass
 
 from ...course.late import SlipDays
 from ...systems.sheets import loose
-from .assignment import Assignment, Entry
+from .assignment import TermAssignment, TermSubmission
 from .file import Term
-from .people import Person, identify
+from .people import TermStudent, identify
 
+GIVE_IDS = "Give its gradebook_ids."
 SAY_WHO = "Say who is who under [students] in the term file."
 
 
 @dataclass
 class Ledger:
-    """A term's count.
+    """The slip days of a term.
 
     Attributes:
         available: the days that each submission may use, by assignment and id.
         left: the days that each person has at the end.
-        doubts: who may be whom, whether or not a grade depends on it.
+        doubts: the open questions of who is who, whether or not a grade depends on them.
     """
 
     available: dict[str, dict[str, SlipDays]]
-    left: dict[Person, SlipDays]
+    left: dict[TermStudent, SlipDays]
     doubts: list[str]
 
 
-def count(term: Term, assignments: Sequence[Assignment]) -> Ledger:
+def count(term: Term, assignments: Sequence[TermAssignment]) -> Ledger:
     people = identify(term, assignments)
-    unseen = Person("", {""})  # for those who have only ever been in teams of unknown members
+    # `unseen` stands for the students who have only ever been unnamed members of teams.
+    unseen = TermStudent("", {""})
     left = dict.fromkeys([*people, unseen], SlipDays(term.slip_days, term.slip_days))
     ledger = Ledger({}, left, [])
     for assignment in assignments:
@@ -39,9 +41,10 @@ def count(term: Term, assignments: Sequence[Assignment]) -> Ledger:
     return ledger
 
 
-def _spend(ledger: Ledger, assignment: Assignment) -> None:
+def _spend(ledger: Ledger, assignment: TermAssignment) -> None:
+    """Take the days that one assignment uses from what everyone has left."""
     name, left = assignment.name, ledger.left
-    authors: dict[Entry, list[Person]] = defaultdict(list)
+    authors: dict[TermSubmission, list[TermStudent]] = defaultdict(list)
     for person in left:
         for entry in person.counting(name):
             authors[entry].append(person)
@@ -60,6 +63,7 @@ def _spend(ledger: Ledger, assignment: Assignment) -> None:
         undecided = f"The lateness of {entry.id} in {name} is undecided. Settle that first."
         used[entry] = SlipDays(fewest, most, days.doubt if is_known else undecided)
 
+    # Each known author spends the days of their submission.
     for person in left:
         if len(entries := person.counting(name)) == 1:
             left[person] = left[person].less(used[entries[0]])
@@ -69,17 +73,19 @@ def _spend(ledger: Ledger, assignment: Assignment) -> None:
             ledger.doubts.append(doubt)
             left[person] = left[person].less(SlipDays(0, max(used[e].most for e in entries), doubt))
 
-    possible: dict[Person, list[SlipDays]] = defaultdict(list)
+    # Someone without a submission may be behind another's, and so may have spent its days.
+    possible: dict[TermStudent, list[SlipDays]] = defaultdict(list)
     for entry, theirs in authors.items():
-        if entry.is_open:
-            doubt = f"It is not known who all the authors of {entry.id} in {name} are."
-            ledger.doubts.append(doubt := f"{doubt} Give its gradebook_ids.")
+        if entry.has_unknown_authors:
+            doubt = f"It is not known who all the authors of {entry.id} in {name} are. {GIVE_IDS}"
+            ledger.doubts.append(doubt)
         for person in absent:
-            if not entry.is_open:
+            if not entry.has_unknown_authors:
                 if not (other := next(filter(person.may_be, theirs), None)) or not person.entries:
                     continue
-                doubt = f"{' and '.join(sorted([person.label, other.label]))} may be one person."
-                ledger.doubts.append(doubt := f"{doubt} {SAY_WHO}")
+                pair = " and ".join(sorted([person.label, other.label]))
+                doubt = f"{pair} may be one person. {SAY_WHO}"
+                ledger.doubts.append(doubt)
             possible[person].append(SlipDays(0, used[entry].most, doubt))
     for person, uses in possible.items():
         left[person] = left[person].less(max(uses, key=lambda days: days.most))
@@ -91,7 +97,7 @@ def _spend(ledger: Ledger, assignment: Assignment) -> None:
             left[person] = SlipDays(0, days.most + back, assignment.problem)
 
 
-def _reset(left: dict[Person, SlipDays], assignment: Assignment) -> None:
+def _reset(left: dict[TermStudent, SlipDays], assignment: TermAssignment) -> None:
     """Take the counts under the course file's [late.slip_days_left] in place of the term's."""
     given = assignment.policy.slip_days_left if assignment.policy else {}
     counts = {loose(id): days for id, days in given.items()}
@@ -102,11 +108,11 @@ def _reset(left: dict[Person, SlipDays], assignment: Assignment) -> None:
 
 
 def _available(
-    assignment: Assignment,
-    entry: Entry,
+    assignment: TermAssignment,
+    entry: TermSubmission,
     authors: list[SlipDays],
-    left: dict[Person, SlipDays],
-    absent: list[Person],
+    left: dict[TermStudent, SlipDays],
+    absent: list[TermStudent],
 ) -> SlipDays:
     """A team has as many days as its member with the fewest."""
     policy = assignment.policy
@@ -114,10 +120,11 @@ def _available(
         return SlipDays(own, own)
     if policy and not assignment.in_term:
         return SlipDays(policy.slip_days, policy.slip_days)
-    possible = [left[person] for person in absent] if entry.is_open or not authors else []
+    possible = (
+        [left[person] for person in absent] if entry.has_unknown_authors or not authors else []
+    )
     poorest = min([*authors, *possible], key=lambda days: days.fewest)
     most = min(days.most for days in authors) if authors else max(days.most for days in possible)
     if poorest in authors:
         return SlipDays(poorest.fewest, most, poorest.doubt)
-    doubt = "It is not known who all its authors are. Give its gradebook_ids."
-    return SlipDays(poorest.fewest, most, doubt)
+    return SlipDays(poorest.fewest, most, f"It is not known who all its authors are. {GIVE_IDS}")

@@ -9,11 +9,10 @@ from ...files import require_own
 from ...record import recipients, totals
 from ...reports.text import counted, paragraphs, printable
 from ...systems import sheets
-from ..gradebook import lacks_time
 from ..publish import catch_up
 from ..summary import OUTDATED, listed
 from . import carry, file, people
-from .people import Person
+from .people import TermStudent
 
 FIRST, LAST = "student", "slip_days_left"
 RECENT, LOW_PERCENT = 2, 60
@@ -27,21 +26,21 @@ Grades = Mapping[str, Mapping[str, FinalGrade]]
 
 
 def write(path: Path, target: Path | None) -> str:
-    """Write the table, or else include it in what is returned for the instructor."""
+    """Write the table to `target`, and return the summary. Without a target, return both."""
     term = file.read(path)
     if target:
         require_own(target, "a term's table", lambda: _is_table(target))
-    with carry.updated(term, catch_up) as folders:
+    with carry.opened_term(term, catch_up) as folders:
         grades = {name: totals.final_grades(record) for name, record in folders.records.items()}
         outdated, displaced, held = [], [], []
         for name, record in folders.records.items():
             uploads = totals.outdated_uploads(record, grades[name])
-            outdated += [f"{name}, {line}" for line in totals.then_and_now(uploads, grades[name])]
+            outdated += [f"{name}, {line}" for line in totals.upload_changes(uploads, grades[name])]
             displaced += [f"{name}, {line}" for line in recipients.displaced(record, grades[name])]
             for student in record.roll():
                 if reasons := grades[name][student.id].decisions:
                     held.append(f"{name}, {student.id}: {' '.join(reasons)}")
-                elif lacks_time(record, student):
+                elif totals.lacks_time(record, student):
                     held.append(f"{name}, {student.id}: No worksheet has given its time yet.")
                     del grades[name][student.id]
     assignments, count = folders.assignments, folders.count
@@ -92,12 +91,12 @@ def _is_table(path: Path) -> bool:
         return False
 
 
-def _grade(person: Person, assignment: str, grades: Grades) -> FinalGrade | None:
+def _grade(person: TermStudent, assignment: str, grades: Grades) -> FinalGrade | None:
     entries = person.counting(assignment)
     return grades.get(assignment, {}).get(entries[0].id) if len(entries) == 1 else None
 
 
-def _behind(person: Person, graded: list[str], grades: Grades) -> str:
+def _behind(person: TermStudent, graded: list[str], grades: Grades) -> str:
     """Why a person is falling behind. A dropped submission, or one with no total, is no sign."""
     reasons = []
     for name in graded[-RECENT:] if person.ids else ():

@@ -9,7 +9,7 @@ from ...systems.gradebook import letters, words
 from ...systems.identity import Author
 from ...systems.registry import SYSTEMS
 from ...systems.sheets import loose
-from .assignment import Assignment, Entry
+from .assignment import TermAssignment, TermSubmission
 from .file import Term
 
 FIXED_IDS = {system.name for system in SYSTEMS if system.has_fixed_ids}
@@ -17,11 +17,11 @@ UNDER_MEMBER = {system.name for system in SYSTEMS if system.files_under_member}
 
 
 @dataclass(eq=False)
-class Person:
+class TermStudent:
     """One student of the term, or else a submission whose authors are all unknown.
 
     Attributes:
-        ids: all that they go by, as `loose` gives it.
+        ids: all their ids, as `loose` spells them.
         entries: their submissions, by assignment. More than one needs attention.
         is_stated: the term file names them.
     """
@@ -30,16 +30,16 @@ class Person:
     ids: set[str] = field(default_factory=set)
     names: set[str] = field(default_factory=set)
     systems: set[str] = field(default_factory=set)
-    entries: dict[str, list[Entry]] = field(default_factory=dict)
+    entries: dict[str, list[TermSubmission]] = field(default_factory=dict)
     is_stated: bool = False
 
-    def counting(self, assignment: str) -> list[Entry]:
-        """As in an upload, a submission that the instructor gave them wins over any other."""
+    def counting(self, assignment: str) -> list[TermSubmission]:
+        """Their submissions that count. One that the instructor gave them wins over the others."""
         live = [entry for entry in self.entries.get(assignment, ()) if not entry.is_dropped]
         return [entry for entry in live if entry.is_stated] or live
 
-    def may_be(self, other: "Person") -> bool:
-        """Whether two who share no id may be one person."""
+    def may_be(self, other: "TermStudent") -> bool:
+        """Whether two students who share no id may be one person."""
         if (self.is_stated and other.is_stated) or not (self.ids and other.ids):
             return False
         if any(self.counting(name) and other.counting(name) for name in self.entries):
@@ -51,44 +51,47 @@ class Person:
         return any(_resemble(one, two) for one in self.names for two in other.names)
 
 
-Claim = tuple[str, Entry, Author]  # An author of a submission to the assignment of that name
+# An assignment's name, a submission to it, and one of that submission's authors.
+Authorship = tuple[str, TermSubmission, Author]
 
 
-def identify(term: Term, assignments: Sequence[Assignment]) -> list[Person]:
-    """Everyone in the term. It also corrects each entry's authors by what the others show."""
+def identify(term: Term, assignments: Sequence[TermAssignment]) -> list[TermStudent]:
+    """Everyone in the term. It also updates each submission's authors from the term file."""
     for assignment in assignments:
         for entry in assignment.entries:
             _apply_stated(term, assignment.name, entry)
-    claims = [(a.name, e, author) for a in assignments for e in a.entries for author in e.authors]
-    keys = [_ids(entry, author) for _, entry, author in claims]
-    _link_by_name(claims, keys)
+    authorships = [
+        (a.name, e, author) for a in assignments for e in a.entries for author in e.authors
+    ]
+    keys = [_ids(entry, author) for _, entry, author in authorships]
+    _link_by_name(authorships, keys)
     stated = {loose(label): label for label in term.students}
     groups: dict[int, list[int]] = defaultdict(list)
     for index, group in enumerate(_groups(keys)):
         groups[group].append(index)
     people = [
-        _person([claims[i] for i in group], {id for i in group for id in keys[i]}, stated)
+        _person([authorships[i] for i in group], {id for i in group for id in keys[i]}, stated)
         for group in groups.values()
     ]
     return people + [
-        Person(entry.id, entries={assignment.name: [entry]})
+        TermStudent(entry.id, entries={assignment.name: [entry]})
         for assignment in assignments
         for entry in assignment.entries
         if not entry.authors
     ]
 
 
-def unused(term: Term, assignments: Sequence[Assignment]) -> list[str]:
+def unused(term: Term, assignments: Sequence[TermAssignment]) -> list[str]:
     """The ids under [students] that no submission has."""
     found = {id for a in assignments for entry in a.entries for id in _spellings(a.name, entry)}
     return [id for ids in term.students.values() for id in ids if loose(id) not in found]
 
 
-def _spellings(assignment: str, entry: Entry) -> set[str]:
+def _spellings(assignment: str, entry: TermSubmission) -> set[str]:
     return {loose(entry.id), loose(f"{assignment}/{entry.id}")}
 
 
-def _apply_stated(term: Term, assignment: str, entry: Entry) -> None:
+def _apply_stated(term: Term, assignment: str, entry: TermSubmission) -> None:
     spellings = _spellings(assignment, entry)
     labels = [label for label, ids in term.students.items() if spellings & {*map(loose, ids)}]
     if not labels:
@@ -98,23 +101,23 @@ def _apply_stated(term: Term, assignment: str, entry: Entry) -> None:
     else:
         entry.authors = [Author("", (label,)) for label in labels]
         entry.is_team = entry.is_team or len(labels) > 1
-    entry.is_open, entry.is_stated = False, True
+    entry.has_unknown_authors, entry.is_stated = False, True
 
 
-def _ids(entry: Entry, author: Author) -> set[str]:
+def _ids(entry: TermSubmission, author: Author) -> set[str]:
     return {loose(id) for id in (author.ids if entry.is_team else (entry.id, *author.ids))}
 
 
-def _link_by_name(claims: Sequence[Claim], keys: list[set[str]]) -> None:
+def _link_by_name(authorships: Sequence[Authorship], keys: list[set[str]]) -> None:
     """Let a name stand for an id, where an author has no id and nobody else has the name."""
     bearers: dict[str, list[int]] = defaultdict(list)
-    for index, (_, _, author) in enumerate(claims):
+    for index, (_, _, author) in enumerate(authorships):
         bearers[words(author.name)].append(index)
     bearers.pop("", None)
     groups = _groups(keys)
     for name, indices in bearers.items():
-        with_ids = {groups[i] for i in indices if claims[i][2].ids}
-        live = Counter(claims[i][0] for i in indices if not claims[i][1].is_dropped)
+        with_ids = {groups[i] for i in indices if authorships[i][2].ids}
+        live = Counter(authorships[i][0] for i in indices if not authorships[i][1].is_dropped)
         if len(with_ids) <= 1 and max(live.values(), default=0) <= 1:
             for index in indices:
                 keys[index].add(f"name {name}")
@@ -139,22 +142,24 @@ def _groups(keys: Sequence[Iterable[str]]) -> list[int]:
     return [root(index) for index in range(len(keys))]
 
 
-def _person(claims: Sequence[Claim], ids: set[str], stated: dict[str, str]) -> Person:
-    own = [entry for _, entry, _ in claims if not entry.is_team]
+def _person(
+    authorships: Sequence[Authorship], ids: set[str], stated: dict[str, str]
+) -> TermStudent:
+    own = [entry for _, entry, _ in authorships if not entry.is_team]
     given = [stated[id] for id in sorted(ids & stated.keys())]
-    _, entry, author = claims[0]
+    _, entry, author = authorships[0]
     labels = [*given, *(each.id for each in own), *author.ids, author.name or entry.id]
-    person = Person(labels[0], ids, is_stated=bool(given))
-    for assignment, entry, author in claims:
+    person = TermStudent(labels[0], ids, is_stated=bool(given))
+    for assignment, entry, author in authorships:
         if entry not in person.entries.setdefault(assignment, []):
             person.entries[assignment].append(entry)
         person.systems.add(entry.system)
         person.names.update(filter(None, [author.name]))
-    # Work that is filed under them with quite another name may be a team's.
-    for _, entry, author in claims:
+    # Work under their id but with quite another name may be a team's.
+    for _, entry, author in authorships:
         if entry.system in UNDER_MEMBER and entry in own and not entry.is_stated:
             names = person.names if author.name == entry.name else {author.name}
-            entry.is_open |= not all(_resemble(entry.name, name) for name in names)
+            entry.has_unknown_authors |= not all(_resemble(entry.name, name) for name in names)
     return person
 
 

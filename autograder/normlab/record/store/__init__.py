@@ -6,15 +6,15 @@ from pathlib import Path
 
 from ...errors import UserError
 from . import database
-from .attempts import Attempts
-from .events import Events
-from .marks import Marks
-from .outputs import Outputs
-from .results import Results
-from .rubric import Rubric
+from .attempts import AttemptTables
+from .events import EventTable
+from .marks import MarkTables
+from .outputs import OutputTables
+from .results import ResultTables
+from .rubric import RubricTable
 
 
-class Record(Attempts, Results, Marks, Rubric, Events, Outputs):
+class Record(AttemptTables, ResultTables, MarkTables, RubricTable, EventTable, OutputTables):
     """One connection to a folder's record. Get one from `opened`, for each thread."""
 
     def afresh(self) -> "Record":

@@ -8,23 +8,24 @@ from ...systems.identity import Identity
 from ..work import Work
 from . import database
 from .database import pack, unpack
-from .students import Student, Students
+from .students import Student, StudentTables
 
-# How the digest starts of an answer that only an earlier attempt had.
+# The prefix of an answer's digest, if the answer was carried over from an earlier attempt.
 CARRIED = "earlier-"
 NOT_IN_LATEST = Block("notice", "[The latest attempt has no answer. This is from an earlier one.]")
 
 
 @dataclass(frozen=True)
 class Attempt:
-    """Something that a student handed in, with its latest result.
+    """One attempt of a student, with its latest result.
 
     Attributes:
-        number: from 1, for each student.
+        number: counts the student's attempts, from 1.
         seen: when it was first graded, in ISO form.
-        setup, cohort: with these, its result can be had again.
+        code, digest: as in `Work`.
+        setup, cohort: the digests of the setup and of the class's code, which `replay` needs.
         doubt: as in `Student`.
-        dated: the time of the download's newest file, where the course system gives no order.
+        dated: the time of the download's newest file, if the course system gives no order.
     """
 
     id: int
@@ -42,7 +43,7 @@ class Attempt:
     dated: float
 
 
-class Attempts(Students):
+class AttemptTables(StudentTables):
     def attempts(self, student: str) -> list[Attempt]:
         """Oldest first. The last one counts."""
         rows = self.db.execute(
@@ -64,7 +65,7 @@ class Attempts(Students):
         return Submission(**unpack(self.db.execute(query, [attempt]).fetchone()[0]))
 
     def unreadable(self, attempt: int) -> str | None:
-        """Why an attempt's code could not be given to the judge, if it could not."""
+        """Why an attempt's code could not be given to the judge. None if it could."""
         query = "SELECT attention FROM attempts WHERE id = ?"
         return self.db.execute(query, [attempt]).fetchone()[0] or None
 
@@ -91,7 +92,7 @@ class Attempts(Students):
         return {question: Answer.from_json(unpack(answer)) for question, answer in rows}
 
     def answers_of(self, attempt: int) -> dict[str, tuple[str, Answer]]:
-        """Each with its digest."""
+        """An attempt's answers by question, each with its digest."""
         query = "SELECT question, digest, answer FROM answers WHERE attempt = ?"
         rows = self.db.execute(query, [attempt])
         return {name: (digest, Answer.from_json(unpack(answer))) for name, digest, answer in rows}
@@ -120,14 +121,14 @@ class Attempts(Students):
         return id
 
     def update_attempt(self, student: Student, work: Work) -> None:
-        """Keep a new reading of their current attempt."""
+        """Store a student's current attempt again, as it has now been read."""
         query = "UPDATE attempts SET attention = ?, origins = ? WHERE id = ?"
         self.db.execute(query, [work.attention, pack(work.submission.origins), student.attempt])
         self.set_identity(student, work.identity)
         self._store_files(student.attempt, work)
 
     def _store_files(self, attempt: int, work: Work) -> None:
-        """Keep an attempt's code, answers and pictures, in place of an earlier reading of them."""
+        """Store an attempt's code, answers and pictures, in place of any that it had."""
         code = attempt, work.fingerprint, pack(vars(work.submission))
         self.db.execute("REPLACE INTO code VALUES (?, ?, ?)", code)
         query = "DELETE FROM answers WHERE attempt = ? AND digest NOT LIKE ?"
@@ -140,7 +141,7 @@ class Attempts(Students):
             self.db.execute("INSERT OR IGNORE INTO picture_uses VALUES (?, ?)", [attempt, name])
 
     def carry_answers(self, attempt: int, work: Work) -> None:
-        """Give an attempt the answers that it lacks, from the last attempts that had them.
+        """Copy into an attempt the answers that it lacks, from the last attempt that had each.
 
         Students often resubmit only their code. A marker then decides, with the answer in view.
         """
@@ -164,7 +165,7 @@ class Attempts(Students):
         self.db.execute(query, [dated, work.student, work.digest])
 
     def set_identity(self, student: Student, identity: Identity) -> None:
-        """For their current attempt."""
+        """Replace the identity of a student's current attempt."""
         query = "UPDATE attempts SET about = ? WHERE id = ?"
         self.db.execute(query, [pack(identity.to_json()), student.attempt])
         self.touch(student.id)

@@ -1,10 +1,10 @@
-"""state.db, the SQLite file of a graded folder: its tables, its checks and its locks.
+"""state.db, the SQLite file of a graded folder: its schema, its integrity checks and its locks.
 
-docs/record.md explains the tables. No attempt, result, mark or rubric item takes the place of an
-earlier one. Only erasing a student removes any.
+docs/record.md explains the tables. A new attempt, result, mark or rubric item never replaces an
+earlier row. Only erasing a student removes any.
 
-The file keeps SQLite's rollback journal, and never WAL. Up to SQLite 3.51.2, two connections that
-write and checkpoint at once can corrupt a WAL database, and `mark` has several that write.
+The file uses SQLite's rollback journal, never WAL. Up to SQLite 3.51.2, two connections that write
+and checkpoint at once can corrupt a WAL database, and `mark` has several connections that write.
 """
 
 import json
@@ -31,7 +31,7 @@ CREATE TABLE events (id INTEGER PRIMARY KEY, student TEXT, who TEXT, at TEXT, wh
 CREATE INDEX events_by_student ON events (student);
 CREATE INDEX sheet_rows_by_version ON sheet_rows (version)
 """
-# A column of type PACKED holds what `pack` makes. Large ones come last, where queries skip them.
+# A PACKED column holds what `pack` makes. Large columns come last, so that queries can skip them.
 SCHEMA = f"""
 CREATE TABLE settings (name TEXT PRIMARY KEY, value PACKED);
 CREATE TABLE students (
@@ -101,10 +101,10 @@ def is_writable(out: Path) -> bool:
 
 
 def exists(out: Path) -> bool:
-    """Whether `out` has a record. Raises UserError if it has lost one, or is someone else's."""
+    """Whether `out` has a record. Raises UserError if it has our file names but no record."""
     if (out / STATE).is_file() and (out / STATE).stat().st_size:
         return True
-    if taken := _our_names(out):
+    if taken := _graded_files(out):
         raise UserError(
             f"{out} holds a {taken[0]}, but its {STATE} is missing or empty. If normlab wrote this "
             f"folder, {_recovery(out)}\nIf not, grading there could overwrite files that are not "
@@ -115,7 +115,7 @@ def exists(out: Path) -> bool:
 
 @contextmanager
 def connected(out: Path, state: Path) -> Iterator[sqlite3.Connection]:
-    """Open a folder's file, making it if need be. What SQLite raises inside becomes a UserError."""
+    """Open `state`, or create it. An error of SQLite's within the block becomes a UserError."""
     if not state.exists():
         state.touch(mode=0o600)  # It holds the secret seed and the students' code.
     try:
@@ -123,7 +123,7 @@ def connected(out: Path, state: Path) -> Iterator[sqlite3.Connection]:
             db.execute("PRAGMA secure_delete = ON")
             if version(db) > FORMAT:
                 raise UserError(f"{out} was written by a newer version of normlab. Use that one.")
-            if not version(db) and _our_names(out):
+            if not version(db) and _graded_files(out):
                 raise sqlite3.DatabaseError("it has no tables")
             yield db
     except sqlite3.DatabaseError as error:
@@ -132,7 +132,7 @@ def connected(out: Path, state: Path) -> Iterator[sqlite3.Connection]:
 
 @contextmanager
 def scratch_copy(out: Path) -> Iterator[Path]:
-    """Even to read a file, SQLite may have to replay its journal, and we may have to upgrade it."""
+    """A copy of a read-only record. Opening it may replay its journal, or upgrade its format."""
     import shutil
     import tempfile
 
@@ -149,7 +149,7 @@ def version(db: sqlite3.Connection) -> int:
 
 
 def create_tables(db: sqlite3.Connection, schema: str = SCHEMA) -> None:
-    """Within the caller's transaction, which `executescript` would end."""
+    """Run a schema within the caller's transaction. `executescript` would commit that."""
     for statement in schema.split(";"):
         db.execute(statement)
     db.execute(f"PRAGMA user_version = {FORMAT}")
@@ -157,7 +157,7 @@ def create_tables(db: sqlite3.Connection, schema: str = SCHEMA) -> None:
 
 @contextmanager
 def transaction(db: sqlite3.Connection, write: bool = True) -> Iterator[None]:
-    """All or nothing, on one state of the file. Within another, it is part of that one."""
+    """A transaction. Inside another transaction, it joins the outer one."""
     if db.in_transaction:
         yield
         return
@@ -168,7 +168,7 @@ def transaction(db: sqlite3.Connection, write: bool = True) -> Iterator[None]:
 
 @contextmanager
 def lock(out: Path, name: str, wait: float) -> Iterator[bool]:
-    """Give whether the lock could be had. SQLite's locks work everywhere, and die with us."""
+    """Yield whether the lock was taken. SQLite's locks are portable, and end with the process."""
     with closing(sqlite3.connect(out / f".{name}.lock", timeout=wait, isolation_level=None)) as db:
         try:
             db.execute("PRAGMA journal_mode = OFF")
@@ -179,7 +179,7 @@ def lock(out: Path, name: str, wait: float) -> Iterator[bool]:
         yield db.in_transaction
 
 
-def _our_names(out: Path) -> list[str]:
+def _graded_files(out: Path) -> list[str]:
     return [name for name in ("grades.csv", STUDENTS) if (out / name).exists()]
 
 

@@ -1,4 +1,4 @@
-"""What was done to a grade, other than by a mark or a result: drops and uploads."""
+"""The history of what is neither a mark nor a result: drops, uploads and recounts."""
 
 import re
 from collections.abc import Iterable
@@ -6,22 +6,22 @@ from pathlib import Path
 from typing import NamedTuple
 
 from . import database
-from .settings import Settings
+from .settings import SettingsTables
 
 UPLOAD = re.compile(r"([\d.]+) written to .* for upload", re.DOTALL)
 
 
 class Event(NamedTuple):
-    """Something that was done to a student's grade, other than a mark. `at` is in ISO form."""
+    """One line of a student's history. `at` is in ISO form."""
 
     at: str
     who: str
     what: str
 
 
-class Events(Settings):
+class EventTable(SettingsTables):
     def log(self, events: Iterable[tuple[str, str]], who: str) -> None:
-        """Add to the history what was done to each student."""
+        """Add to the history. Each event is a student's id and what was done."""
         rows = [(student, who, database.now(), what) for student, what in events]
         with self.writing():
             self.db.executemany("INSERT INTO events VALUES (NULL, ?, ?, ?, ?)", rows)

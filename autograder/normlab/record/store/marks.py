@@ -6,7 +6,7 @@ from functools import lru_cache
 
 from . import database
 from .database import pack, unpack
-from .students import Students
+from .students import StudentTables
 
 ANSWERS = """
 SELECT s.student, coalesce(w.digest, a.blank), m.id, m.who, m.at, m.mark
@@ -35,13 +35,14 @@ class Value:
 
 @dataclass(frozen=True)
 class Decision:
-    """A value, with what it was meant for. Many students' marks can share one.
+    """A value, with what it was given for. Many students' marks can share one decision.
 
     Attributes:
+        basis: identifies the answer, the code or the attempt that the value was given for.
         out_of: the full marks at the time, for a question or an override.
         source: "browser", "manual.csv" or "upgrade".
         sheet: the version of the row of manual.csv that it was typed into.
-        dispute: why it needs confirming from the start.
+        dispute: why the mark is held from the start. Empty if it is not.
     """
 
     value: Value
@@ -71,7 +72,7 @@ class Mark:
         return self.decision.source
 
 
-class Marks(Students):
+class MarkTables(StudentTables):
     def marks(self, student: str) -> list[Mark]:
         """Every mark that a student was ever given, oldest first."""
         query = "SELECT id, field, who, at, mark FROM marks WHERE student = ? ORDER BY id"
@@ -81,19 +82,19 @@ class Marks(Students):
     def answer_marks(
         self, question: str, answer: str | None
     ) -> Iterator[tuple[str, str, Mark | None]]:
-        """Each student, their answer's digest and their mark. Given `answer`, only that digest."""
+        """Each student with their answer's digest and their mark. `answer` selects one digest."""
         rows = self.db.execute(ANSWERS, {"question": question, "answer": answer})
         for student, digest, id, who, at, packed in rows:
             yield student, digest, Mark(id, question, who, at, _decision(packed)) if id else None
 
     def add_mark(self, students: Sequence[str], field: str, decision: Decision, who: str) -> None:
-        """Unchecked, and within the caller's transaction."""
+        """Record a mark without validating it, within the caller's transaction."""
         packed = pack(vars(decision) | {"value": list(vars(decision.value).values())})
         row = field, who, database.now(), packed
         query = "INSERT INTO marks VALUES (NULL, ?, ?, ?, ?, ?)"
         self.db.executemany(query, [(student, *row) for student in students])
         self.touch(*students)
-        # Equal answers may no longer have equal marks, so there is none to pass on to latecomers.
+        # Those who gave this answer may now have different marks, so a latecomer inherits none.
         query = "DELETE FROM shared_marks WHERE question = ? AND answer = ?"
         self.db.execute(query, [field, decision.basis])
 

@@ -1,18 +1,21 @@
-"""What was last written or shown for each student, so that only changes need work or notice."""
+"""What was last written or shown for each student, so that only changes are written again."""
 
 from collections.abc import Mapping
 from typing import Any, Literal
 
 from .database import pack, unpack
-from .settings import Settings
+from .settings import SettingsTables
 
-# The digest of a student's files, how they stood at the last summary, and their row of a list.
+# Columns of the students table:
+#   published: the digest of the student's result.json and reports.
+#   announced: their score and penalty at the last summary of `grade`.
+#   listing: their row in the marking pages' list of the class.
 Output = Literal["published", "announced", "listing"]
 
 
-class Outputs(Settings):
+class OutputTables(SettingsTables):
     def outputs(self, kind: Output) -> dict[str, str]:
-        """For the class, in order of id. It is empty for a student who has none."""
+        """The column for the whole class, in order of id. A student without a value has ""."""
         query = (
             f"SELECT student, coalesce({kind}, '') FROM students WHERE NOT dropped ORDER BY student"
         )
@@ -24,7 +27,7 @@ class Outputs(Settings):
             self.db.executemany(query, [(text, student) for student, text in texts.items()])
 
     def latest_changes(self) -> list[int | None]:
-        """Differs after any new mark, version of a rubric item, or event."""
+        """A value that changes with every new mark, event, or version of a rubric item."""
         tables = "marks", "rubric", "events"
         return [self.db.execute(f"SELECT max(id) FROM {table}").fetchone()[0] for table in tables]
 
@@ -37,7 +40,7 @@ class Outputs(Settings):
         return bool(self.db.execute(query, [version]).fetchone())
 
     def sheet_versions(self, student: str) -> list[str]:
-        """Of a student's row, oldest first."""
+        """The versions of a student's row in manual.csv, oldest first."""
         query = "SELECT version FROM sheet_rows WHERE student = ? ORDER BY rowid"
         return [version for (version,) in self.db.execute(query, [student])]
 

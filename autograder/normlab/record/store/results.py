@@ -8,7 +8,7 @@ from ...reports.text import waiting
 from ...result import Result, points
 from . import database
 from .database import pack, unpack
-from .students import Student, Students
+from .students import Student, StudentTables
 
 RESULTS = "SELECT about, result FROM attempts a JOIN results r ON r.attempt = a.id"
 
@@ -22,7 +22,7 @@ class PastResult(NamedTuple):
     attention: str | None
 
 
-class Results(Students):
+class ResultTables(StudentTables):
     def gradings(self, attempt: int) -> list[PastResult]:
         """Every result that an attempt has had, oldest first."""
         query = "SELECT graded, setup, summary FROM results WHERE attempt = ? ORDER BY id"
@@ -33,16 +33,16 @@ class Results(Students):
         return found
 
     def result(self, student: str, attempt: int | None = None) -> Result:
-        """The result that counts or, given an attempt's id, what the grader last made of that."""
+        """The result that counts or, given an attempt's id, that attempt's latest result."""
         current = self.student(student, dropped_too=True)
         query = f"{RESULTS} WHERE a.id = ? AND student = ? ORDER BY r.id DESC LIMIT 1"
         result = _result(*self.db.execute(query, [attempt or current.attempt, student]).fetchone())
         return result if attempt else replace(result, attention=current.attention)
 
     def results(self, roll: Iterable[Student]) -> Iterator[Result]:
-        """Those that counted when the roll was read, but for students erased since.
+        """The results that counted when the roll was read, but for students erased since.
 
-        A stored result never changes, so each has its own short read, and no writer has to wait.
+        A stored result never changes, so each is read by itself, and no writer has to wait.
         """
         for student in roll:
             if row := self.db.execute(f"{RESULTS} WHERE r.id = ?", [student.result]).fetchone():
@@ -50,8 +50,8 @@ class Results(Students):
 
     def add_result(self, attempt: int, result: Result, setup: str, cohort: str) -> None:
         """Make this the student's current attempt and result."""
-        brief = [result.score, part_scores(result), result.attention, result.remarks]
-        summary = pack([*brief, *waiting(result)])
+        parts, crashes = part_scores(result), waiting(result)
+        summary = pack([result.score, parts, result.attention, result.remarks, *crashes])
         id = self.db.execute(
             "INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?)",
             [attempt, database.now(), setup, cohort, summary, pack(result.to_json())],

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from . import database
 from .database import pack, unpack
-from .settings import Settings
+from .settings import SettingsTables
 
 # An item's share of its question's points, and its comment.
 Content = tuple[float, str]
@@ -19,7 +19,7 @@ class ItemVersion(NamedTuple):
     content: Content | None
 
 
-class Rubric(Settings):
+class RubricTable(SettingsTables):
     def item_versions(self, question: str) -> list[ItemVersion]:
         """By item, and oldest first."""
         query = "SELECT item, id, at, content FROM rubric WHERE question = ? ORDER BY item, id"

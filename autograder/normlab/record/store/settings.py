@@ -12,7 +12,7 @@ from . import database
 from .database import pack, unpack
 
 
-class Settings:
+class SettingsTables:
     def __init__(self, out: Path, db: Connection) -> None:
         self.out, self.db = out, db
 
@@ -32,13 +32,18 @@ class Settings:
         return unpack(row[0]) if row else default
 
     def remember(self, **settings: object) -> None:
-        """Only what differs is written, so that a rerun need not wait for the disk."""
+        """Store settings. Equal values are skipped, so that a rerun need not wait for the disk."""
         for name, value in settings.items():
             if self.setting(name) != value:
                 self.db.execute("REPLACE INTO settings VALUES (?, ?)", [name, pack(value)])
 
     def forget(self, name: str) -> None:
         self.db.execute("DELETE FROM settings WHERE name = ?", [name])
+
+    @property
+    def is_finished(self) -> bool:
+        """Whether the last run of `grade` came to its end."""
+        return bool(self.setting("finished") and not self.setting("under_way"))
 
     @cached_property
     def course(self) -> Course:

@@ -4,12 +4,12 @@ import os
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ...course.late import SlipDays
-from ...systems.identity import Identity
+from ...systems.identity import Author, Identity
 from .database import STUDENTS, unpack
-from .settings import Settings
+from .settings import SettingsTables
 
 if TYPE_CHECKING:
     from ...similarity import Pair
@@ -29,14 +29,15 @@ class Student:
 
     Attributes:
         attempt, result: their ids in the record.
-        stamp: of the outside of their files, when last read. Blank to have them read again.
+        stamp: the signature of the student's files when they were last read. If it is empty,
+            the next run reads the files again.
         code, digest, blank: as in `Work`.
-        setup: the digest of the setup that gave the result. Blank if the judge gave no score,
-            so that the next run tries again.
-        doubt: why a score, even if there is one, may not be the one that counts.
-        score: None if there is a doubt, or another reason for `attention`.
+        setup: the digest of the setup that gave the result. It is empty if the judge gave no
+            score, so that the next run tries again.
+        doubt: why this attempt may not be the one that should count.
+        score: None if there is a doubt, or any other reason for `attention`.
         parts: the points for each part.
-        waiting: the points that wait on each crash, and its place.
+        waiting: the points that wait on each crash, with the crash's place.
     """
 
     id: str
@@ -56,12 +57,23 @@ class Student:
     waiting: tuple[tuple[float, str], ...]
 
 
-class Students(Settings):
+class ExportedAuthors(NamedTuple):
+    """A submission's authors, as the last gradebook export had them.
+
+    Attributes:
+        typed: the submission's gradebook_ids when that export was read.
+    """
+
+    people: list[Author]
+    typed: tuple[str, ...]
+
+
+class StudentTables(SettingsTables):
     def folder(self, student: str) -> Path:
         return self.out / STUDENTS / folder_name(student)
 
     def touch(self, *students: str) -> None:
-        """Note that the final grade of these students, or else of anyone, may have changed."""
+        """Note that these students' final grades may have changed. With no student, everyone's."""
         if students:
             query = "UPDATE students SET listing = NULL WHERE student = ?"
             self.db.executemany(query, [[student] for student in students])
@@ -74,12 +86,12 @@ class Students(Settings):
         return [_student(*row) for row in self.db.execute(query, [dropped_too])]
 
     def touched(self) -> Iterator[Student]:
-        """Those whose final grade may have changed since the class was last listed."""
+        """The students whose final grade may have changed since the class was last listed."""
         query = f"{ROLL} WHERE s.listing IS NULL AND NOT s.dropped"
         return (_student(*row) for row in self.db.execute(query))
 
     def student(self, id: str, dropped_too: bool = False) -> Student:
-        """Raises KeyError for one who is not in the class."""
+        """Raises KeyError for a student who is not in the class."""
         query = f"{ROLL} WHERE s.student = ? AND (? OR NOT s.dropped)"
         row = self.db.execute(query, [id, dropped_too]).fetchone()
         if row is None:
@@ -87,7 +99,7 @@ class Students(Settings):
         return _student(*row)
 
     def ids(self) -> set[str]:
-        """Of everyone, dropped or not."""
+        """Every student's id, dropped or not."""
         return {id for (id,) in self.db.execute("SELECT student FROM students")}
 
     def set_stamp(self, student: str, stamp: str) -> None:
@@ -118,6 +130,24 @@ class Students(Settings):
             db.execute("DELETE FROM lookalikes WHERE ? IN (student, other)", [student])
             db.execute("DELETE FROM pictures WHERE name NOT IN (SELECT name FROM picture_uses)")
 
+    def exported_authors(self) -> dict[str, ExportedAuthors]:
+        """By student."""
+        return {
+            student: ExportedAuthors(
+                [Author(name, tuple(ids)) for name, *ids in stored["people"]],
+                tuple(stored["typed"]),
+            )
+            for student, stored in self.setting("authors", {}).items()
+        }
+
+    def add_exported_authors(self, authors: Mapping[str, ExportedAuthors]) -> None:
+        stored = {
+            student: {"people": [[name, *ids] for name, ids in people], "typed": list(typed)}
+            for student, (people, typed) in authors.items()
+        }
+        self.remember(authors=self.setting("authors", {}) | stored)
+        self.touch()
+
     def slip_days(self) -> dict[str, SlipDays]:
         """The days that each student may use here, as the term last counted them."""
         return {id: SlipDays(*days) for id, days in self.setting("slip_days", {}).items()}
@@ -142,7 +172,7 @@ class Students(Settings):
         return [Pair.from_json(pair) for pair in self.similar_json()]
 
     def similar_json(self) -> list[dict[str, Any]]:
-        """The same, without the time that it takes to import the search."""
+        """The same pairs as JSON, which spares the slow import of `similarity`."""
         hidden = self.left_out()
         pairs = self.setting("similar", [])
         return [pair for pair in pairs if hidden.isdisjoint([pair["student"], pair["other"]])]
@@ -166,16 +196,16 @@ def _student(
     unreadable: str | None,
     setup: str,
     summary: bytes,
-    lookalike: str | None,
+    possible_duplicate: str | None,
 ) -> Student:
     score, parts, attention, remarks, *crashes = unpack(summary)
     if attention and not unreadable:
         setup = ""
     known = Identity.from_json(unpack(identity))
     doubt = doubt or known.doubt
-    if lookalike:
+    if possible_duplicate:
         doubt = (
-            f"This may be the same person or group as {lookalike}. "
+            f"This may be the same person or group as {possible_duplicate}. "
             "If so, drop the one that should not count, with `normlab drop`."
         )
     if doubt and not attention:
