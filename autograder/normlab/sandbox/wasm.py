@@ -65,7 +65,10 @@ class HostClock(Clock):
             return 0.0
 
     def asleep(self) -> bool:
-        """One tick in ten counts while the CPU time stands still, as Wine makes it seem to."""
+        """Count one tick in ten as sleep while the host's CPU time stands still.
+
+        Under Wine the CPU time never moves, and a worker that hangs must still be stopped.
+        """
         self._ticks += 1
         if self._ticks % 10:
             return False
@@ -74,7 +77,7 @@ class HostClock(Clock):
 
 
 class WasmLauncher:
-    """A Launcher. One host serves worker after worker, until one of them hangs or ends it."""
+    """A Launcher. One host serves worker after worker, until a worker hangs or crashes."""
 
     def __init__(self, limits: Limits) -> None:
         arguments = [COMPILED, LIBRARY.parent, limits.memory_mb]
@@ -89,6 +92,7 @@ class WasmLauncher:
         return self._host.line, HostClock(self._host.process.pid)
 
     def stop(self, idle: bool) -> None:
+        """An idle worker is dismissed, and its host lives on. A busy worker's host is ended."""
         if idle:
             with contextlib.suppress(OSError):
                 self._host.line.sendall(wasm_host.HEADER.pack(0, 0))

@@ -4,7 +4,7 @@
 
 It starts the guest's Python once, and keeps a copy of its memory. Each worker is a new instance
 that begins from that copy, and is given no folder, socket or environment. It runs as a script,
-and never sees the reference or a seed of the judge's.
+and never sees the reference or the judge's seed.
 """
 
 import os
@@ -57,11 +57,11 @@ class Guest:
         self.memory, self._allocate, self._turn = memory, allocate, turn
 
     def view(self) -> memoryview:
-        """All of its memory, until it next runs."""
+        """The guest's whole memory. The view is valid only until the guest next runs."""
         return memoryview(self.memory.get_buffer_ptr(self.store)).cast("B")
 
     def give(self, data: bytes) -> int:
-        """Copy bytes into its memory, and return their address."""
+        """Copy bytes into the guest's memory, and return their address."""
         address = self._allocate(self.store, len(data)) % 2**32
         if not address:
             raise MemoryError
@@ -72,7 +72,7 @@ class Guest:
         return int(self._turn(self.store, self.give(code.encode()), len(code)))
 
 
-class Host:
+class WasmHost:
     def __init__(self, compiled: str, inbox: "queue.SimpleQueue[bytes]") -> None:
         config = wasmtime.Config()
         config.max_wasm_stack = GUEST_STACK
@@ -105,7 +105,7 @@ class Host:
                 self._pages[start] = page
 
     def work(self, memory_mb: int) -> None:
-        """See one worker through its life. If it ends by itself, so does this process."""
+        """Run one worker until it is dismissed. If it exits or crashes, this process ends too."""
         guest = self._guest = self._new(wasmtime.WasiConfig())
         guest.store.set_limits(memory_size=self._size + (memory_mb << 20))
         guest.memory.grow(guest.store, (self._size - len(guest.view())) // PAGE)
@@ -127,10 +127,10 @@ class Host:
         return Guest(self._linker, self._module, wasi)
 
     def _exchange(self, *words: int) -> int:
-        """Pass one whole message to the judge, and its answer back. The words may be anything."""
+        """Pass one message to the judge, and the answer back. `words` are untrusted addresses."""
         start, size, address_slot, size_slot = (word % 2**32 for word in words)
         message = bytes(self._guest.view()[start : start + min(size, LARGEST_MESSAGE)])
-        # More than one message, and the rest would be taken for the next worker's.
+        # Allow exactly one message, or the judge would read the surplus as the next worker's.
         if len(message) < HEADER.size or len(message) != _length(message):
             os._exit(GARBLED)
         sys.stdout.buffer.write(message)
@@ -153,7 +153,7 @@ def main(compiled: str, library: str, memory_mb: str) -> None:
 
     def host_workers() -> None:
         try:
-            host = Host(compiled, inbox)
+            host = WasmHost(compiled, inbox)
             host.prepare(library)
             while True:
                 host.work(int(memory_mb))

@@ -1,4 +1,4 @@
-"""A worker inside WebAssembly. sandbox/wasm_host.py runs prepare once, and work in each copy."""
+"""A worker in WebAssembly. sandbox/wasm_host.py runs `prepare` once, then `work` in each copy."""
 
 import gc
 import io

@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.autograd.function import BackwardCFunction
 
 GPUS = ("cuda", "mps", "xpu")
-FLOATS = torch.FloatTensor
+FLOAT_TENSOR = torch.FloatTensor  # before `portable` replaces it
 OLD_TYPES = {"Float": torch.float32, "Double": torch.float64, "Long": torch.int64}
 
 
@@ -49,8 +49,8 @@ def _nothing(*args: object, **kwargs: object) -> None:
     pass
 
 
-def _copy(function: Any) -> Callable[..., object]:
-    """An optimiser imports torch's compiler, which refuses one function under two names."""
+def _distinct(function: Any) -> Callable[..., object]:
+    """Wrap a function: torch's compiler, which optimisers import, refuses one with two names."""
     return lambda *args, **kwargs: function(*args, **kwargs)
 
 
@@ -59,7 +59,7 @@ def _uncompiled(code: object = None, *args: object, **kwargs: object) -> object:
 
 
 def _backward(*args: object, apply: Callable[..., object] = BackwardCFunction.apply) -> object:
-    """torch leaves every mode before it runs a Function's own backward pass."""
+    """Enter Portable again, because torch leaves it to run a Function's own backward pass."""
     with Portable():
         return apply(*args)
 
@@ -82,9 +82,9 @@ REPLACED = [
 
 @contextlib.contextmanager
 def portable(dtype: torch.dtype) -> Iterator[None]:
-    """Have float32 and the default dtype mean this one. Afterwards torch is as it was."""
-    copies = [(owner, name, _copy(function)) for owner, name, function in REPLACED]
-    floats = torch.DoubleTensor if dtype == torch.float64 else FLOATS
+    """Make float32 and the default dtype mean `dtype`. Afterwards torch is as it was."""
+    copies = [(owner, name, _distinct(function)) for owner, name, function in REPLACED]
+    floats = torch.DoubleTensor if dtype == torch.float64 else FLOAT_TENSOR
     old_types = [(owner, "FloatTensor", floats) for owner in (torch, torch.cuda)]
     with contextlib.ExitStack() as restore:
         for owner, name, replacement in copies + old_types:
