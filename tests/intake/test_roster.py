@@ -1,6 +1,9 @@
 """Each course system's download, packed or not."""
 
+import multiprocessing
 import pickle
+import random
+import sys
 from datetime import datetime, timezone
 
 import pytest
@@ -302,3 +305,14 @@ def test_a_stamp_changes_with_an_edit_on_disk(tmp_path):
 def test_an_entry_can_be_read_in_another_process(put):
     entry = scan(put({"ada/layers.py": A, "bo/layers.py": B}))[0]
     assert pickle.loads(pickle.dumps(entry)).receive().submission.sources == {"layers.py": A}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+def test_a_forked_process_does_not_move_its_parents_place_in_the_zip(tmp_path):
+    codes = {name: layers(random.Random(name).randbytes(30_000).hex()) for name in "abcd"}
+    entries = scan(write_zip(tmp_path / "class", {f"{n}/layers.py": c for n, c in codes.items()}))
+    for entry in entries:
+        assert entry.receive().submission.sources == {"layers.py": codes[entry.student]}
+        child = multiprocessing.get_context("fork").Process(target=entries[-1].receive)
+        child.start()
+        child.join()

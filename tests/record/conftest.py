@@ -15,6 +15,7 @@ def _term(tmp_path, monkeypatch):
     monkeypatch.setattr(jobs, "Pool", InProcess)
     monkeypatch.setattr(jobs.Service, "grade", fake_grade)
     monkeypatch.setattr(grade, "grader_digest", lambda course: "this grader")
+    monkeypatch.setattr(grade, "files_digest", lambda course: "these files")
     Path("course.toml").write_text(COURSE)
 
 

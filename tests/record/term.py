@@ -16,6 +16,7 @@ from normlab.record.store import opened
 from normlab.result import CheckResult, Result
 
 OUT, MANUAL = Path("graded"), Path("graded/manual.csv")
+PARSER = cli.parser()
 QUESTION = "hidden_bias"
 COURSE = f"[parts]\nbatchnorm_forward = 60\nfc_net = 40\n[questions]\n{QUESTION} = 10\n"
 CODE_ONLY = COURSE.partition("[questions]")[0]
@@ -64,7 +65,7 @@ class InProcess:
 
 def normlab(*words):
     """Run a command in this process, and give what it printed."""
-    args = cli.parser().parse_args(list(map(str, words)))
+    args = PARSER.parse_args(list(map(str, words)))
     with redirect_stdout(StringIO()) as printed:
         args.run(args)
     return printed.getvalue()

@@ -54,6 +54,14 @@ def test_an_older_download_of_your_own_is_held(form):
     assert totals_after(new, old, old, new, old) == ["90", "", "", "90", ""]
 
 
+@pytest.mark.parametrize("form", [None, "zip", "gztar"])
+def test_a_file_browsers_clutter_does_not_make_an_old_download_new(form):
+    old = dated("mon", MONDAY, 50)
+    Path(old, "ada/.DS_Store").write_text("opened today")
+    old = shutil.make_archive(old, form, old) if form else old
+    assert totals_after(dated("fri", FRIDAY, 90, form), old) == ["90", ""]
+
+
 def test_your_own_folder_can_be_edited_and_reverted_in_place():
     for when, score in (FRIDAY, 90), (MONDAY, 50), (MONDAY - 9, 90), (FRIDAY, 50):
         assert totals_after(dated("class", when, score)) == [str(score)]

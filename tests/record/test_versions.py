@@ -71,6 +71,7 @@ def test_nothing_is_left_out_of_the_engine_but_comments_and_docstrings():
 
 def test_a_new_look_is_rendered_again_with_nobody_regraded(course, monkeypatch):
     monkeypatch.setattr(grading, "grader_digest", versions.grader_digest)
+    monkeypatch.setattr(grading, "files_digest", versions.files_digest)
     grade(folder(ada=work()))
     monkeypatch.setattr(Reports, "files", lambda *_: {"report.ipynb": b"new"})
     report = OUT / "students/ada/report.ipynb"

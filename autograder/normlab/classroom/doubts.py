@@ -1,13 +1,8 @@
 """Why a new attempt may not be the one that should count."""
 
-import zipfile
-from collections.abc import Collection, Iterable
-from contextlib import suppress
-from datetime import datetime
-from pathlib import Path
+from collections.abc import Collection
 from typing import NamedTuple
 
-from ..intake import names
 from ..record import migrate
 from ..record.store import Record
 from ..record.store.attempts import Attempt
@@ -33,21 +28,11 @@ class Age(NamedTuple):
     in_place: Collection[str] = ()
 
 
-def newest_file(download: Path, entries: Iterable[Entry]) -> float:
-    """The time of a download's newest file. 0 if the course system puts attempts in order."""
+def newest_file(entries: Collection[Entry]) -> float:
+    """The time of the students' newest file. 0 if the course system puts attempts in order."""
     if all(entry.identity.is_ordered for entry in entries):
         return 0
-    with suppress(OSError, ValueError, zipfile.BadZipFile):
-        if download.is_dir():
-            return max(path.lstat().st_mtime for path in download.rglob("*") if path.is_file())
-        if names.is_tar(str(download.resolve())):
-            import tarfile
-
-            with suppress(tarfile.TarError, EOFError), tarfile.open(download) as tar:
-                return max(member.mtime for member in tar if member.isfile())
-        with zipfile.ZipFile(download) as archive:
-            return datetime(*max(file.date_time for file in archive.infolist())).timestamp()
-    return 0
+    return max((file.modified() for entry in entries for _, file in entry.files()), default=0)
 
 
 def about(record: Record, earlier: list[Attempt], work: Work, age: Age) -> tuple[str, float]:

@@ -96,7 +96,7 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         by_student = {entry.student: entry for entry in entries}
         own = [e.student for e in entries if not e.identity.system] if submissions.is_dir() else []
         in_place = {id for id in own if homes.get(id) == source}
-        age = Age(newest_file(submissions, entries), options.newest, in_place)
+        age = Age(newest_file(entries), options.newest, in_place)
         run = Run(record, setup, version, by_student, age, arrived, processes, resumes)
         evidence = run.read()
         if not same_assignment:

@@ -41,11 +41,14 @@ NOT_FOR_RESULTS = (
     ),
 )
 
-STRING = "|".join(rf"{q * 3}(?:[^\\]|\\.)*?{q * 3}|{q}(?:[^{q}\\\n]|\\.)*{q}" for q in "\"'")
+# A string in three quotes or in one, with Q for either kind of quote.
+QUOTED = r"QQQ[^Q\\]*(?:(?:\\.|Q(?!QQ))[^Q\\]*)*QQQ|Q[^Q\\\n]*(?:\\.[^Q\\\n]*)*Q"
+STRING = "|".join(QUOTED.replace("Q", quote) for quote in "\"'")
 COMMENT = r"#(?! (?:BEGIN|END) SOLUTION)[^\n]*"
-PLAIN = r"""[^#'"\n]*[^#'"\s]"""
+# Code up to the next string, comment or blank line.
+PLAIN = r"""(?:\n?[^#'"\n]*[^#'"\s])+"""
 # Blank lines and comments match outside the group, so `findall` gives all else.
-CODE = re.compile(rf"(?s)\n *(?:{COMMENT})?(?=\n)| *{COMMENT}|({STRING}|\n?{PLAIN}|.)")
+CODE = re.compile(rf"(?s)\n *(?:{COMMENT})?(?=\n)| *{COMMENT}|({STRING}|{PLAIN}|.)")
 DOCSTRING = re.compile(r'(?s)(?:\A|(?<=:)\n +)""".*?"""')
 
 
@@ -89,14 +92,17 @@ def without_comments(path: Path) -> str:
 
 def _files(top: Path, suffixes: str | tuple[str, ...] = "") -> dict[str, Path]:
     """The files under a folder, sorted by relative name, less hidden ones and Python's caches."""
-    found = {}
+    paths = []
     for folder, subfolders, names in os.walk(top):
         subfolders[:] = [name for name in subfolders if not name.startswith((".", "__pycache__"))]
-        inside = Path(folder).relative_to(top)
-        for name in names:
-            if name.endswith(suffixes) and not name.startswith("."):
-                found[(inside / name).as_posix()] = Path(folder, name)
-    return {name: found[name] for name in sorted(found) if found[name].is_file()}
+        paths += [
+            f"{folder}/{name}" for name in names if name.endswith(suffixes) and name[0] != "."
+        ]
+    start = len(str(top)) + 1
+    return {
+        path[start:].replace(os.sep, "/"): Path(path)
+        for path in sorted(filter(os.path.isfile, paths))
+    }
 
 
 def _checksums(paths: list[Path]) -> list[int]:

@@ -37,6 +37,9 @@ class TarMember(NamedTuple):
     def size(self) -> int:
         return self.info.size
 
+    def modified(self) -> float:
+        return self.info.mtime
+
     def signature(self) -> str:
         return f"{self.origin} {self.info.offset_data}"
 

@@ -33,6 +33,9 @@ class InputFile(Protocol):
 
     def size(self) -> int: ...
 
+    def modified(self) -> float:
+        """The file's time as a timestamp, or 0 if it has none."""
+
     def signature(self) -> str:
         """A text that changes whenever the content does, and is had without reading the file."""
 
@@ -44,6 +47,12 @@ class OnDisk(NamedTuple):
 
     def size(self) -> int:
         return os.stat(self.path).st_size
+
+    def modified(self) -> float:
+        try:
+            return os.stat(self.path).st_mtime
+        except OSError:
+            return 0
 
     def signature(self) -> str:
         try:
@@ -63,6 +72,9 @@ class Refused(NamedTuple):
     fatal: bool = False
 
     def size(self) -> int:
+        return 0
+
+    def modified(self) -> float:
         return 0
 
     def signature(self) -> str:

@@ -10,6 +10,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from datetime import datetime
 from functools import lru_cache, partial
 from typing import IO, NamedTuple
 
@@ -28,6 +29,12 @@ class ZipMember(NamedTuple):
 
     def size(self) -> int:
         return self.info.file_size
+
+    def modified(self) -> float:
+        try:
+            return datetime(*self.info.date_time).timestamp()
+        except ValueError:
+            return 0
 
     def signature(self) -> str:
         return f"{self.info.file_size} {self.info.CRC}"

@@ -1,6 +1,7 @@
 """One student's place in a download, and what comes of reading it."""
 
 import hashlib
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import islice
@@ -10,7 +11,7 @@ from ..errors import UserError
 from ..intake import sources, tree, written
 from ..intake.answer import Answer
 from ..intake.handin import MAX_FILES, Handin
-from ..intake.tree import MB, Folder, Unreadable
+from ..intake.tree import MB, Folder, InputFile, Unreadable
 from ..intake.wanted import Wanted
 from ..submission import Submission
 from .identity import Identity
@@ -71,10 +72,14 @@ class Entry:
                 return Received(Submission({}), answers, pictures, str(error), unrelated)
         return Received(submission, answers, pictures)
 
+    def files(self) -> Iterator[tuple[str, InputFile]]:
+        """Their files with paths. Archives are not opened."""
+        return islice(tree.walk(together(self.versions)), MAX_FILES)
+
     def content(self) -> str:
         """A digest of the bytes handed in, which tells one unreadable submission from the next."""
         digest, room = hashlib.sha256(), MAX_HASHED
-        for path, file in islice(tree.walk(together(self.versions)), MAX_FILES):
+        for path, file in self.files():
             digest.update(path.encode(errors="replace"))
             with suppress(Unreadable, OSError), file.open() as stream:
                 digest.update(b" %d " % file.size())

@@ -92,7 +92,8 @@ def _wrapped(folder: Folder, name: str, packed: bool, wanted: Wanted) -> Owners:
         return {}
     (inner_name,) = candidates
     item = folder[inner_name]
-    with suppress(Unreadable, OSError):  # Otherwise it is one student, whose report says why.
+    # What cannot be opened is one student, whose report says why.
+    with suppress(Unreadable, OSError):
         if isinstance(item, OnDisk) and inner_name.lower().endswith(".zip"):
             return recognise(_open(item), "")
         if tree.is_folder(item):
@@ -154,16 +155,11 @@ def _versions(owners: Owners) -> dict[str, dict[str, Folder]]:
 
 
 def _signature(identity: Identity, versions: dict[str, Folder], earlier: list[Folder]) -> str:
-    signatures = [
-        (
-            path,
-            file.signature()
-            if isinstance(file, Refused) or path.lower().endswith(READ_SUFFIXES)
-            else "",
-        )
-        for path, file in islice(tree.walk(together(versions)), MAX_FILES + 1)
-    ]
+    files = []
+    for path, file in islice(tree.walk(together(versions)), MAX_FILES + 1):
+        matters = isinstance(file, Refused) or path.lower().endswith(READ_SUFFIXES)
+        files.append((path, file.signature() if matters else ""))
     text = json.dumps(
-        [replace(identity, hand_in=None).to_json(), signatures, len(earlier)], sort_keys=True
+        [replace(identity, hand_in=None).to_json(), files, len(earlier)], sort_keys=True
     )
     return hashlib.sha256(text.encode()).hexdigest()[:32]
