@@ -1,1 +1,1 @@
-"""What leaves the instructor's machine: the stubs, the handout and the Gradescope zip."""
+"""What is made from a kit: an instructor's own copy, the handout and the Gradescope zip."""

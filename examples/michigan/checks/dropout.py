@@ -7,7 +7,7 @@ import normlab as nl
 from .layers import FULLY_CONNECTED, layer
 
 RATES, SHAPE = (0.2, 0.7), (100, 80)
-MARGIN = 0.04  # By Hoeffding's bound, 8,000 fair draws stray further less than once in 1e10.
+MARGIN = 0.04  # By Hoeffding's bound, 8,000 fair draws exceed it with a chance below 1e-10.
 
 
 def _inputs(draw: nl.Draw) -> list[nl.Arguments]:

@@ -14,7 +14,7 @@ def holds(check: Check, t: Trial) -> bool:
 
 
 def once_right(usual: Check, check: Check) -> Check:
-    """The second check, which code that does nothing would pass. So it waits for the first."""
+    """Make `check` wait until `usual` passes, since code that does nothing would pass it."""
 
     def run(t: Trial) -> None:
         check.run(t)
@@ -24,8 +24,26 @@ def once_right(usual: Check, check: Check) -> Check:
     return replace(check, run=run)
 
 
+def any_axes(usual: Check, check: Check) -> Check:
+    """`check` has the inputs of `usual` with other leading axes. If only it fails, name why."""
+
+    def run(t: Trial) -> None:
+        try:
+            check.run(t)
+        except Failed as fault:
+            if holds(usual, t):
+                fault.mistakes = ("fixed-axes",)
+            raise
+
+    title = "it works for any number of leading axes"
+    return replace(check, name="any_axes", title=title, run=run, weight=2)
+
+
 def minding_own_backward(check: Check) -> Check:
-    """A path left out of a hand-written backward pass gives the numbers of a detached step."""
+    """Never blame a detached step if the backward pass is written by hand.
+
+    A path that is left out of such a backward pass gives the same numbers.
+    """
 
     def run(t: Trial) -> None:
         try:

@@ -28,8 +28,7 @@ from normlab import (
     values,
 )
 
-from .axes import any_axes
-from .guards import holds, minding_own_backward
+from .guards import any_axes, holds, minding_own_backward
 
 FINISHED = ["batch_norm", "instance_norm", "layer_norm", "group_norm", "rms_norm"]
 PARAMETERS = ["weight", "bias"]

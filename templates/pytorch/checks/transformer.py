@@ -18,8 +18,7 @@ from normlab import (
     values,
 )
 
-from .axes import any_axes
-from .guards import minding_own_backward
+from .guards import any_axes, minding_own_backward
 from .norms import rmsnorm
 
 DIM, HIDDEN = 4, 6
