@@ -61,8 +61,8 @@ def from_git(top, source):
 
 
 @pytest.fixture(params=["from_wheel", "from_git"])
-def installed(request):
-    """The bin folder of each kind of installation."""
+def installed(request, source):
+    """The bin folder of each kind of installation of the source."""
     return request.getfixturevalue(request.param)
 
 

@@ -100,15 +100,15 @@ PARTS = [Part("norm", "Norm", 10, [values(NORM)], core=True)]
 def verified(tmp_path, capsys):
     """verified(mistakes) runs verify on a kit of one function, and gives its verdict and table."""
 
-    def run(mistakes=None, checks=CHECKS, seeds=2):
-        files = {"solutions/work.py": SOLUTION, "checks/__init__.py": checks}
+    def run(mistakes=None, checks=CHECKS, seeds=2, solution=SOLUTION, only=()):
+        files = {"solutions/work.py": solution, "checks/__init__.py": checks}
         files["assignment/work.py"] = ""
         if mistakes is not None:
             files["solutions/mistakes/m.py"] = f"from normlab import *\nMISTAKES = [{mistakes}]"
         for name, text in files.items():
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
             (tmp_path / name).write_text(text)
-        return verify.run(Course(kit=kit.Kit(tmp_path)), seeds, 1), capsys.readouterr().out
+        return verify.run(Course(kit=kit.Kit(tmp_path)), seeds, 1, only), capsys.readouterr().out
 
     return run
 
@@ -161,7 +161,10 @@ def test_verify_notices_a_score_that_depends_on_the_seed(verified):
     assert not passed and "its score depends on the seed" in table
 
 
-def test_verify_can_keep_to_one_part(capsys):
-    assert verify.run(Course(), 1, 1, ["batchnorm_sync"])
-    table = capsys.readouterr().out
-    assert "variances-averaged" in table and "eps-omitted" not in table
+def test_verify_can_keep_to_one_part(verified):
+    solution = SOLUTION + "def twice(x):\n  # BEGIN SOLUTION\n  return 2 * x\n  # END SOLUTION\n"
+    checks = CHECKS + 'TWICE = Function("twice", "work.py", NORM.inputs)\n'
+    checks += 'PARTS.append(Part("twice", "Twice", 10, [values(TWICE)], core=True))'
+    tripled = mistake("tripled", "returns('twice', '3 * x')")
+    passed, table = verified(CUBED + tripled, checks, 1, solution, only=["twice"])
+    assert passed and "tripled" in table and "cubed" not in table
