@@ -1,21 +1,19 @@
 """What a notebook's cells call. Each works on the files as last saved, and none stops "Run all"."""
 
-import atexit
 import importlib.util
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 
 from . import intake
 from .course import Course, default_file, load
 from .diagnosis.finding import Finding, Step
 from .errors import UserError
-from .judge import Judge
 from .locate import steps as traced
 from .reports import feedback, tables, text
 from .result import Result, Status
-from .student import progress, selfcheck
+from .student import progress, selfcheck, warm
 from .student.latest import Files, few_prints, latest_files, remedy, your_code
 from .submission import Submission
 
@@ -36,9 +34,6 @@ __all__ = [
 ]
 
 PRACTICE = "This part is practice, and is not graded."
-
-# The judge stays warm from one cell to the next, for as long as the course stays the same.
-_warm: dict[str, Judge] = {}
 
 
 def check(*parts: str) -> None:
@@ -81,28 +76,28 @@ def next_step(after: str = "") -> None:
 
 
 def failing(*parts: str) -> list[str]:
-    """Those of these parts that students write, and that do not pass their checks as written."""
+    """Which of these parts do not pass their checks. A part that the course gives never fails."""
     with _reporting_errors():
         course = _course()
         if written := [name for name in (*course.parts, *course.practice) if name in parts]:
-            with _judge(course, written) as judge:
+            with warm.judge(course, written) as judge:
                 return judge.failing(_submission(course))
     return []
 
 
 def finding(part: str) -> tuple[Status, Finding] | None:
-    """How a part fares, and its finding, which has the student's steps. None after an error."""
+    """A part's status, and its finding, which has the student's steps. None after an error."""
     with _reporting_errors():
         course = _course()
-        with _judge(course, [part]) as judge:
+        with warm.judge(course, [part]) as judge:
             return judge.steps(_submission(course), part)
     return None
 
 
 def steps(part: str) -> list[traced.Step]:
     """The assignments that the student's code makes in one call of a part's checks, in order."""
-    fared = finding(part)
-    return traced.steps(fared[1]) if fared else []
+    found = finding(part)
+    return traced.steps(found[1]) if found else []
 
 
 @contextmanager
@@ -139,27 +134,8 @@ def _submission(course: Course) -> Submission:
 
 
 def _grade(course: Course, parts: Sequence[str] = ()) -> Result:
-    with _judge(course, parts) as judge:
+    with warm.judge(course, parts) as judge:
         result = selfcheck.judge_path(judge, course.only(parts), _root() / "assignment")
     if result.attention:
-        _dismiss()  # The judge may have met a fault.
+        warm.close()  # The judge may have met a fault.
     return result
-
-
-@contextmanager
-def _judge(course: Course, parts: Sequence[str]) -> Iterator[Judge]:
-    """A judge of these parts. One that is interrupted, or raises, is not kept."""
-    points = course.only(parts).parts
-    judge = _warm.pop(course.dumps(), None) or Judge(course, preview=True)
-    judge.parts = points
-    _dismiss()
-    with ExitStack() as unless_kept:
-        yield unless_kept.enter_context(judge)
-        _warm[course.dumps()] = judge
-        unless_kept.pop_all()
-
-
-@atexit.register
-def _dismiss() -> None:
-    while _warm:
-        _warm.popitem()[1].close()

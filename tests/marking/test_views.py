@@ -329,4 +329,4 @@ def test_others_can_write_while_the_results_are_summed_up(folder, monkeypatch):
 
     monkeypatch.setattr(overview, "Summary", interrupted)
     with opened(folder) as record:
-        assert overview.Cache(record).summary == ["ada", "cy", "di", "ed", "flo #1"]
+        assert overview.ClassCache(record).summary == ["ada", "cy", "di", "ed", "flo #1"]

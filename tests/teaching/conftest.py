@@ -9,6 +9,7 @@ from data.datasets import Splits, load
 from normlab import kit, lesson
 from normlab.course.questions import read_notebook
 from normlab.release.notebooks import solved_kit
+from normlab.student import warm
 from notebooks import runner
 
 matplotlib.use("agg")
@@ -36,7 +37,7 @@ def solved(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     ours = _unload_assignment()
     yield tmp_path / "assignment"
-    lesson._dismiss()
+    warm.close()
     _unload_assignment()
     sys.modules.update(ours)
 

@@ -11,16 +11,16 @@ from ..course.questions import Question, questions
 from ..intake.answer import UNREAD, Answer
 from ..record import identical, marks, rubric
 from ..record.identical import Group
-from . import kit_notes, web
+from . import kit_notes, saving, web
 
-NO_ANSWER = "none"  # In an address, for the empty digest.
+NO_ANSWER = "none"  # stands in an address for the empty digest of a blank answer
 VISIT_SECONDS = 180
 
 views = Blueprint("answers", __name__, url_prefix="/questions/<name>")
 
 
 class Visits:
-    """Which answer each marker has open, so that the others are sent to different ones."""
+    """Which answer each marker has open, so that other markers are sent to other answers."""
 
     def __init__(self) -> None:
         self._latest: dict[str, tuple[str, str, float]] = {}
@@ -64,7 +64,7 @@ def _digest(key: str) -> str:
 
 @views.get("/next")
 def next_unmarked(name: str) -> ResponseReturnValue:
-    """Go on from the answer `after`, and round again. Skip those that others have open."""
+    """The first unmarked answer past `after`, going round, that no other marker has open."""
     graded_question(name)
     after = _digest(request.args["after"]) if "after" in request.args else None
     waiting = [group.digest for group in identical.groups(web.record(), name) if not group.marked]
@@ -100,7 +100,7 @@ def show(name: str, key: str) -> ResponseReturnValue:
         if member is not None:
             member %= len(group.students)
         elif group.mixed and "all" not in request.args:
-            # One mark for them all would replace some, so that has to be asked for.
+            # One mark for the group would replace differing marks, so the marker must ask for it.
             first = [*group.unmarked, *group.students][0]
             return redirect(address(name, group.digest, group.students.index(first)))
         student = group.students[member or 0]
@@ -136,7 +136,7 @@ def show(name: str, key: str) -> ResponseReturnValue:
 
 
 def _never_ran(question: Question, group: Group) -> list[int]:
-    """Those of the group who never ran the experiment. The same words can go with other plots."""
+    """The members who never ran the experiment. Identical answers can have different plots."""
     if not question.plots or not group.digest:
         return []
     answers = (web.record().answer(student, question.id) for student in group.students)
@@ -146,14 +146,4 @@ def _never_ran(question: Question, group: Group) -> list[int]:
 @views.post("/answers/<key>")
 def give(name: str, key: str) -> ResponseReturnValue:
     graded_question(name)
-    record, digest = web.record(), _digest(key)
-    with record.writing():
-        value = web.typed_value(name)
-        group = identical.group(record, name, digest)
-        if group and web.keeps_hold(group.latest):
-            web.comment_on_held(group.slots, value.text, request.form["seen"] == group.version)
-        elif not group or not all(web.already_given(slot, value) for slot in group.slots.values()):
-            identical.give_group(record, name, digest, value, web.marker(), request.form["seen"])
-        group = identical.group(record, name, digest)
-    assert group is not None
-    return {"seen": group.version}
+    return {"seen": saving.for_group(name, _digest(key))}

@@ -1,7 +1,7 @@
 """The Flask application: its views, the marker's name, and what becomes of an error."""
 
 import secrets
-from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 
 from flask import Blueprint, Flask, abort, g, jsonify, redirect, request, send_file, url_for
@@ -11,10 +11,10 @@ from werkzeug.exceptions import HTTPException
 from ..classroom.answers_page import picture_type
 from ..errors import UserError
 from ..record import rubric
-from ..record.store import Record, database, opened
+from ..record.store import database, opened
 from ..reports.pages import TEMPLATES
 from . import access, answers, kit_notes, links, overview, rubrics, students, web
-from .site import NO_PROXY, Proxy, Site
+from .site import NO_PROXY, Proxy, SiteAddress
 
 A_YEAR = 365 * 24 * 3600
 # An SVG picture that is opened in a tab of its own is a document, and could hold a script.
@@ -27,50 +27,44 @@ views = Blueprint("app", __name__)
 
 
 def create_app(out: Path, keys: access.Keys, proxy: Proxy = NO_PROXY) -> Flask:
-    app = Flask(__name__)
     with opened(out) as record:
         course = record.course
         for question, worth in course.questions.items():
             rubric.seed(record, question, kit_notes.starting_rubric(course.kit, question, worth))
-        app.config.update(CACHE=overview.Cache(record), VISITS=answers.Visits(), STALE_FILES="")
-        # The folder keeps its path, so that open tabs outlive a restart.
-        root = record.setting("pages_root") or f"/{secrets.token_hex(12)}"
-        record.remember(pages_root=root)
-        record.touch()  # Another version may have listed the class.
-    app.config["SITE"] = Site(proxy, root)
-    access.guard(app, app.config["SITE"])
-
-    def open_record() -> Record:
-        if "record" not in g:
-            g.cleanup = ExitStack()
-            g.record = g.cleanup.enter_context(opened(out))
-        return web.record()
-
-    @app.before_request
-    def prepare() -> ResponseReturnValue | None:
-        if request.endpoint in access.PUBLIC:
-            return None
-        try:
-            if signed_in := access.sign_in(keys, open_record):
-                return signed_in
-            g.course = open_record().course
-        except UserError as error:  # It is no fault of the request, so the browser tries again.
-            abort(503, str(error))
-        if not web.marker() and request.endpoint != "app.marker":
-            if request.method != "GET":
-                abort(401, "Give your name first, in another tab.")
-            return redirect(url_for("app.marker"))
-        return None
-
-    @app.teardown_request
-    def close_record(_: BaseException | None) -> None:
-        g.get("cleanup", ExitStack()).close()
-
+        cache = overview.ClassCache(record)
+        # The folder keeps its random path, so that open tabs outlive a restart.
+        site = SiteAddress(proxy, record.setting("pages_root") or f"/{secrets.token_hex(12)}")
+        record.remember(pages_root=site.random_path)
+        record.touch()  # The stored class list may come from another version of normlab.
+    app = Flask(__name__)
+    app.config.update(FOLDER=out, SITE=site, CACHE=cache, VISITS=answers.Visits(), STALE_FILES="")
+    access.mount(app, site)
+    app.before_request(access.require_own_origin)
+    app.before_request(partial(_require_marker, keys))
+    app.after_request(access.add_headers)
+    app.teardown_request(web.close_record)
     for module in overview, answers, rubrics, students, links:
         app.register_blueprint(module.views)
     app.register_blueprint(views)
     app.add_url_rule("/enter", "enter", methods=["GET", "POST"])  # `sign_in` answers it.
     return app
+
+
+def _require_marker(keys: access.Keys) -> ResponseReturnValue | None:
+    """Let a request through only with a token and a marker's name."""
+    if request.endpoint in access.PUBLIC:
+        return None
+    try:
+        if signed_in := access.sign_in(keys):
+            return signed_in
+        g.course = web.record().course
+    except UserError as error:  # It is no fault of the request, so the browser tries again.
+        abort(503, str(error))
+    if web.marker() or request.endpoint == "app.marker":
+        return None
+    if request.method != "GET":
+        abort(401, "Give your name first, in another tab.")
+    return redirect(url_for("app.marker"))
 
 
 @views.route("/marker", methods=["GET", "POST"])

@@ -4,8 +4,7 @@ import math
 import re
 from itertools import accumulate, pairwise
 
-import tomli
-
+from ..course.validate import read_toml
 from ..errors import UserError
 from ..kit import Kit
 from ..result import points
@@ -23,7 +22,7 @@ def model_answer(kit: Kit, question: str) -> str:
 def starting_rubric(kit: Kit, question: str, worth: float) -> list[tuple[float, str]]:
     """The points and comment of each item in solutions/rubric.toml.
 
-    The file has weights. Those above 0 share out the question's points, and add up to them exactly.
+    The file has weights. The weights above 0 share out exactly the question's points.
     """
     weights = _weights(kit, question)
     total = sum(weight for weight in weights.values() if weight > 0)
@@ -42,10 +41,7 @@ def _weights(kit: Kit, question: str) -> dict[str, float]:
     path = kit.solutions / "rubric.toml"
     if not path.exists():
         return {}
-    try:
-        weights = tomli.loads(path.read_text(encoding="utf-8-sig")).get(question, {})
-    except ValueError as error:
-        raise UserError(f"{path} is not valid TOML in UTF-8: {error}") from None
+    weights = read_toml(path).get(question, {})
     numbers = isinstance(weights, dict) and all(map(_is_number, weights.values()))
     if not numbers or (weights and max(weights.values()) <= 0):
         raise UserError(

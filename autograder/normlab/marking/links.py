@@ -7,20 +7,19 @@ from flask import Blueprint, abort, g, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from ..errors import UserError
-from ..record.store import Record
 from . import web
 
 views = Blueprint("links", __name__, url_prefix="/markers")
 
 
-def holder(record: Record, token: str) -> str | None:
+def holder(token: str) -> str | None:
     """The name that this token was made for, unless it has been withdrawn."""
-    return _names(record).get(_hash(token))
+    return _names().get(_hash(token))
 
 
-def _names(record: Record) -> dict[str, str]:
+def _names() -> dict[str, str]:
     """The markers' names, by the hash of their token."""
-    return dict(record.setting("marker_links", {}))
+    return dict(web.record().setting("marker_links", {}))
 
 
 def _hash(token: str) -> str:
@@ -35,7 +34,7 @@ def require_owner() -> None:
 
 @views.get("")
 def show(**made: str) -> ResponseReturnValue:
-    names = sorted(_names(web.record()).values(), key=str.casefold)
+    names = sorted(_names().values(), key=str.casefold)
     return web.render("links.html", names=names, made=made)
 
 
@@ -45,7 +44,7 @@ def make() -> ResponseReturnValue:
     if not (name := web.marker_name(request.form["name"])):
         raise UserError("A link needs its marker's name.")
     with record.writing():
-        names = _names(record)
+        names = _names()
         if name.casefold() in map(str.casefold, names.values()):
             raise UserError(f"{name} has a link already. To replace it, withdraw it first.")
         record.remember(marker_links=names | {_hash(token): name})
@@ -56,6 +55,6 @@ def make() -> ResponseReturnValue:
 def withdraw() -> ResponseReturnValue:
     record, withdrawn = web.record(), request.form["name"]
     with record.writing():
-        kept = {key: name for key, name in _names(record).items() if name != withdrawn}
+        kept = {key: name for key, name in _names().items() if name != withdrawn}
         record.remember(marker_links=kept)
     return redirect(url_for("links.show"))

@@ -28,27 +28,27 @@ ORDERS: dict[str, Callable[[Row], tuple[float | str, ...]]] = {
 views = Blueprint("overview", __name__)
 
 
-class Cache:
+class ClassCache:
     """What takes seconds to read in a large class. It is kept until `grade` changes a result."""
 
     summary: Summary
     earlier_work: dict[str, Submission]
 
     def __init__(self, record: Record) -> None:
-        self._basis: object = None
+        self._made_from: object = None
         self._lock = threading.Lock()
         self.update(record)
 
-    def update(self, record: Record) -> "Cache":
-        """Not in one transaction, since no mark could be saved until that ended."""
+    def update(self, record: Record) -> "ClassCache":
+        """This reads outside a transaction, which would keep every mark from being saved."""
         with self._lock:
             roll = record.roll()
             earlier = {pair.other for pair in record.similar() if pair.earlier}
-            basis = earlier, [(student.result, student.attention) for student in roll]
-            if basis != self._basis:
+            state = earlier, [(student.result, student.attention) for student in roll]
+            if state != self._made_from:
                 self.summary = Summary(record.results(roll), record.course.max_score)
                 self.earlier_work = _earlier_work(record.course) if earlier else {}
-                self._basis = basis
+                self._made_from = state
         return self
 
 
@@ -62,8 +62,8 @@ def _earlier_work(course: Course) -> dict[str, Submission]:
         return {}
 
 
-def _cache() -> Cache:
-    cache: Cache = current_app.config["CACHE"]
+def _cache() -> ClassCache:
+    cache: ClassCache = current_app.config["CACHE"]
     return cache.update(web.record())
 
 
@@ -75,7 +75,7 @@ def queue() -> ResponseReturnValue:
         "queue.html",
         students=len(rows),
         finished=sum(row.total is not None for row in rows),
-        page=web.Page.of([row for row in rows if row.decisions]),
+        page=web.ListPage.of([row for row in rows if row.decisions]),
         waiting=waiting(rows),
         questions=[answers.graded_question(name) for name in record.course.questions],
         unmarked=Counter(question for row in rows for question in row.unmarked),
@@ -94,7 +94,7 @@ def students() -> ResponseReturnValue:
     rows.sort(key=ORDERS.get(order.lstrip("-"), ORDERS["need"]), reverse=order.startswith("-"))
     return web.render(
         "students.html",
-        page=web.Page.of(rows),
+        page=web.ListPage.of(rows),
         order=order,
         dropped=sorted(web.record().left_out()),
         full=possible(web.record().course),
@@ -109,7 +109,7 @@ def results() -> ResponseReturnValue:
 
 @views.get("/similar")
 def pairs() -> ResponseReturnValue:
-    return web.render("pairs.html", page=web.Page.of(web.record().similar()))
+    return web.render("pairs.html", page=web.ListPage.of(web.record().similar()))
 
 
 @views.get("/similar/<student>/<path:other>")

@@ -8,7 +8,7 @@ from flask.typing import ResponseReturnValue
 from ..errors import UserError
 from ..record import identical, marks, rubric
 from ..record.identical import Group
-from . import answers, web
+from . import answers, saving, web
 
 views = Blueprint("rubrics", __name__, url_prefix="/questions/<name>")
 
@@ -32,7 +32,7 @@ def show(name: str) -> ResponseReturnValue:
         removed=removed,
         holders=_holders(groups),
         chosen=chosen,
-        page=web.Page.of(listed),
+        page=web.ListPage.of(listed),
         address=answers.address,
         earned=marks.earned,
     )
@@ -44,13 +44,13 @@ def _holders(groups: list[Group]) -> Counter[int]:
 
 
 def _typed_item() -> tuple[float, str]:
-    if (points := web.typed_points()) is None:
+    if (points := saving.typed_points()) is None:
         raise UserError("An item needs points. Write 0 for a comment that changes nothing.")
     return points, request.form["text"].replace("\r\n", "\n").strip()
 
 
 def _same_item(name: str) -> rubric.Item | None:
-    """The item that already is as the form says. A browser that had no reply sends it again."""
+    """An item that equals the form's. A browser sends its form again if it gets no reply."""
     typed, items = _typed_item(), rubric.items(web.record(), name)
     return next((item for item in items if (item.points, item.comment) == typed), None)
 

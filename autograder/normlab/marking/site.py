@@ -36,7 +36,7 @@ NO_PROXY = Proxy()
 
 
 @dataclass(frozen=True)
-class Site:
+class SiteAddress:
     """A browser sends a host's cookies to all its ports, but only for addresses under their path.
 
     So the pages and their cookie lie under a random path, which no other server can guess.

@@ -16,7 +16,7 @@ from ..reports.breakdown import Breakdown
 from ..reports.losses import Loss
 from ..reports.student import Reports
 from ..submission import Submission
-from . import source, times, web
+from . import saving, source, times, web
 
 # A report is one file, with its style inside.
 REPORT_POLICY = "default-src 'none'; img-src data:; style-src 'unsafe-inline'"
@@ -26,7 +26,7 @@ _one_replay = threading.Lock()
 
 
 def _attempts(id: str) -> tuple[list[Attempt], Attempt]:
-    """All of a student's attempts, and the one that the request is about."""
+    """All of a student's attempts, and the attempt that the request is about."""
     try:
         current = web.record().student(id).attempt
     except KeyError:
@@ -90,7 +90,7 @@ def _overridden(override: marks.Slot, attempts: list[Attempt]) -> Attempt | None
 
 
 def _faults(code: Submission, losses: list[Loss]) -> dict[str, dict[tuple[int, int], Loss]]:
-    """The located losses by file, and by their first and last line. A tie has several."""
+    """The losses by file, and by first and last line. A sure line wins over a mere suspect."""
     names = {code.own_name(path): path for path in code.sources}
     faults: dict[str, dict[tuple[int, int], Loss]] = defaultdict(dict)
     for loss in losses:
@@ -103,7 +103,7 @@ def _faults(code: Submission, losses: list[Loss]) -> dict[str, dict[tuple[int, i
 @views.post("/marks/<field>")
 def give(id: str, field: str) -> ResponseReturnValue:
     _attempts(id)
-    return web.give(id, field)
+    return {"seen": saving.for_student(id, field)}
 
 
 @views.post("/drop")

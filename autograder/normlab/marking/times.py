@@ -4,7 +4,6 @@ from datetime import datetime
 
 from ..course.late import Policy
 from ..record.store.attempts import Attempt
-from ..systems.hand_ins import known_as
 from ..systems.identity import Identity
 
 
@@ -22,10 +21,10 @@ def handed_in(attempt: Attempt, policy: Policy | None) -> str:
     return clock(time, policy) if time else attempt.identity.submitted or "Not given"
 
 
-def extension(student: str, identity: Identity, policy: Policy) -> str:
-    """The student's own due time, from the course file or a worksheet, if it is later."""
-    times = [policy.extensions.get(name.casefold()) for name in known_as(student, identity)]
+def extension(identity: Identity, policy: Policy) -> str:
+    """A student's later due time, from their own policy or a worksheet. Empty if they have none."""
+    times = list(policy.extensions.values())
     if (sheet := identity.hand_in) and sheet.due and sheet.is_readable:
         times.append(datetime.fromisoformat(sheet.due).replace(tzinfo=policy.due.tzinfo))
-    latest = max(filter(None, times), default=policy.due)
+    latest = max(times, default=policy.due)
     return clock(latest, policy) if latest > policy.due else ""

@@ -52,7 +52,7 @@ def your_code(what: str = "this") -> Iterator[Files]:
 
 @contextmanager
 def few_prints(limit: int = MAX_PRINTS) -> Iterator[list[str]]:
-    """Show only the first prints that your files make. The list gets the place of each print."""
+    """Show only the first prints that your files make. Yields a list that gets each one's line."""
     show, folder = print, str(_folder())
     places: list[str] = []
 

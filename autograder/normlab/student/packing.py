@@ -13,9 +13,8 @@ from ..files import read_folder, require_own_zip, write_zip
 from ..intake import cells
 from ..intake.blocks import FORMATS, PICTURE
 from ..intake.cells import Cell
-from ..intake.written import PLACEHOLDER
 from ..reports.text import printable
-from . import selfcheck
+from . import progress, selfcheck
 
 DEFAULT_NAME = "submission.zip"
 
@@ -24,7 +23,8 @@ def pack(root: Path, target: Path, course: Course, command: str) -> bool:
     """Zip the work, then check the zip itself. False if the code or a notebook cannot be read."""
     if not (root / "assignment").is_dir():
         raise UserError(f"{root.resolve()} has no assignment/ in it. Run this where that is.")
-    if target.name != DEFAULT_NAME and target.suffix.lower() == ".zip":  # Others are refused below.
+    # `write_zip` refuses any other suffix.
+    if target.name != DEFAULT_NAME and target.suffix.lower() == ".zip":
         require_own_zip(target, "packed work", _is_packed)
     code = read_folder(root / "assignment", "assignment", "**/*.py")
     code.pop("assignment/normlab.py", None)  # It only lets the commands run from that folder.
@@ -43,9 +43,9 @@ def pack(root: Path, target: Path, course: Course, command: str) -> bool:
             else:
                 remarks.append(f"{path} links to {link}, which is no picture in this folder.")
         remarks += [
-            f'{path} still says "write here" for {cell.tags["answer"]}.'
-            for cell in found
-            if str(cell.tags.get("answer")) in course.questions and PLACEHOLDER.search(cell.text)
+            f'{path} still says "write here" for {question}.'
+            for question, is_answered in progress.answered(found, course).items()
+            if not is_answered
         ]
     if course.questions and not notebooks:
         remarks.append("There is no notebook in notebooks/, and so no written answer.")
