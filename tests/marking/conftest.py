@@ -5,11 +5,14 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
 
 import pytest
 from marking.markers import Marker
 from playwright.sync_api import sync_playwright
+from werkzeug.serving import make_server
 
+from normlab.classroom import publish
 from normlab.course import Course
 from normlab.intake.answer import Answer, Block
 from normlab.marking.access import Keys
@@ -24,6 +27,7 @@ MARKUP = "<script>alert(1)</script><img src=x>"
 PLOT = base64.b64decode(
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mNk+M9QDwADhgGAWjR9awAAAABJRU5ErkJggg=="
 )
+NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]
 CODE = f"def batchnorm_forward(x):\n    # {MARKUP}\n    return x / 0\n"
 ANSWERS = {
     "ada": Answer((Block("markdown", r"It is $\frac{a}{b}$."),), (Block("picture", "plot.png"),)),
@@ -55,17 +59,23 @@ def hand_in(
         record.add_result(record.add_attempt(work), result, "setup", "cohort")
 
 
-@pytest.fixture
-def folder(tmp_path):
+@pytest.fixture(scope="session")
+def original(tmp_path_factory):
     """bo and cy gave the same answer, ed gave none, and flo's zip could not be read."""
-    out = tmp_path / "graded"
+    out = tmp_path_factory.mktemp("marking") / "graded"
     with opened(out, create=True) as record:
         record.remember(finished=True, course=Course(questions={"hidden_bias": 5}).dumps(out))
         for student, answer in ANSWERS.items():
             hand_in(record, student, answer)
         hand_in(record, "ed", None)
         hand_in(record, "flo #1", None, f"The zip is corrupt. {MARKUP}")
-    return out
+    with publish.settled(out):
+        return out
+
+
+@pytest.fixture
+def folder(original, tmp_path):
+    return shutil.copytree(original, tmp_path / "graded")
 
 
 @pytest.fixture
@@ -104,13 +114,14 @@ def chromium():
     if not path and not os.environ.get("CI"):
         pytest.skip("needs chromium on PATH")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=path)
+        yield playwright.chromium.launch(executable_path=path, args=NO_GPU)
 
 
 @pytest.fixture
 def browser(chromium):
+    earlier = set(chromium.contexts)
     yield chromium
-    for context in chromium.contexts:
+    for context in set(chromium.contexts) - earlier:
         context.close()
 
 
@@ -119,17 +130,9 @@ def serve(folder):
     """Starts `normlab mark`, and gives its process and the address that it printed."""
     started = []
 
-    def start(port=0, *options):
-        command = [
-            sys.executable,
-            "-m",
-            "normlab",
-            "mark",
-            folder,
-            "--no-browser",
-            f"--port={port}",
-            *options,
-        ]
+    def start(port=0, *options, python=("-m", "normlab")):
+        command = [sys.executable, *python, "mark", folder, "--no-browser", f"--port={port}"]
+        command += options
         started.append(server := subprocess.Popen(command, stdout=subprocess.PIPE, text=True))
         return server, next(line.strip() for line in server.stdout if "token=" in line)
 
@@ -138,3 +141,12 @@ def serve(folder):
         server.kill()
         server.wait()
         server.stdout.close()
+
+
+@pytest.fixture
+def address(app, keys):
+    """The same pages from a thread of this process, which starts much sooner."""
+    server = make_server("127.0.0.1", 0, app, threaded=True)
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    yield f"http://127.0.0.1:{server.port}/?token={keys.token}"
+    server.shutdown()

@@ -4,6 +4,8 @@ from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
+from normlab.marking.web import MARKER_COOKIE
+
 expect.set_options(timeout=15_000)
 
 # Holds up each of the page's own requests, and then its reply, as a slow network does.
@@ -22,17 +24,41 @@ LATENCY = """([least, most, seed]) => {
 }"""
 
 
-def sign_in(browser, address, name, **options):
+def new_tab(browser, **options):
+    """In a window of its own. Its clock runs as usual, but `poll_until` can move it on."""
     page = browser.new_context(**options).new_page()
+    page.clock.install()
+    return page
+
+
+def sign_in(browser, address, name, **options):
+    page = new_tab(browser, **options)
     page.goto(address)
     page.keyboard.type(name)
     go(page, "Enter")
     return page
 
 
-def slow_down(page, least, most, seed=1):
-    """From the next page on. The times are milliseconds, each way."""
-    page.add_init_script(f"({LATENCY})([{least}, {most}, {seed}])")
+def sign_in_again(page, address, name):
+    """Open a server's address in a used tab, which costs much less than a new window."""
+    page.context.clear_cookies()
+    page.context.add_cookies([{"name": MARKER_COOKIE, "value": name, "url": address}])
+    page.goto(address)
+    return page
+
+
+def latency(least, most, seed=1):
+    """A script that slows a page's requests. The times are milliseconds, each way."""
+    return f"({LATENCY})([{least}, {most}, {seed}])"
+
+
+def poll_until(page, has_happened):
+    """Skip the four seconds for which a page waits before it asks the server for news."""
+    for _ in range(150):
+        if has_happened():
+            return
+        page.clock.fast_forward(4000)
+        page.wait_for_timeout(100)
 
 
 def visit(page, path):

@@ -67,12 +67,11 @@ def test_two_markers_by_keyboard_and_a_killed_server_lose_no_mark(browser, serve
         assert final_grades(record)["ada"].questions[0].comment == "Nice."
 
 
-def test_pages_fit_a_phone_and_ask_for_nothing_that_is_refused(browser, serve, folder):
+def test_pages_fit_a_phone_and_ask_for_nothing_that_is_refused(browser, address, folder):
     with opened(folder) as record:
         record.remember(html=True)
     with publish.settled(folder):
         files = ["class_report.html", "answers.html", "students/di/report.html"]
-    _, address = serve()
     page = sign_in(browser, address, "Kim", viewport={"width": 390, "height": 800})
     complaints = []
     page.on("console", lambda message: complaints.append(message.text))

@@ -6,27 +6,49 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from marking.markers import item_ids, total
-from marking.tabs import go, is_in, open_answer, settled, shows, sign_in, slow_down, visit
+from marking.tabs import (
+    go,
+    is_in,
+    latency,
+    new_tab,
+    open_answer,
+    poll_until,
+    settled,
+    shows,
+    sign_in_again,
+    visit,
+)
 from playwright.sync_api import expect
 
 from normlab.record import rubric
 from normlab.record.store import opened
 from normlab.record.totals import final_grade
 
+QUICK_REFRESH = (
+    "from normlab import cli; from normlab.marking import refresh;refresh.SECONDS = 0.1; cli.main()"
+)
+
+
+@pytest.fixture(scope="module")
+def windows(chromium):
+    return new_tab(chromium), new_tab(chromium)
+
 
 @pytest.fixture
-def served(serve):
-    return serve()
+def tabs(windows):
+    yield windows
+    for tab in windows:
+        tab.goto("about:blank")  # or it would go on asking a server that has stopped
 
 
 @pytest.fixture
-def kim(browser, served):
-    return sign_in(browser, served[1], "Kim")
+def kim(tabs, address):
+    return sign_in_again(tabs[0], address, "Kim")
 
 
 @pytest.fixture
-def lee(browser, served):
-    return sign_in(browser, served[1], "Lee")
+def lee(tabs, address):
+    return sign_in_again(tabs[1], address, "Lee")
 
 
 def add_item(folder, points, comment):
@@ -53,9 +75,9 @@ def test_two_markers_who_press_the_same_keys_end_with_what_both_meant(kim, lee, 
 
 
 def test_a_conflict_during_a_comment_keeps_the_text_and_the_page(kim, lee, folder):
-    slow_down(lee, 75, 75)
     open_answer(kim, "ada")
     open_answer(lee, "ada")
+    lee.evaluate(latency(75, 75))
     kim.keyboard.press("2")
     is_in(kim, "saved")
     lee.keyboard.type("1cUnfortunately unclear", delay=30)
@@ -70,6 +92,7 @@ def test_a_conflict_during_a_comment_keeps_the_text_and_the_page(kim, lee, folde
     assert total(folder, "ada") == 83
     assert history(folder)[-1].value.text == "Unfortunately unclear, but fun."
     # Kim is told too, without pressing a key, and has nothing unsaved to stay for.
+    kim.clock.fast_forward(4000)
     expect(kim.locator("#mark .question")).to_contain_text("Lee has changed this meanwhile")
     go(kim, "q")
 
@@ -130,12 +153,13 @@ def test_removing_an_item_asks_about_newer_marks_and_can_be_undone(kim, lee, fol
     lee.keyboard.press("1")
     is_in(lee, "saved")
     asked, items = [], item_ids(folder)
-    kim.on("dialog", lambda dialog: (asked.append(dialog.message), dialog.accept()))
+    kim.once("dialog", lambda dialog: (asked.append(dialog.message), dialog.accept()))
     with kim.expect_navigation():
         kim.get_by_role("button", name="Remove").first.click()
     assert asked == ["Take this item from the students who have it (1)?"]
     assert total(folder, "ada") is None
 
+    lee.clock.fast_forward(4000)
     is_in(lee, "conflict")
     with kim.expect_navigation():
         kim.get_by_role("button", name="Restore").click()
@@ -173,35 +197,43 @@ def test_a_tab_keeps_its_name(kim, folder):
     kim.get_by_role("button", name="Drop this student").click()
     expect(kim.get_by_role("button", name="Bring them back")).to_be_visible()
     expect(kim.locator("[name=marker]")).to_have_value("Kim")
+    other.close()
 
 
-def test_the_pages_say_while_a_bad_cell_keeps_the_files_out_of_date(kim, folder):
+def test_the_pages_say_while_a_bad_cell_keeps_the_files_out_of_date(tabs, serve, folder):
+    _, address = serve(python=["-c", QUICK_REFRESH])
+    kim = sign_in_again(tabs[0], address, "Kim")
     open_answer(kim, "ada")
     sheet = folder / "manual.csv"
     good = sheet.read_bytes()
     sheet.write_bytes(good.replace(b"\nada,", b"\nada,five"))
+    poll_until(kim, kim.locator("#stale p").count)
     expect(kim.locator("#stale")).to_contain_text("'five' for ada")
     sheet.write_bytes(good)
+    poll_until(kim, kim.locator("#stale p").is_hidden)
     expect(kim.locator("#stale")).to_be_empty()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="limits another process's files")
-def test_a_mark_waits_for_room_on_the_disk(kim, served, folder):
+def test_a_mark_waits_for_room_on_the_disk(tabs, serve, folder):
     import resource
 
+    server, address = serve()
+    kim = sign_in_again(tabs[0], address, "Kim")
     open_answer(kim, "ada")
-    _, most = usual = resource.prlimit(served[0].pid, resource.RLIMIT_FSIZE)
-    resource.prlimit(served[0].pid, resource.RLIMIT_FSIZE, (0, most))
+    _, most = usual = resource.prlimit(server.pid, resource.RLIMIT_FSIZE)
+    resource.prlimit(server.pid, resource.RLIMIT_FSIZE, (0, most))
     kim.keyboard.press("f")
     expect(kim.get_by_role("alert")).to_contain_text("disk")
     expect(kim.get_by_role("button", name="Try again now")).to_be_visible()
     expect(kim.locator("#mark")).to_have_attribute("data-state", "unsaved")
-    resource.prlimit(served[0].pid, resource.RLIMIT_FSIZE, usual)
+    resource.prlimit(server.pid, resource.RLIMIT_FSIZE, usual)
+    kim.clock.fast_forward(1500)  # to the next try
     settled(kim)
     assert total(folder, "ada") == 85
 
 
-def test_another_port_is_not_sent_the_token(kim, served):
+def test_another_port_is_not_sent_the_token(kim, address):
     heard = []
 
     class Neighbour(BaseHTTPRequestHandler):
@@ -211,10 +243,10 @@ def test_another_port_is_not_sent_the_token(kim, served):
 
     pages = kim.url
     with ThreadingHTTPServer(("127.0.0.1", 0), Neighbour) as neighbour:
-        threading.Thread(target=neighbour.serve_forever, daemon=True).start()
+        threading.Thread(target=neighbour.serve_forever, args=[0.01], daemon=True).start()
         kim.goto(f"http://127.0.0.1:{neighbour.server_port}/")
         neighbour.shutdown()
-    site, _, token = served[1].partition("?token=")
+    site, _, token = address.partition("?token=")
     assert heard and token not in "".join(heard)
 
     kim.goto(f"{site}students", wait_until="commit")  # An address typed by hand still works.

@@ -5,7 +5,7 @@ import random
 from itertools import count
 
 import pytest
-from marking.tabs import open_answer, settled, sign_in, slow_down
+from marking.tabs import latency, open_answer, poll_until, settled, sign_in
 from playwright.sync_api import expect
 
 from normlab.record import marks, rubric
@@ -79,7 +79,7 @@ class Typist:
             self.open(self.rng.choice(STUDENTS))
         else:
             assert self.screen()["question"]
-            page.wait_for_timeout(800)  # Keys that follow at once are meant for the next page.
+            page.clock.fast_forward(800)  # Keys that follow at once are meant for the next page.
 
     def agrees_or_asks(self):
         shown = self.screen()
@@ -95,16 +95,15 @@ def value_of(shown):
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_every_mark_ends_as_its_marker_last_saw_it_or_visibly_in_conflict(
-    browser, serve, folder, seed
+    browser, address, folder, seed
 ):
-    _, address = serve()
     with opened(folder) as record:
         rubric.add(record, "hidden_bias", 0, "See the notes", "Uma")
         rubric.add(record, "hidden_bias", -1, "Rambles", "Uma")
     rng, words, typists = random.Random(seed), count(), []
     for name in "Kim", "Lee":
         page = sign_in(browser, address, name)
-        slow_down(page, 0, 150, rng.randrange(1, 10**6))
+        page.add_init_script(latency(0, 150, rng.randrange(1, 10**6)))
         typists.append(Typist(page, folder, rng, words))
 
     for _ in range(STEPS):
@@ -115,9 +114,6 @@ def test_every_mark_ends_as_its_marker_last_saw_it_or_visibly_in_conflict(
     for typist in typists:
         settled(typist.page)
     for typist in typists:
-        for _ in range(100):  # A page learns of a colleague's mark within a few seconds.
-            if typist.agrees_or_asks():
-                break
-            typist.page.wait_for_timeout(200)
+        poll_until(typist.page, typist.agrees_or_asks)
         assert typist.agrees_or_asks(), (typist.screen(), typist.history())
     assert any(typist.history() for typist in typists)

@@ -6,7 +6,7 @@ import pytest
 
 from data import datasets
 from data.datasets import Splits, load
-from normlab import kit, lesson
+from normlab import kit
 from normlab.course.questions import read_notebook
 from normlab.release.notebooks import solved_kit
 from normlab.student import warm
@@ -20,6 +20,13 @@ KIT = kit.builtin()
 def _bundled_data_and_one_process(monkeypatch):
     monkeypatch.delenv("NORMLAB_DATA", raising=False)
     monkeypatch.setattr(runner, "PROCESSES", 1)
+
+
+@pytest.fixture(scope="module", autouse=True)
+def _one_judge_for_a_module():
+    """It stays warm from test to test, as it does from cell to cell."""
+    yield
+    warm.close()
 
 
 @pytest.fixture(scope="session")
@@ -37,7 +44,6 @@ def solved(tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(tmp_path)
     ours = _unload_assignment()
     yield tmp_path / "assignment"
-    warm.close()
     _unload_assignment()
     sys.modules.update(ours)
 
@@ -62,7 +68,7 @@ def edit(solved):
 @pytest.fixture
 def run_cells(solved, little, monkeypatch, capsys):
     """Run a notebook's code cells in this process, and return the text that each one showed."""
-    monkeypatch.setattr(lesson, "_display", lambda plain, html="": print(plain))
+    monkeypatch.setattr("IPython.display.display", lambda data, raw: print(data["text/plain"]))
     monkeypatch.setattr(plt, "show", lambda: print("[plot]") or plt.close())
     monkeypatch.setattr(datasets, "load", lambda: little)
     monkeypatch.setattr(datasets, "smaller", lambda data, *args, **kwargs: data)

@@ -121,6 +121,9 @@ def test_publishing_writes_a_page_with_the_references_results(lessons, tmp_path)
 def test_publishing_reports_a_failed_check_and_a_cell_that_raises(lessons, tmp_path):
     layers = tmp_path / "assignment" / "layers.py"
     layers.write_text(layers.read_text().replace('"momentum", 0.9', '"momentum", 0.5'))
+    lesson = nbformat.read(lessons / "1_batchnorm.ipynb", 4)
+    lesson.cells = [c for c in lesson.cells if c.id.endswith(("-setup", "-forward", "-running"))]
+    nbformat.write(lesson, lessons / "1_batchnorm.ipynb")
     nbformat.write(v4.new_notebook(cells=[v4.new_code_cell("1 / 0")]), lessons / "0.ipynb")
     raised, failed, *_ = publish(lessons, tmp_path / "out")
     assert raised.startswith("0.ipynb: ") and "ZeroDivisionError" in raised
