@@ -217,7 +217,7 @@ def test_a_handout_replaces_only_an_untouched_handout(monkeypatch):
     write(Path("hw/assignment"), RIGHT)
     write(Path(), {"downloads.zip": "the class"})
     before = snapshot(Path())
-    for out in "hw", "downloads":
-        with pytest.raises(UserError, match="is not from a handout"):
+    for out, reason in ("hw", "is not from a handout"), ("downloads", "not look like a handout"):
+        with pytest.raises(UserError, match=reason):
             handouts.write(Path(out), Course())
     assert snapshot(Path()) == before

@@ -202,7 +202,7 @@ def gradients(
 
 
 def _loss_fault(t: Trial, loss: Function, inputs: Inputs, name: str) -> Failed | None:
-    """How one gradient of a loss is wrong. A loss is one function, so nothing has to wait."""
+    """How one gradient of a loss is wrong. If the loss is far off, it fails and does not wait."""
     results = outputs(loss, inputs)
     if not (fault := t.fault(results, name)):
         return _own_slope(t, loss, inputs, name) if t.numerical else None
@@ -245,7 +245,7 @@ def expect_repeatable(t: Trial, backward: Backward, arguments: Arguments) -> Non
 
 
 def require_a_gradient(t: Trial, backward: Backward) -> None:
-    """Raise Blocked unless a gradient is right. Useless code must not pass a side check."""
+    """Raise Blocked unless a gradient is right. Useless code must not pass a corner check."""
     if all(gradient_fault(t, backward, backward.forward.inputs, name) for name in backward.names):
         raise Blocked(f"This can be judged once {backward.name} gets a gradient right.")
     refuse_numerical(t, backward)
@@ -392,10 +392,8 @@ def _own_slope(t: Trial, subject: Backward | Function, inputs: Inputs, name: str
             gradient = subject.run(t.code, douts, done).values[name]
         else:
             douts, gradient = [np.ones(done.out.shape)], done.outputs[name]
-        claim, nudged = (
-            Reading(name, name, gradient, done.returned.tried),
-            partial(forward, arguments),
-        )
+        claim = Reading(name, name, gradient, done.returned.tried)
+        nudged = partial(forward, arguments)
         if fault := slope_fault(nudged, douts, argument, arguments[argument], claim, t.draw):
             return fault
     return None

@@ -111,7 +111,7 @@ class Function(Subject):
         return [draw.uniform(shape) for shape in (self.out_shape(done), *others)]
 
     def require_nearly_right(self, t: Trial) -> None:
-        """Raise Blocked while the output is far off. Useless code must not pass a side check."""
+        """Raise Blocked while the output is far off. Useless code must not pass a corner check."""
         if not is_nearly_right(t, outputs(self, self.inputs), self.passed_on):
             raise self.far_from_right()
 

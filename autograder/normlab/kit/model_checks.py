@@ -32,7 +32,7 @@ def initial_params(
     """
 
     def run(t: Trial) -> None:
-        start = (_start if names else _start_by_any_name)(model, configs or model.configs)
+        start = _start(model, configs or model.configs, names)
         yours = t.readings(start)
         if yours.interruption:
             raise yours.interruption
@@ -44,16 +44,7 @@ def initial_params(
 
 
 @probe
-def _start(code: Code, draw: Draw, model: Model, configs: Configs) -> Iterator[Reading]:
-    return _summaries(code, draw, model, configs, names=True)
-
-
-@probe
-def _start_by_any_name(code: Code, draw: Draw, model: Model, configs: Configs) -> Iterator[Reading]:
-    return _summaries(code, draw, model, configs, names=False)
-
-
-def _summaries(
+def _start(
     code: Code, draw: Draw, model: Model, configs: Configs, names: bool
 ) -> Iterator[Reading]:
     """For each parameter: its mean, std, size and itemsize."""

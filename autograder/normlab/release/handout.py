@@ -2,17 +2,17 @@
 
 import hashlib
 import json
-import zipfile
 from contextlib import suppress
 from datetime import date, datetime
 from pathlib import Path
 from string import Template
+from zipfile import ZipFile
 
 from .. import edition
 from ..course import Course
 from ..course.questions import questions
 from ..errors import UserError
-from ..files import PARTIAL, write_atomic, write_zip
+from ..files import PARTIAL, require_own_zip, write_atomic, write_zip
 from ..judge.scoring import hidden_points
 from ..kit import hidden, pip_arguments
 from ..reports.text import counted
@@ -42,8 +42,7 @@ def write(out: Path, course: Course, jobs: int = 1) -> str:
     archive = out.resolve().with_name(f"{name}.zip")
     if any(out.resolve().is_relative_to(course.kit.root / folder) for folder in CARRIED):
         raise UserError(f"{out} is in one of the kit's own folders. Choose another --out.")
-    if archive.exists() and not _is_handout(archive):
-        raise UserError(f"{archive} is not from a handout. Choose another --out.")
+    require_own_zip(archive, "a handout", _is_handout)
     files = kit_files(course) | engine.files("handout", course)
     files |= hidden.handout_files(course.kit.parts.values())
     shortcut = Path(__file__).with_name("shortcut.py").read_bytes()
@@ -60,14 +59,14 @@ def write(out: Path, course: Course, jobs: int = 1) -> str:
     refuse_earning_stubs(course, finished)
     refuse_checked_methods(course, finished)
     files[KEY] = (out / KEY).read_bytes() if has_key else answer_key(course, jobs)
+    digests = [_digest(data) for data in files.values()]
+    # The manifest comes first, so that the next run knows every file if this run is cut short.
+    files = {MANIFEST: json.dumps({"format": 1, "sha256": digests, "key": inputs}).encode()} | files
+    write_zip(archive, {f"{name}/{path}": data for path, data in files.items()})
     for stale in earlier:
         stale.unlink()
-    digests = [_digest(data) for data in files.values()]
-    # The manifest is written first, so that the next run knows every file if this one is cut short.
-    files = {MANIFEST: json.dumps({"format": 1, "sha256": digests, "key": inputs}).encode()} | files
     for path, data in files.items():
         write_atomic(out / path, data)
-    write_zip(archive, {f"{name}/{path}": data for path, data in files.items()})
     lines = [f"Wrote {out}, for {course.max_score} points of code. Give students {archive}"]
     if finished:
         lines.append(f"Students get these methods finished: {', '.join(finished)}.")
@@ -157,11 +156,8 @@ def _in_words(due: str) -> str:
     return due.rstrip(".")
 
 
-def _is_handout(archive: Path) -> bool:
-    if not zipfile.is_zipfile(archive):
-        return False
-    with zipfile.ZipFile(archive) as opened:
-        return any(name.partition("/")[2] == MANIFEST for name in opened.namelist())
+def _is_handout(archive: ZipFile) -> bool:
+    return any(name.partition("/")[2] == MANIFEST for name in archive.namelist())
 
 
 def _earlier_files(out: Path, ours: set[str]) -> list[Path]:
