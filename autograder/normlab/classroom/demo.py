@@ -13,7 +13,7 @@ MARK = ".demo"
 
 
 def run(out: Path, jobs: int) -> bool:
-    """The examples are the kit's own code, so they are graded even where nothing confines them."""
+    """The examples are the kit's own code, so they are graded even without a sandbox."""
     examples, graded, course_file = out / "class", out / "graded", out / course.FILE_NAME
     if not (out / MARK).exists() and any(path.exists() for path in (examples, graded, course_file)):
         raise UserError(f"{out} holds files that are not the demo's. Choose another --out.")
@@ -25,7 +25,7 @@ def run(out: Path, jobs: int) -> bool:
     kit.import_folder(material).write_class(examples, course.load(course_file))
     print(f"Wrote an example class to {examples}.")
 
-    # An earlier version's demo may be there, in which everyone's code was different.
+    # `out` may hold the demo of another version of normlab, with other code for everyone.
     options = Options(
         course_file, jobs=jobs, html=True, sandbox=sandbox.choose(), same_assignment=True
     )

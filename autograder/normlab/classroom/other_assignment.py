@@ -61,7 +61,7 @@ class Sign(NamedTuple):
 
 @dataclass
 class Evidence:
-    """What the work in a download says of which assignment it is for.
+    """Collects the signs that a download's work is for another assignment.
 
     Attributes:
         known: the class as the record has it.
@@ -138,7 +138,7 @@ def _sign_in_answers(record: Record, work: Work) -> Sign | None:
 
 
 def _sign_in_code(course: Course, old: Submission, new: Submission) -> Sign | None:
-    # A missing or garbled file is a usual slip in a resubmission, and no sign.
+    # Resubmissions often have a missing or garbled file, so ignore such files.
     files = [path.rpartition("/")[2] for path, text in new.sources.items() if definitions(text)]
     graded = {
         name

@@ -36,7 +36,7 @@ def exclusive(out: Path, create: bool = False) -> Iterator[Record]:
     """
     with ExitStack() as stack:
         record = stack.enter_context(opened(out, create))
-        # A command is refused at once, but a refresh by the marking pages is waited for.
+        # Refuse at once if another command runs, but wait for a refresh by the marking pages.
         for name, wait in ("command", 0.2), ("files", 300):
             if not stack.enter_context(database.lock(out, name, wait)):
                 raise UserError(f"another normlab command is using {out}. Let it finish.")

@@ -47,7 +47,7 @@ STRING = "|".join(QUOTED.replace("Q", quote) for quote in "\"'")
 COMMENT = r"#(?! (?:BEGIN|END) SOLUTION)[^\n]*"
 # Code up to the next string, comment or blank line.
 PLAIN = r"""(?:\n?[^#'"\n]*[^#'"\s])+"""
-# Blank lines and comments match outside the group, so `findall` gives all else.
+# Blank lines and comments match outside the group, so `findall` returns only the code.
 CODE = re.compile(rf"(?s)\n *(?:{COMMENT})?(?=\n)| *{COMMENT}|({STRING}|{PLAIN}|.)")
 DOCSTRING = re.compile(r'(?s)(?:\A|(?<=:)\n +)""".*?"""')
 

@@ -73,7 +73,7 @@ class BlockReader:
                 )
             elif text := joined(output.get("text") or data.get("text/plain")):
                 yield from _printed(text)
-                if "text/html" in data and text.startswith("<"):  # The text only names an object.
+                if "text/html" in data and text.startswith("<"):  # The text is only a repr.
                     yield Block("notice", "[An output in HTML is not shown: see the notebook.]")
             elif data:
                 yield Block("notice", "[An interactive output is not shown: see the notebook.]")

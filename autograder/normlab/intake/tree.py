@@ -144,7 +144,7 @@ def build(items: Iterable[tuple[str, Item]]) -> Folder:
     """Arrange items by their paths, which may have either kind of slash. Clutter is left out."""
     root: Folder = {}
     for path, item in items:
-        if ORDINARY.fullmatch(path) and path not in root:  # the common case, made quick
+        if ORDINARY.fullmatch(path) and path not in root:  # A shortcut for most names.
             root[path] = item
             continue
         if not path.isascii():

@@ -48,7 +48,7 @@ class Group:
 
 
 def groups(record: Record, question: str) -> list[Group]:
-    """In order of digest, which says nothing of names and does not shift as marks are given."""
+    """In order of digest, which hides the students' names and stays fixed during marking."""
     return _groups(record, question, None)
 
 

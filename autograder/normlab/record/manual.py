@@ -101,7 +101,7 @@ class Manual:
         self.record, self.path = record, record.out / FILE_NAME
         self.content = file_digest(record)
         self.items = {name: rubric.items(record, name) for name in record.course.questions}
-        # Whoever was erased may keep their row.
+        # An erased student may still have a row.
         known = record.ids() | record.sheet_students()
         self.table: ManualSheet = manual_sheet.read(
             self.path, known | {*newcomers}, record.course, self._is_foreign
@@ -284,7 +284,7 @@ class Manual:
         return MarkCell(marks.earned(slot, self.items.get(slot.field, ())), bool(slot.held))
 
     def _value(self, student: str, name: str, cell: MarkCell, before: Value) -> Value:
-        """What a cell sets its field to. A comment on an answer has no cell, so it stays."""
+        """The value that a cell stands for. A comment on an answer has no cell, so it is kept."""
         content = cell.content
         if name in TEXTS:
             value = Value(text=str(content or ""))

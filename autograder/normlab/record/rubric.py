@@ -70,7 +70,7 @@ def change(record: Record, item: int, points: float, comment: str, who: str, see
 
 
 def remove(record: Record, item: int, who: str, seen: str) -> None:
-    """An answer that had no other item, and no typed points, is unmarked again."""
+    """Remove an item. An answer with no other item and no typed points becomes unmarked."""
     with record.writing():
         question = _question(record, item, seen)
         record.put_item(item, question, None, who)

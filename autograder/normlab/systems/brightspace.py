@@ -76,7 +76,7 @@ class Brightspace(System):
         attempts: dict[str, dict[str, Owner]] = defaultdict(dict)
         for match in filter(None, map(ENTRY.fullmatch, download)):
             id, assignment, name = match.group("id", "assignment", "name")
-            # Attempts whose times cannot be read count as one, so differing files need attention.
+            # Attempts with unreadable times are merged, so differing files need attention.
             time = _time(match["time"])
             identity = Identity(self.name, name, id, assignment=assignment, submitted=time or None)
             owner = attempts[f"{id}-{assignment}"].setdefault(time, Owner(f"{name}_{id}", identity))

@@ -108,7 +108,7 @@ class Entry:
         return found[first]
 
     def _require_no_loss(self, submission: Submission) -> None:
-        """Students often resubmit only the file that they changed."""
+        """Raise UserError if only an earlier attempt has one of the graded files."""
         if missing := self.wanted.files.keys() - submission.origins.keys():
             for files in self.earlier[-MAX_EARLIER:]:
                 lost: set[str] = set()

@@ -187,7 +187,7 @@ class Worksheet(Gradebook):
             elif there or grade.comment or grade.revised:
                 rows[person][at] = _html(grade.comment)
                 commented[person] = rows[person]
-        # A blank cell may stand for a picture or a recording, unless nobody has graded the row.
+        # In a row that someone has graded, a blank cell may stand for a picture or a recording.
         others = [person for person in rows if person not in commented]
         if commented and not any(
             self._cell(person, "feedback") or self._cell(person, "graded") != "-"

@@ -32,7 +32,7 @@ class Owner:
             self.files[entry] = {name: item} if name else item
 
     def folder(self) -> Folder:
-        """Their files, without the name of a folder that only says whose they are."""
+        """Their files. A single folder that is named after them is left out of the paths."""
         if len(self.files) == 1:
             ((name, only),) = self.files.items()
             if name in self.claimed and tree.is_folder(only):

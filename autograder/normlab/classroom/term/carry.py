@@ -99,7 +99,7 @@ def opened_term(
                     assignment.entries = entries(record)
             except UserError as error:
                 assignment.problem = f"{name} cannot be counted: {error}"
-        while folders.assignments and not folders.assignments[-1].exists:  # still to come
+        while folders.assignments and not folders.assignments[-1].exists:  # They are still to come.
             folders.assignments.pop()
         folders.count = ledger.count(term, folders.assignments)
         for assignment in folders.assignments:

@@ -92,7 +92,7 @@ def _spend(ledger: Ledger, assignment: TermAssignment) -> None:
 
     if assignment.problem:
         for person, days in left.items():
-            # Even the days that the folder shows as used may yet be given back.
+            # Once the problem is mended, even the days that the folder shows as used may come back.
             back = max((used[entry].fewest for entry in person.counting(name)), default=0)
             left[person] = SlipDays(0, days.most + back, assignment.problem)
 

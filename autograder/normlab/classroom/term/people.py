@@ -109,7 +109,7 @@ def _ids(entry: TermSubmission, author: Author) -> set[str]:
 
 
 def _link_by_name(authorships: Sequence[Authorship], keys: list[set[str]]) -> None:
-    """Let a name stand for an id, where an author has no id and nobody else has the name."""
+    """Add an author's name to their keys, unless two different people may have that name."""
     bearers: dict[str, list[int]] = defaultdict(list)
     for index, (_, _, author) in enumerate(authorships):
         bearers[words(author.name)].append(index)
@@ -164,7 +164,7 @@ def _person(
 
 
 def _resemble(one: str, other: str) -> bool:
-    """True after a change of first or last name, or a typing slip."""
+    """Whether two names differ only by a new first or last name, or by a typing error."""
     if {*words(one).split()} & {*words(other).split()}:
         return True
     one, other = letters(one), letters(other)

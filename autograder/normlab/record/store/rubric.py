@@ -35,7 +35,7 @@ class RubricTable(SettingsTables):
         """Add a version of an item or, without an id, a new item."""
         if item is None:
             (item,) = self.db.execute("SELECT coalesce(max(item), 0) + 1 FROM rubric").fetchone()
-        else:  # The grade of whoever has it may change.
+        else:  # The item's points may change the grade of anyone with a mark for this question.
             self.db.execute(
                 "UPDATE students SET listing = NULL "
                 "WHERE EXISTS (SELECT 1 FROM marks WHERE student = students.student AND field = ?)",
