@@ -43,11 +43,11 @@ class Entry:
     Attributes:
         student: their id, which is unique even as a folder name on a disk that ignores case.
         identity: what the course system says of them.
-        stamp: a hash of `identity`, and of the files' names and signatures. It changes whenever
-            the files do, and sometimes when they have not.
+        stamp: a hash of `identity`, and of the files' names and signatures. It changes
+            whenever the files do, and sometimes when they have not.
         versions: their files, by the name of each place in the download that seems to be theirs.
         earlier: the files of their earlier attempts, if the download has those too.
-        lookalikes: recorded students who are missing from the download, and may be this student.
+        lookalikes: recorded students who are absent, and may be this student.
     """
 
     student: str
