@@ -1,6 +1,7 @@
 """What a student is shown: in the terminal, a notebook, Gradescope and their report."""
 
 import json
+import re
 from dataclasses import replace
 from html.parser import HTMLParser
 
@@ -11,8 +12,9 @@ from normlab import sandbox
 from normlab.course import Course
 from normlab.course.final import FinalGrade, Lateness, QuestionGrade
 from normlab.judge import Judge
-from normlab.reports import feedback, gradescope, lessons, markup, tables, text
+from normlab.reports import class_notebook, feedback, gradescope, lessons, markup, tables, text
 from normlab.reports.breakdown import Breakdown
+from normlab.reports.class_report import ClassReport, Student
 from normlab.reports.class_summary import Summary
 from normlab.reports.losses import losses
 from normlab.reports.student import Reports
@@ -380,3 +382,13 @@ def test_code_spells_out_the_invisible_characters_that_prose_keeps():
     failed = Suspect(Where("a.py", 1, 1), [(1, "x\xa0= 1")])
     assert text.excerpt(failed) == [(r"> 1 | x\xa0= 1", True)]
     assert text.printable("x\xa0\u200c\x1b\u202e") == "x\xa0\u200c" + r"\x1b\u202e"
+
+
+def test_no_formula_can_start_in_the_class_notebooks_tables():
+    typed = r"$a$ \(b\) \begin{c}"
+    student = Student(typed, typed, None, None, decisions=[typed])
+    report = ClassReport(EVERYTHING, Summary([], 100), [student])
+    outputs = [out["data"] for c in class_notebook.cells(report) for out in c.get("outputs", [])]
+    html = "".join(output["text/html"] for output in outputs)
+    assert Page(html).text.count(typed) == 4
+    assert not set(re.sub("<code>.</code>", "", html)) & set("$\\")

@@ -16,7 +16,7 @@ from .refresh import files_kept_current
 from .site import NO_PROXY, Proxy
 
 LOOPBACK = "127.0.0.1"
-# Always the same where it is free, so that open tabs and tunnels outlive a restart.
+# Used whenever it is free, so that open tabs and tunnels outlive a restart.
 USUAL_PORT = 8231
 MAX_REQUEST_BYTES = 1 << 20
 
@@ -25,7 +25,7 @@ def serve(out: Path, port: int | None, open_browser: bool, public_url: str | Non
     """Serve until Ctrl-C."""
     proxy = NO_PROXY if public_url is None else Proxy.at(public_url)
     if proxy.origin and port is None:
-        port = USUAL_PORT  # The proxy would not find another.
+        port = USUAL_PORT  # The proxy would not find another port.
     with _listen(port) as listener:
         with publish.settled(out):
             pass  # Opening it so takes in manual.csv, and refuses an unfinished folder.

@@ -14,7 +14,7 @@ PUBLIC_URL = re.compile(
 
 @dataclass(frozen=True)
 class Proxy:
-    """The public address, spelt as a browser spells it. All is blank if there is none."""
+    """The public address, spelt as a browser spells it. Every field is blank without a proxy."""
 
     host: str = ""
     origin: str = ""
@@ -37,9 +37,9 @@ NO_PROXY = Proxy()
 
 @dataclass(frozen=True)
 class SiteAddress:
-    """A browser sends a host's cookies to all its ports, but only for addresses under their path.
+    """The pages and their cookie lie under a random path, which no other server can guess.
 
-    So the pages and their cookie lie under a random path, which no other server can guess.
+    A browser sends a cookie to every port of its host, but only for addresses under its path.
     """
 
     proxy: Proxy

@@ -1,11 +1,12 @@
 """The class report, laid out as a notebook."""
 
+import re
 from collections.abc import Iterator
 from html import escape
 
 from ..course.questions import Cell
 from . import ipynb, tables, text
-from .class_report import Bar, ClassReport, StudentLinks, TableCell, Untrusted, folder_link
+from .class_report import Bar, ClassReport, StudentLinks, TableCell, folder_link
 
 BAR_WIDTH = 25
 LINKS = "[Grades](grades.csv) · [Written answers](answers.html) · [Your marks](manual.csv)"
@@ -30,26 +31,20 @@ def cells(report: ClassReport) -> Iterator[Cell]:
 
 
 def _plain(cell: TableCell) -> str:
-    match cell:
-        case Bar(value, maximum):
-            return "█" * max(round(BAR_WIDTH * value / maximum), min(value, 1))
-        case StudentLinks(ids):
-            return text.printable(", ".join(ids))
-        case Untrusted(words):
-            return text.printable(words)
-    return str(cell).replace("\N{NO-BREAK SPACE}", " ")
+    if isinstance(cell, Bar):
+        return "█" * max(round(BAR_WIDTH * cell.value / cell.maximum), min(cell.value, 1))
+    words = ", ".join(cell.ids) if isinstance(cell, StudentLinks) else str(cell)
+    return text.printable(words.replace("\N{NO-BREAK SPACE}", " "))
 
 
 def _html(cell: TableCell) -> str:
-    match cell:
-        case Bar():
-            return f'<span style="color:#4477aa">{_plain(cell)}</span>'
-        case StudentLinks(ids):
-            links = ", ".join(
-                f'<a href="{folder_link(id)}/report.ipynb">{_html(Untrusted(id))}</a>' for id in ids
-            )
-            summary = f'<summary style="white-space:nowrap">{cell.folded}</summary>'
-            return f"<details>{summary}{links}</details>" if cell.folded else links
-        case Untrusted(words):  # No viewer looks for formulas inside <code>.
-            return f"<code>{escape(_plain(cell))}</code>" if words else ""
-    return escape(str(cell))
+    if isinstance(cell, Bar):
+        return f'<span style="color:#4477aa">{_plain(cell)}</span>'
+    if isinstance(cell, StudentLinks):
+        links = ", ".join(
+            f'<a href="{folder_link(id)}/report.ipynb">{_html(id)}</a>' for id in cell.ids
+        )
+        summary = f'<summary style="white-space:nowrap">{cell.folded}</summary>'
+        return f"<details>{summary}{links}</details>" if cell.folded else links
+    # A formula starts with $ or a backslash, and no viewer looks for formulas inside <code>.
+    return re.sub(r"[$\\]", r"<code>\g<0></code>", escape(text.printable(str(cell))))

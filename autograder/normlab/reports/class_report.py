@@ -36,13 +36,6 @@ class Student:
 
 
 @dataclass(frozen=True)
-class Untrusted:
-    """Text that a student may have written."""
-
-    text: str
-
-
-@dataclass(frozen=True)
 class StudentLinks:
     ids: Sequence[str]
 
@@ -58,7 +51,7 @@ class Bar:
     maximum: int
 
 
-TableCell = str | float | Untrusted | StudentLinks | Bar
+TableCell = str | float | StudentLinks | Bar  # A student may have written any of the strings.
 
 
 @dataclass
@@ -108,14 +101,14 @@ class ClassReport:
                 reasons.append(f"Scored {text.out_of(student.score, self.course.max_score)}.")
                 reasons.append(self.summary.biggest_loss.get(student.id, ""))
             if reasons:
-                rows.append([StudentLinks([student.id]), Untrusted(" ".join(reasons))])
+                rows.append([StudentLinks([student.id]), " ".join(reasons)])
         columns, nobody = {"Student": "", "Why": ""}, "" if rows else "Nobody."
         return ReportSection("attention", "Who needs attention", columns, rows, markdown=nobody)
 
     def _pairs(self) -> ReportSection:
         ids = {student.id for student in self.students}
         rows: list[list[TableCell]] = [
-            [StudentLinks([id]) if id in ids else Untrusted(id) for id in pair] + [f"{score:.2f}"]
+            [*(StudentLinks([id]) if id in ids else id for id in pair), f"{score:.2f}"]
             for *pair, score in self.similar
         ]
         columns = {"Student": "", "Other": "", "Alike": "number"}
@@ -131,11 +124,11 @@ class ClassReport:
         rows: list[list[TableCell]] = [
             [
                 StudentLinks([student.id]),
-                Untrusted(student.name),
+                student.name,
                 text.number(student.score),
                 text.number(student.total),
                 student.notes,
-                Untrusted(self.summary.biggest_loss.get(student.id, "")),
+                self.summary.biggest_loss.get(student.id, ""),
             ]
             for student in self.neediest_first
         ]
@@ -163,7 +156,7 @@ def about_the_code(summary: Summary) -> Iterator[ReportSection]:
             "remarks",
             "Worth knowing",
             {"Remark": "", "Who": ""},
-            [[Untrusted(remark), StudentLinks(who)] for remark, who in summary.remarks.items()],
+            [[remark, StudentLinks(who)] for remark, who in summary.remarks.items()],
             "These cost the students nothing.",
         )
 

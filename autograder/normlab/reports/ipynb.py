@@ -1,4 +1,4 @@
-"""Notebooks that only show things. They are plain JSON, since nbformat is slow to load."""
+"""Write notebooks that are only to be read. This is plain JSON, as nbformat is slow to load."""
 
 import json
 from collections.abc import Iterable

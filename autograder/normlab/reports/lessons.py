@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ..course.questions import Cell, read_notebook, tags
 
-# From such a paragraph to the end of its cell, a lesson tells the student what to do.
+# An exercise starts with one of these words, and lasts to the end of its cell.
 EXERCISE = re.compile(r"^\*\*(Pencil|Implement)\b", re.MULTILINE)
 PICTURE = re.compile(r"(!\[[^\]]*\]\()([^)\s]+)")
 
@@ -26,7 +26,7 @@ def by_part(notebooks: Path) -> dict[str, str]:
 
 
 def _with_pictures(markdown: str, cell: Cell, folder: Path) -> str:
-    """Put each picture into the text itself, since a report travels alone."""
+    """Put each picture into the text itself, since a report is sent as one file."""
 
     def embed(found: re.Match[str]) -> str:
         start, name = found.groups()

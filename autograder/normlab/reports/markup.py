@@ -74,12 +74,12 @@ def _parser(trusted: bool) -> MarkdownIt:
     for kind in "math_inline", "math_inline_double", "math_block", "amsmath":
         parser.add_render_rule(kind, _math)
     for kind in "heading_open", "heading_close":
-        parser.add_render_rule(kind, _minor_heading)
+        parser.add_render_rule(kind, _subheading)
     return parser
 
 
 def _bracketed_math(state: StateInline, silent: bool) -> bool:
-    """LaTeX's own delimiters. The plug-in for them drops the rest of a formula's last line."""
+    """Parse LaTeX's own delimiters. The ready-made plug-in drops the words after a formula."""
     found = BRACKETED.match(state.src, state.pos, min(state.posMax, state.pos + MAX_FORMULA))
     if not found:
         return False
@@ -90,7 +90,7 @@ def _bracketed_math(state: StateInline, silent: bool) -> bool:
     return True
 
 
-def _minor_heading(_: object, tokens: Sequence[Token], at: int, *__: object) -> str:
+def _subheading(_: object, tokens: Sequence[Token], at: int, *__: object) -> str:
     """Every heading in the text ranks below the page's own headings."""
     return "<h4>" if tokens[at].nesting > 0 else "</h4>\n"
 

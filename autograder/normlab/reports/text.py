@@ -30,7 +30,7 @@ def coloured(text: str, style: str) -> str:
 
 
 def printable(text: str) -> str:
-    """Spell out what could drive a terminal or reverse a line. All that prose needs stays."""
+    """Spell out what could drive a terminal or reverse a line. Other characters stay."""
     if text.replace("\n", "").isprintable():
         return text
     return re.sub(CONTROL, lambda found: ascii(found[0])[1:-1], text.expandtabs())
@@ -76,7 +76,8 @@ def tally(checks: Sequence[CheckResult]) -> str:
 
 def title(result: Result, part: str) -> str:
     """Results that were stored without titles have only the part's name."""
-    return result.titles.get(part, part) + " (bonus)" * (part in result.bonus)
+    words = result.titles.get(part, part)
+    return f"{words} (bonus)" if part in result.bonus else words
 
 
 def verdict(result: Result) -> str:
@@ -96,7 +97,7 @@ def verdict(result: Result) -> str:
 
 
 def withheld(result: Result, *parts: str) -> str:
-    """What the hidden checks of some parts hold, if they were not run."""
+    """A sentence on the points of these parts' hidden checks, if those checks were not run."""
     worth = points(sum(result.withheld.get(part, 0) for part in parts))
     return f"Hidden checks hold {counted(worth, 'more point')}." if worth else ""
 

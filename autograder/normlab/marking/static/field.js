@@ -34,9 +34,9 @@ function inWords(form) {
 export class Field {
   sending = 0;
   refusal = "";
-  conflict = null; // its reason, and the form as the server has it, if it still does
+  conflict = null; // { reason, theirs }, where `theirs` is the server's copy of the form, if any
   scoreGiven = false; // since the last save, even if it is the score that was there
-  turn = 0; // A choice starts a new turn, and replies from earlier turns are out of date.
+  generation = 0; // It rises when the marker settles a question. Older replies are then ignored.
 
   constructor(form, save) {
     this.form = form;
@@ -78,7 +78,7 @@ export class Field {
     return Number(this.value.points.trim().replace(",", ".") || NaN);
   }
 
-  // Typed points are taken to allow for the items that are given now.
+  // Records that the typed points already include the items that are ticked now.
   countItems() {
     this.counted = this.itemSum;
   }
@@ -90,8 +90,9 @@ export class Field {
     return !boxes(form).some((box) => box.checked && box.dataset.points > 0);
   }
 
-  // The points if new items count on top of the typed points, or of full marks. Null if the same.
-  get otherReading() {
+  // A tick can be ambiguous. This is the score if it adds to the typed points, or to full marks.
+  // Null if that makes no difference, and so there is nothing to ask.
+  get alternativePoints() {
     const worth = Number(this.form.dataset.worth);
     if (this.earnsNothing) return Math.max(hundredths(worth + this.itemSum), 0) || null;
     const moved = hundredths(this.typedPoints + this.itemSum - this.counted);
@@ -100,11 +101,11 @@ export class Field {
     return points === this.typedPoints ? null : points;
   }
 
-  // A zero with nothing to explain it gives way to an item.
+  // Ticking an item that gives points clears a typed 0.
   itemToggled() {
     const isBareZero = this.typedPoints === 0 && this.counted <= 0;
     if (isBareZero && this.itemSum > 0) this.form.elements.points.value = "";
-    if (this.otherReading === null) this.countItems();
+    if (this.alternativePoints === null) this.countItems();
   }
 
   write({ items, points, text }) {
@@ -148,9 +149,9 @@ export class Field {
     if (this.value.items.some((id) => !listed.includes(id))) reason ||= ITEM_REMOVED;
     reason ||= this.conflict?.reason;
     if (reason) this.conflict = { reason, theirs };
-    // Keys must not shift under the marker's fingers, so a rubric may only grow by itself.
+    // Only items added at the end appear unasked, so that no item's number key changes.
     const grown = boxes(this.form).every((box, at) => box.value === listed[at]);
-    if (grown && this.otherReading === null) this.takeItems(theirs);
+    if (grown && this.alternativePoints === null) this.takeItems(theirs);
   }
 
   // Saves the parts that the marker has changed over the server's mark. With no change, saves both.
@@ -164,8 +165,8 @@ export class Field {
     this.save();
   }
 
-  // Merges unasked if each marker changed another part. A colleague's ticks need a look first,
-  // since the next key would take them back.
+  // Merges unasked if one marker changed the score and the other the text. If the colleague ticked
+  // items, it asks: the marker's next number key could untick an item that they had not seen.
   mergeIfApart() {
     const { form, value, saved, rescored } = this;
     const theirs = this.conflict?.theirs;
@@ -178,7 +179,7 @@ export class Field {
     if (isApart && value.items.every((id) => listed.includes(id))) this.keepMine(theirs);
   }
 
-  // Opens the student's latest answer. A new comment comes along, but points were for this one.
+  // Opens the student's latest answer. An unsaved comment comes along, and points do not.
   async follow() {
     const reply = await fetch(this.form.dataset.latest).catch(() => null);
     if (!reply?.ok) return;
@@ -201,7 +202,7 @@ export class Field {
   // What to tell the marker, and the label and action of each way to settle it.
   get question() {
     const discard = ["Discard mine", () => this.settle(this.saved)];
-    const [other, theirs] = [this.otherReading, this.conflict?.theirs];
+    const [other, theirs] = [this.alternativePoints, this.conflict?.theirs];
     if (other !== null) {
       const typed = this.earnsNothing ? "0" : this.value.points;
       const choose = (points) => () => (this.write({ ...this.value, points }), this.save());
@@ -228,7 +229,7 @@ export class Field {
   }
 
   settle(value, theirs) {
-    this.turn += 1;
+    this.generation += 1;
     this.scoreGiven = false;
     if (theirs) this.takeItems(theirs);
     this.write(value);

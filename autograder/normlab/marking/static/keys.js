@@ -108,7 +108,8 @@ document.addEventListener("keydown", (event) => {
 document.getElementById("name")?.form.addEventListener("submit", () => delete sessionStorage.marker);
 document.getElementById("link")?.select();
 
-// Unlike a cookie, this storage belongs to one port. It leads a typed address to the pages' path.
+// Redirects an address that was typed without the pages' random path. The path is kept in
+// localStorage, which, unlike a cookie, no server on another port can read.
 const { root, base } = document.getElementById("alert").dataset;
 const [known, path] = [localStorage[`root${base}`], location.pathname];
 if (root) localStorage[`root${base}`] = root;

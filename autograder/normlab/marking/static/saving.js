@@ -22,7 +22,7 @@ let heldBack = false;
 let leaving = false;
 let staying;
 
-// A key that is meant for the next page must not act on this one, even if the page holds back.
+// Keys typed ahead for the next page are ignored here, even if unsaved work keeps this page open.
 export const ignores = (key) => leaving && !(heldBack && "<>".includes(key));
 
 export const fieldOf = (element) => fields.get(element.form);
@@ -84,16 +84,16 @@ function entries({ items, points, text }, form) {
   return [...items.map((id) => ["item", id]), ...Object.entries({ points, text, seen })];
 }
 
-// A form in conflict is still sent, with its old version, which passes once both markers agree.
+// A form in conflict is still sent, since the server accepts a mark that equals the colleague's.
 export function save(field) {
-  if (field.otherReading !== null) return show();
-  const { form, value, turn, rescored } = field;
+  if (field.alternativePoints !== null) return show();
+  const { form, value, generation, rescored } = field;
   field.newest = value;
   enqueue(field, async () => {
-    if (field.newest !== value || field.turn !== turn) return;
+    if (field.newest !== value || field.generation !== generation) return;
     const reply = await send(form.action, [...entries(value, form), ["text_only", !rescored]]);
     const page = reply.status === 409 && (await freshPage());
-    if (field.turn !== turn) return;
+    if (field.generation !== generation) return;
     if (!reply.error) return field.accepted(value, reply.seen);
     field.refusal = reply.error;
     field.conflict = null;
