@@ -41,8 +41,10 @@ WRITTEN_BACK = (
 
 
 def upgrade(record: Record) -> None:
-    """One transaction, so a kill leaves the old format whole."""
+    """Bring a record up to date. It is one transaction, so a kill leaves the old format whole."""
     db = record.db
+    if database.version(db) == database.FORMAT:
+        return
     db.execute("PRAGMA journal_mode = DELETE")
     record.check()
     with record.writing():

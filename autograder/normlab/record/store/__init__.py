@@ -23,12 +23,8 @@ class Record(AttemptTables, ResultTables, MarkTables, RubricTable, EventTable, O
 
 
 @contextmanager
-def opened(out: Path, create: bool = False, only_to_read: bool = False) -> Iterator[Record]:
-    """Open a folder's record, bringing an older format up to date. It takes no lock.
-
-    Args:
-        only_to_read: the folder may be read-only.
-    """
+def connect(out: Path, create: bool, only_to_read: bool) -> Iterator[Record]:
+    """A folder's record in whatever format it has. Use `opened`, which also upgrades it."""
     if not database.exists(out):
         if not create:
             raise UserError(f"{out} is not a folder that `normlab grade` wrote.")
@@ -37,9 +33,18 @@ def opened(out: Path, create: bool = False, only_to_read: bool = False) -> Itera
         state = out / database.STATE
         if only_to_read and not database.is_writable(out):
             state = stack.enter_context(database.scratch_copy(out))
-        db = stack.enter_context(database.connected(out, state))
-        if database.version(db) < database.FORMAT:
-            from ..migrate import upgrade
+        yield Record(out, stack.enter_context(database.connected(out, state)))
 
-            upgrade(Record(out, db))
-        yield Record(out, db)
+
+@contextmanager
+def opened(out: Path, create: bool = False, only_to_read: bool = False) -> Iterator[Record]:
+    """Open a folder's record, bringing an older format up to date. It takes no lock.
+
+    Args:
+        only_to_read: the folder may be read-only.
+    """
+    from ..migrate import upgrade
+
+    with connect(out, create, only_to_read) as record:
+        upgrade(record.afresh())
+        yield record
