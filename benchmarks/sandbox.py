@@ -41,7 +41,8 @@ def report(name: str, step: Callable[[], object], batch: int) -> None:
 def main() -> None:
     course, box = Course(), sandbox.choose(required=True)
     print(box.notice)
-    with closing(box.launcher(course.limits)) as launcher:
+    with closing(box.launcher()) as launcher:
+        launcher.configure(course.limits, ())
         report(
             "A worker's start and end",
             lambda: Remote(launcher, course.limits, ECHO, [], 0).close(),

@@ -1,4 +1,4 @@
-"""Time normlab beside other graders and its last release, in one run: python -m benchmarks.speed"""
+"""Time normlab beside other graders and its releases, in one run: python -m benchmarks.speed"""
 
 import argparse
 import json
@@ -11,7 +11,7 @@ from pathlib import Path
 from . import classes, peers
 from .measure import NORMLAB, Cost, run, show
 
-RELEASE = "476e9d5"
+RELEASES = {"0.1.0": "476e9d5", "0.2.0": "5887020"}
 OLDER_PARTS = """
     batchnorm_forward batchnorm_running batchnorm_test batchnorm_backward batchnorm_backward_alt
     fc_net fc_net_batchnorm layernorm fc_net_layernorm dropout fc_net_dropout spatial_batchnorm
@@ -19,13 +19,14 @@ OLDER_PARTS = """
 """.split()  # noqa: SIM905
 
 
-def install_release(work: Path) -> Path:
-    """The last release's command, from this repository's history."""
-    environment, repository = work / "release", Path(__file__).resolve().parents[1]
-    subprocess.run([sys.executable, "-m", "venv", environment], check=True)
-    install = [str(environment / "bin" / "python"), "-m", "pip", "install", "--quiet"]
-    subprocess.run([*install, f"git+{repository.as_uri()}@{RELEASE}"], check=True)
-    return environment / "bin" / "normlab"
+def install_release(environment: Path, commit: str) -> Path:
+    """A release's command, from this repository's history. It is installed only once."""
+    command, repository = environment / "bin" / "normlab", Path(__file__).resolve().parents[1]
+    if not command.exists():
+        subprocess.run([sys.executable, "-m", "venv", environment], check=True)
+        install = [str(environment / "bin" / "python"), "-m", "pip", "install", "--quiet"]
+        subprocess.run([*install, f"git+{repository.as_uri()}@{commit}"], check=True)
+    return command
 
 
 def grade(
@@ -46,38 +47,38 @@ def fastest_peer(students: list[Path], work: Path) -> Cost:
     return Cost(cpu / len(students), wall / len(students))
 
 
-def beside_release(
-    what: str, folder: Path, release: Path, peer: Cost | None, *options: str
+def beside_releases(
+    what: str, folder: Path, releases: dict[str, Path], peer: Cost | None, *options: str
 ) -> None:
     """CPU per submission for the whole command, start-up included."""
-    size, costs = len(list(folder.iterdir())), []
-    with tempfile.TemporaryDirectory() as scratch:
-        for number, program in enumerate((release, NORMLAB)):
-            out = Path(scratch, str(number))
-            costs.append(grade(folder, out, "--jobs", "1", *options, program=program).cpu / size)
-        results = [json.loads(path.read_text()) for path in out.glob("students/*/result.json")]
-    before, now = costs
-    passed = sum(result["score"] == result["max_score"] for result in results)
-    remarks = [f"{passed} of {size} pass", f"{now / before:.2f} of {RELEASE}'s {1000 * before:.1f}"]
-    if peer:
-        remarks.append(f"1/{peer.cpu / now:.1f} of the fastest peer's")
-    show(what, 1000 * now, "ms", "; ".join(remarks))
+    size = len(list(folder.iterdir()))
+    for name, program in {**releases, "normlab": NORMLAB}.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            out = Path(scratch, "out")
+            cpu = grade(folder, out, "--jobs", "1", *options, program=program).cpu / size
+            results = [json.loads(path.read_text()) for path in out.glob("students/*/result.json")]
+        passed = sum(result["score"] == result["max_score"] for result in results)
+        remark = f"{passed} of {size} pass"
+        if peer:
+            remark += f"; 1/{peer.cpu / cpu:.1f} of the fastest peer's"
+        show(f"{name}, {what}", 1000 * cpu, "ms", remark)
 
 
 def against_others(work: Path, args: argparse.Namespace) -> None:
-    release = args.release or install_release(work)
+    home = args.releases or work
+    releases = {name: install_release(home / name, commit) for name, commit in RELEASES.items()}
     older = [word for part in OLDER_PARTS for word in ("--part", part)]
     for name, half_wrong in (("right work", False), ("half wrong", True)):
         folder = work / name
         students = classes.write(folder, args.size, args.seed, half_wrong)[: args.sample]
         print(f"\nCPU per submission, {name}: {args.size} for normlab, {args.sample} for a peer")
         peer = fastest_peer(students, work / f"peers on {name}")
-        beside_release("normlab, core parts", folder, release, peer)
-        beside_release("normlab, the 17 older parts", folder, release, peer, *older)
+        beside_releases("core parts", folder, releases, peer)
+        beside_releases("the 17 older parts", folder, releases, peer, *older)
     if args.real:  # The peers have no sandbox, so they are not given strangers' code.
         print(f"\nCPU per submission, {args.real}")
-        beside_release("normlab, core parts", args.real, release, None)
-        beside_release("normlab, the 17 older parts", args.real, release, None, *older)
+        beside_releases("core parts", args.real, releases, None)
+        beside_releases("the 17 older parts", args.real, releases, None, *older)
     one_at_a_time(work, students, peer)
 
 
@@ -121,7 +122,7 @@ def main() -> None:
     parser.add_argument("--sample", type=int, default=20, help="how many each peer grades")
     parser.add_argument("--seed", type=int, default=0, help="chooses the mistakes")
     parser.add_argument("--real", type=Path, help="a folder of real submissions, to time too")
-    parser.add_argument("--release", type=Path, help=f"{RELEASE}'s command, if it is installed")
+    parser.add_argument("--releases", type=Path, help="a folder to keep the releases installed in")
     parser.add_argument("--scale", action="store_true", help="also grade 600 and 6,000 students")
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:

@@ -107,7 +107,7 @@ def test_two_hangs_get_the_whole_limit_and_any_number_end():
 @pytest.fixture
 def remote(judge):
     code = Submission({"a.py": "import time\ndef wait(seconds): time.sleep(seconds); return 1"})
-    with closing(Remote(judge._launcher, LIMITS, code, [], seed=0)) as remote:
+    with closing(Remote(judge.launcher, LIMITS, code, [], seed=0)) as remote:
         yield remote
 
 
@@ -170,7 +170,7 @@ def kill_at(monkeypatch, requests, victims):
 
 
 def server(judge):
-    launcher = judge._launcher
+    launcher = judge.launcher
     process = launcher._server if judge.sandbox.name == "seccomp" else launcher._host.process
     return psutil.Process(process.pid)
 

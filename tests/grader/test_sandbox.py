@@ -199,8 +199,9 @@ def test_modules_that_load_late_work(grade, code):
 
 
 def test_the_proof_tells_a_sandbox_from_none(judge, secret):
-    prove(judge._launcher, [secret])
-    launcher = sandbox.NONE.launcher(Limits())
+    prove(judge.launcher, [secret])
+    launcher = sandbox.NONE.launcher()
+    launcher.configure(Limits(), ())
     with pytest.raises(UserError, match=f"it could read {secret}"):
         prove(launcher, [secret])
     launcher.close()
@@ -245,7 +246,7 @@ def test_a_worker_py_beside_numpy_is_harmless(chosen, tmp_path, monkeypatch):
         if name.startswith("numpy"):
             (tmp_path / name).symlink_to(os.path.join(library.folders()["numpy"], name))
     (tmp_path / "worker.py").write_text("raise SystemExit")
-    monkeypatch.setattr(library, "folders", lambda libraries: {"numpy": str(tmp_path)})
+    monkeypatch.setattr(library, "folders", lambda libraries=(): {"numpy": str(tmp_path)})
     with Judge(Course(), chosen) as judge:
         assert attempt(grading_with(judge), "result = np.__file__").startswith(str(tmp_path))
 

@@ -22,8 +22,7 @@ from normlab.sandbox.connection import prove
 from normlab.sandbox.limits import Limits
 from normlab.submission import Submission
 from normlab.worker.autograd import _has_own_backward
-from normlab.worker.edge import edge_for
-from normlab.worker.loader import Package
+from normlab.worker.loader import Package, edge_for
 from normlab.worker.protocol import Call
 
 pytestmark = pytest.mark.torch
@@ -143,13 +142,13 @@ def test_a_true_value_keeps_the_graph_that_a_later_part_needs(judge, monkeypatch
 
 def test_the_proof_passes_and_torch_leaves_no_file_open(judge):
     assert judge.sandbox.name == "seccomp"
-    prove(judge._launcher, [KIT.solutions])
-    line, _ = judge._launcher.start()
+    prove(judge.launcher, [KIT.solutions])
+    line, _ = judge.launcher.start()
     line.recv(1)
-    server = judge._launcher._server.pid
+    server = judge.launcher._server.pid
     worker = Path(f"/proc/{server}/task/{server}/children").read_text().strip()
     opened = sorted(os.listdir(f"/proc/{worker}/fd"))
-    judge._launcher.stop(idle=True)
+    judge.launcher.stop(idle=True)
     assert opened == ["0", "1", "2", "3"]
 
 

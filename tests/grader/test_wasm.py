@@ -57,7 +57,7 @@ def test_the_catalogue_gets_the_same_scores_and_names_and_nearly_the_same_lines(
 
 def test_the_memory_of_finished_workers_is_given_back(judges):
     wasm = judges[1]
-    host = psutil.Process(wasm._launcher._host.process.pid)
+    host = psutil.Process(wasm.launcher._host.process.pid)
     files = {"layers.py": "import numpy as np\nhoard = np.ones(10**7)"}
     for _ in range(12):
         graded(wasm, files, {"batchnorm_forward": 1})

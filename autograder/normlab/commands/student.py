@@ -1,5 +1,7 @@
 """The commands that a handout has."""
 
+import json
+from contextlib import closing
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -24,14 +26,12 @@ def check(args: Args) -> bool:
     """Check one submission, and say what is wrong with it."""
     from .. import sandbox
 
-    sandbox.start_early()
+    # The worker loads numpy while this process loads the kit.
+    with closing(sandbox.choose().launcher()) as launcher:
+        from ..student import selfcheck
 
-    import json
-
-    from ..student import selfcheck
-
-    here = Path() if _home() == Path() else _home() / "assignment"
-    result = selfcheck.run(args.path or here, _course(args).only(args.part))
+        here = Path() if _home() == Path() else _home() / "assignment"
+        result = selfcheck.run(args.path or here, _course(args).only(args.part), launcher)
     if args.json:
         print(json.dumps(result.to_json(), indent=1))
     else:

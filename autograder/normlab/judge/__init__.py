@@ -15,6 +15,7 @@ from ..course import GIVEN, Course
 from ..kit import Kit, sources
 from ..result import CheckResult, Result, Status
 from ..sandbox import Sandbox, choose
+from ..sandbox.launch import Launcher
 from ..submission import Submission
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ class Judge:
         sandbox: where their code runs. It is proved before any of that does.
         key: the answer key, if not this installation's own.
         preview: give a part the score that it gets in the whole course, even if asked for alone.
+        launcher: one of the sandbox's that has been warming up. The judge takes it over.
 
     Attributes:
         parts: the points of each part that it grades.
@@ -42,12 +44,15 @@ class Judge:
         sandbox: Sandbox | None = None,
         key: "Key | None" = None,
         preview: bool = False,
+        launcher: Launcher | None = None,
     ) -> None:
         self.course, self.parts, self._key = course, course.parts, key
         self.locating, self._is_preview = True, preview
         course.kit.require_libraries()
         self.sandbox = sandbox or choose(libraries=course.kit.libraries)
-        self._launcher = self.sandbox.launcher(course.limits, course.kit.libraries)
+        self.sandbox.require_libraries(course.kit.libraries)
+        self.launcher = launcher or self.sandbox.launcher()
+        self.launcher.configure(course.limits, course.kit.libraries)
         self._needs_proof = self.sandbox.confined
         subjects = [subject for part in course.kit.parts.values() for subject in part.subjects]
         self._subjects = {each for subject in subjects for each in (subject, *subject.uses)}
@@ -64,7 +69,7 @@ class Judge:
         self.close()
 
     def close(self) -> None:
-        self._launcher.close()
+        self.launcher.close()
 
     def grade(
         self,
@@ -139,7 +144,7 @@ class Judge:
         from .runner import CheckRunner
 
         if self._needs_proof:
-            prove(self._launcher, self.sandbox.private)
+            prove(self.launcher, self.sandbox.private)
             self._needs_proof = False
         assigned = self.course.assigned if self._is_preview else ()
         course = replace(self.course, parts=self.parts, assigned=assigned)
@@ -147,7 +152,7 @@ class Judge:
         packages = course.kit.layout.packages
         key = self._key or default_key(course.kit)
         parts = tuple(part for name, part in course.kit.parts.items() if name in self.parts)
-        remote = Remote(self._launcher, course.limits, submission, packages, worker_seed(seed))
+        remote = Remote(self.launcher, course.limits, submission, packages, worker_seed(seed))
         with np.errstate(all="ignore"), closing(remote):
             if prefetch and (recording := record(key, parts, seed, (*course.settings.items(),))):
                 remote.prefetch(recording, (each for part in parts for each in part.subjects))

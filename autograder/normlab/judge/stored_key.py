@@ -42,8 +42,10 @@ class StoredKey:
         return []
 
     def truth(self, call: str) -> Any:
-        name = f"truths/{call}"
-        return self._read(name) if name in self._archive.namelist() else None
+        try:
+            return self._read(f"truths/{call}")
+        except KeyError:
+            return None
 
     def _read_entry(self, name: str) -> Any:
         with self._archive.open(name) as entry:

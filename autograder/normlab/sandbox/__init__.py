@@ -12,7 +12,6 @@ from pathlib import Path
 from ..errors import UserError
 from ..worker import seccomp
 from .launch import Launcher
-from .limits import Limits
 
 VARIABLE = "NORMLAB_SANDBOX"
 WASM_LIBRARIES = ("wasmtime", "psutil", "platformdirs")
@@ -41,30 +40,27 @@ class Sandbox:
             return f"Student code runs in the {self.name} sandbox."
         return "No sandbox: the code runs with all of your own rights."
 
-    def launcher(self, limits: Limits, libraries: tuple[str, ...] = ()) -> Launcher:
-        """Begin to warm up, with a kit's libraries, and return at once."""
+    def launcher(self) -> Launcher:
+        """Begin to warm up, and return at once."""
         if self.name == "seccomp":
             from .forker import Forker
 
-            return _early.pop((limits.memory_mb, libraries), None) or Forker(limits, libraries)
+            return Forker()
         if self.name == "WebAssembly":
-            _require_only_numpy(libraries)
             from .wasm import WasmLauncher
 
-            return WasmLauncher(limits)
+            return WasmLauncher()
         from .spawner import Spawner
 
-        return Spawner(limits, libraries)
+        return Spawner()
+
+    def require_libraries(self, libraries: tuple[str, ...]) -> None:
+        """Raise UserError if workers here cannot have a kit's libraries."""
+        if self.name == "WebAssembly":
+            _require_only_numpy(libraries)
 
 
 NONE = Sandbox("none")
-_early: dict[tuple[int, tuple[str, ...]], Launcher] = {}  # by all that a Forker is told
-
-
-def start_early() -> None:
-    """Have a fork server load numpy while the course loads here. Most keep the default memory."""
-    if (box := choose()).name == "seccomp":
-        _early[Limits().memory_mb, ()] = box.launcher(Limits())
 
 
 def choose(
@@ -85,8 +81,8 @@ def choose(
     _require_only_numpy(libraries)
     if not all(map(importlib.util.find_spec, WASM_LIBRARIES)):
         raise UserError(
-            "student code has to be confined by WebAssembly here, which is not installed. With"
-            " Python 3.11 or newer, install normlab with its `wasm` extra: pip install '.[wasm]'"
+            "student code has to be confined by WebAssembly here, which is not installed."
+            " Install normlab with its `wasm` extra: pip install '.[wasm]'"
         )
     from .wasm import compile_once
 

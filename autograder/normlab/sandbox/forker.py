@@ -11,15 +11,19 @@ from .limits import Limits
 class Forker:
     """A Launcher."""
 
-    def __init__(self, limits: Limits, libraries: tuple[str, ...]) -> None:
-        self._libraries = libraries
-        self._program = launch.worker_program("fork_server", limits.memory_mb, libraries)
+    def __init__(self) -> None:
         self._start_server()
+
+    def configure(self, limits: Limits, libraries: tuple[str, ...]) -> None:
+        self._limits, self._libraries = limits, libraries
+        with contextlib.suppress(OSError):
+            self._control.sendall(launch.worker_settings(limits, libraries))
 
     def start(self) -> tuple[socket.socket, Clock]:
         if self._server.poll() is not None:
             self.close()
             self._start_server()
+            self.configure(self._limits, self._libraries)
         self._line, theirs = socket.socketpair()
         with theirs, contextlib.suppress(OSError):
             socket.send_fds(self._control, [b"+"], [theirs.fileno()])
@@ -45,7 +49,7 @@ class Forker:
     def _start_server(self) -> None:
         self._control, theirs = socket.socketpair(type=socket.SOCK_SEQPACKET)
         with theirs:
-            self._server = launch.python(self._program, stdin=theirs)
+            self._server = launch.python(launch.worker_program("fork_server"), stdin=theirs)
 
     def _answer(self) -> int:
         """The server's next number. A server that has gone took its worker with it, by SIGKILL."""

@@ -1,5 +1,6 @@
 """What every way of starting workers has in common."""
 
+import json
 import os
 import signal
 import socket
@@ -10,6 +11,7 @@ from typing import Any, Protocol
 
 from . import library
 from .clock import Clock
+from .limits import Limits
 
 START = Path(__file__).parents[1] / "worker" / "start.py"
 ONE_THREAD = dict.fromkeys(
@@ -30,7 +32,10 @@ WINDOWS_FAULTS = 0x80000000  # and above, as exit codes
 
 
 class Launcher(Protocol):
-    """Has at most one worker at a time."""
+    """Has at most one worker at a time. It may begin to load numpy as soon as it is made."""
+
+    def configure(self, limits: Limits, libraries: tuple[str, ...]) -> None:
+        """Say what workers may use. Call this once, before `start`."""
 
     def start(self) -> tuple[socket.socket, Clock]:
         """Return the line to a new worker, and its clock."""
@@ -62,10 +67,15 @@ def python(arguments: list[str], **options: Any) -> "subprocess.Popen[bytes]":
     )
 
 
-def worker_program(module: str, memory_mb: int, libraries: tuple[str, ...]) -> list[str]:
+def worker_program(module: str) -> list[str]:
     """Python's arguments for running one of the worker's modules."""
-    folders = os.pathsep.join(dict.fromkeys(library.folders(libraries).values()))
-    return ["-I", "-S", str(START), folders, module, str(memory_mb), *libraries]
+    return ["-I", "-S", str(START), library.folders()["numpy"], module]
+
+
+def worker_settings(limits: Limits, libraries: tuple[str, ...]) -> bytes:
+    """What that program waits for on its stdin, once it has loaded numpy."""
+    folders = list(dict.fromkeys(library.folders(libraries).values())) if libraries else []
+    return json.dumps([limits.memory_mb, libraries, folders]).encode()
 
 
 def describe_exit(code: int) -> str | None:

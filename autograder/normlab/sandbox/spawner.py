@@ -46,13 +46,21 @@ class Child:
 class Spawner:
     """A Launcher."""
 
-    def __init__(self, limits: Limits, libraries: tuple[str, ...]) -> None:
-        self._program = launch.worker_program("process", limits.memory_mb, libraries)
+    def __init__(self) -> None:
         self._folder = tempfile.TemporaryDirectory(prefix="normlab-", ignore_cleanup_errors=True)
         self._spare: Child | None = self._spawn()  # it warms up while numpy loads in the judge
 
+    def configure(self, limits: Limits, libraries: tuple[str, ...]) -> None:
+        self._settings = launch.worker_settings(limits, libraries)
+        if self._spare:
+            self._send_settings(self._spare)
+
     def start(self) -> tuple[socket.socket, Clock]:
-        self._child, self._spare = self._spare or self._spawn(), None
+        if self._spare:
+            self._child, self._spare = self._spare, None
+        else:
+            self._child = self._spawn()
+            self._send_settings(self._child)
         if sys.platform == "linux":
             return self._child.line, LinuxClock(self._child.process.pid)
         return self._child.line, Clock()
@@ -75,7 +83,11 @@ class Spawner:
     def _spawn(self) -> Child:
         folder = tempfile.mkdtemp(dir=self._folder.name)
         homes = dict.fromkeys(("HOME", "USERPROFILE", "TMPDIR"), folder)
-        return Child(self._program, cwd=folder, env=homes)
+        return Child(launch.worker_program("process"), cwd=folder, env=homes)
+
+    def _send_settings(self, child: Child) -> None:
+        with contextlib.suppress(OSError):  # A child that has ended is noticed when it is started.
+            child.line.sendall(self._settings)
 
 
 def _copy(source: Any, sink: IO[bytes], line: socket.socket) -> None:

@@ -79,11 +79,13 @@ class HostClock(Clock):
 class WasmLauncher:
     """A Launcher. One host serves worker after worker, until a worker hangs or crashes."""
 
-    def __init__(self, limits: Limits) -> None:
+    _is_configured = False
+
+    def configure(self, limits: Limits, libraries: tuple[str, ...]) -> None:
         arguments = [COMPILED, LIBRARY.parent, limits.memory_mb]
         paths = [wasm_host.__file__, Path(wasmtime.__file__).parents[1]]
         self._program = ["-I", "-S", "-c", RUN_HOST, *map(str, [*arguments, *paths])]
-        self._host = Child(self._program)
+        self._host, self._is_configured = Child(self._program), True
 
     def start(self) -> tuple[socket.socket, Clock]:
         if self._host.process.poll() is not None:
@@ -110,7 +112,8 @@ class WasmLauncher:
         return None
 
     def close(self) -> None:
-        self._host.end()
+        if self._is_configured:
+            self._host.end()
 
 
 @cache

@@ -10,6 +10,7 @@ from ..errors import UserError
 from ..judge import Judge
 from ..reports import text
 from ..result import Result
+from ..sandbox.launch import Launcher
 
 
 def judge_path(judge: Judge, course: Course, path: Path, secret: int | None = None) -> Result:
@@ -24,13 +25,13 @@ def judge_path(judge: Judge, course: Course, path: Path, secret: int | None = No
     return judge.grade(submission, student, secret)
 
 
-def run(path: Path, course: Course) -> Result:
+def run(path: Path, course: Course, launcher: Launcher | None = None) -> Result:
     if not path.exists():
         raise UserError(f"there is no file or folder called {path}.")
     box = sandbox.choose()
     if not box.confined:
         print(box.notice, file=sys.stderr)
-    with Judge(course, box, preview=True) as judge:
+    with Judge(course, box, preview=True, launcher=launcher) as judge:
         return judge_path(judge, course, path)
 
 

@@ -46,14 +46,6 @@ class Edge:
         raise TypeError("numpy has no autograd")
 
 
-def edge_for(libraries: Sequence[str]) -> Edge:
-    if "torch" not in libraries:
-        return Edge()
-    from .pytorch import TorchEdge
-
-    return TorchEdge()
-
-
 def flattened(value: object) -> Iterator[Any]:
     if isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:

@@ -28,7 +28,7 @@ C_MODULES = """
 """.split()  # noqa: SIM905
 
 
-def main(memory_mb: str, *libraries: str) -> None:
+def main(memory_mb: int, libraries: list[str]) -> None:
     # LINE is kept occupied, so that no other descriptor gets its number.
     control = socket.socket(fileno=os.dup2(0, LINE + 1))
     os.dup2(0, LINE)
@@ -38,7 +38,7 @@ def main(memory_mb: str, *libraries: str) -> None:
     warm_up()
     confinement = Filter()
     exchange = process.line(LINE, LINE)
-    process.limit_memory(int(memory_mb))
+    process.limit_memory(memory_mb)
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     _leave_root()
     scratch.install()

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from .arrays import is_array, is_tensor
-from .edge import GRAPH, Edge, edge_for
-from .loader import Package, Unavailable
+from .edge import GRAPH, Edge
+from .loader import Package, Unavailable, edge_for
 from .numpy_versions import ARRAY_AS_NUMBER, needs_other_numpy
 from .protocol import DEFER, TRUE_VALUE, Copy, Error, Frame, Request, rewritten
 from .replay import Replayer

@@ -12,7 +12,7 @@ from collections.abc import Callable, Sequence
 from types import CodeType, ModuleType
 from typing import Any, NoReturn
 
-from .edge import edge_for
+from .edge import Edge
 from .numpy_versions import COPIES
 from .syntax import compile_leniently, is_guarded, statements_after
 
@@ -233,6 +233,14 @@ class Package:
             return False
         source = compile_leniently(self.sources[path], path)[1]
         return is_guarded(source, sys._getframe(2).f_lineno)
+
+
+def edge_for(libraries: Sequence[str]) -> Edge:
+    if "torch" not in libraries:
+        return Edge()
+    from .pytorch import TorchEdge
+
+    return TorchEdge()
 
 
 def _dotted(path: str) -> str:

@@ -47,8 +47,8 @@ def line(incoming: int, outgoing: int) -> wire.Exchange:
     return exchange
 
 
-def main(memory_mb: str, *libraries: str) -> None:
+def main(memory_mb: int, libraries: list[str]) -> None:
     exchange = line(os.dup(0), os.dup(1))
-    limit_memory(int(memory_mb))
+    limit_memory(memory_mb)
     silence()
     serve(exchange, libraries)

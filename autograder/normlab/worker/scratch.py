@@ -31,7 +31,7 @@ MODES = {
 }
 
 
-class File(io.RawIOBase):
+class MemoryFile(io.RawIOBase):
     """An open file. Others that are open under the same name share its bytes."""
 
     def __init__(self, name: str, data: bytearray, append: bool) -> None:
@@ -69,7 +69,7 @@ class File(io.RawIOBase):
         return len(self._data)
 
 
-class Entry:
+class DirectoryEntry:
     """What os.scandir yields."""
 
     def __init__(self, folder: str, name: str) -> None:
@@ -93,25 +93,25 @@ class Entry:
     is_junction = is_symlink
 
 
-class Listing(AbstractContextManager["Listing"], Iterator[Entry]):
+class Listing(AbstractContextManager["Listing"], Iterator[DirectoryEntry]):
     """What os.scandir returns."""
 
     def __init__(self, folder: str, names: list[str]) -> None:
-        self._entries = (Entry(folder, name) for name in names)
+        self._entries = (DirectoryEntry(folder, name) for name in names)
 
-    def __next__(self) -> Entry:
+    def __next__(self) -> DirectoryEntry:
         return next(self._entries)
 
     def __exit__(self, *exception: object) -> None:
         pass
 
 
-class Scratch:
+class MemoryFolder:
     """Its methods stand in for the functions of os that have the same names."""
 
     def __init__(self) -> None:
         self._contents: dict[str, bytearray | None] = {FOLDER: None}  # None for a folder
-        self._open: dict[int, File] = {}
+        self._open: dict[int, MemoryFile] = {}
         self._descriptors = itertools.count(1000)
 
     def holds(self, target: Any) -> bool:
@@ -129,7 +129,7 @@ class Scratch:
         if flags & os.O_TRUNC:
             data.clear()
         descriptor = next(self._descriptors)
-        self._open[descriptor] = File(os.fspath(path), data, bool(flags & os.O_APPEND))
+        self._open[descriptor] = MemoryFile(os.fspath(path), data, bool(flags & os.O_APPEND))
         return descriptor
 
     def open_file(
@@ -142,7 +142,7 @@ class Scratch:
         newline: str | None = None,
         closefd: bool = True,
         opener: Callable[[Any, int], int] | None = None,
-    ) -> IO[Any] | File:
+    ) -> IO[Any] | MemoryFile:
         """Stands in for the built-in open."""
         if not isinstance(file, int):
             file = (opener or self.open)(file, MODES[mode.strip("bt+")])
@@ -201,7 +201,7 @@ class Scratch:
 
 def install() -> None:
     """Make the folder this process's working, home and temporary one."""
-    scratch = Scratch()
+    scratch = MemoryFolder()
 
     def route(ours: Callable[..., Any], real: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
         target, *rest = args or [kwargs.pop("file", None) or kwargs.pop("path", ".")]
@@ -209,7 +209,7 @@ def install() -> None:
 
     open_file = partial(route, scratch.open_file, io.open)
     stand_ins: dict[str, Any] = {"getcwd": lambda: FOLDER, "fsync": lambda descriptor: None}
-    for name in vars(Scratch).keys() & vars(os).keys():
+    for name in vars(MemoryFolder).keys() & vars(os).keys():
         if not name.startswith("_"):
             stand_ins[name] = partial(route, getattr(scratch, name), getattr(os, name))
     vars(os).update(stand_ins)

@@ -50,7 +50,7 @@ ALLOW, REFUSE = 0x7FFF0000, 0x00050000 | errno.EPERM
 PR_SET_PDEATHSIG, PR_SET_SECCOMP, PR_SET_NO_NEW_PRIVS, MODE_FILTER = 1, 22, 38, 2
 
 
-class Program(ctypes.Structure):
+class FilterProgram(ctypes.Structure):
     _fields_ = [("length", ctypes.c_ushort), ("instructions", ctypes.c_char_p)]
 
 
@@ -63,7 +63,7 @@ class Filter:
         check_call = _instruction(LOAD, NUMBER) + _if_any(allowed, _instruction(RETURN, ALLOW))
         code = _instruction(LOAD, PROCESSOR) + _if_any([processor], check_call)
         code += _instruction(RETURN, REFUSE)
-        self._program = Program(len(code) // 8, code)
+        self._program = FilterProgram(len(code) // 8, code)
         self._prctl = _prctl()
 
     def apply(self) -> None:
