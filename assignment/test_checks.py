@@ -4,10 +4,9 @@ from pathlib import Path
 
 import pytest
 
-from normlab import course
+from normlab import course, selfcheck
 from normlab.reports import text
 from normlab.result import Result
-from normlab.student import selfcheck
 
 HERE = Path(__file__).resolve().parent
 COURSE = course.load(course.default_file(HERE.parent))

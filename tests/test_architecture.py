@@ -22,6 +22,7 @@ LAYERS = """
     intake
     systems
     similarity reports
+    selfcheck
     student
     lesson release
     record

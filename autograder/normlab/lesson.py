@@ -6,14 +6,14 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from . import intake
+from . import intake, selfcheck
 from .course import Course, default_file, load
 from .diagnosis.finding import Finding, Step
 from .errors import UserError
 from .locate import steps as traced
 from .reports import feedback, tables, text
 from .result import Result, Status
-from .student import progress, selfcheck, warm
+from .student import progress, warm
 from .student.latest import Files, few_prints, latest_files, remedy, your_code
 from .submission import Submission
 

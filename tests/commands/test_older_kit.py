@@ -110,3 +110,21 @@ def test_the_upgrade_step_works(old):
 
 def test_a_kit_of_today_is_loaded_as_it_is():
     assert not any(upgrade.MOVED.search(path.read_text()) for path in KIT.check_files.values())
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from normlab import course, selfcheck",
+        "from normlab.reports.text import LABELS, explanation, paragraphs, verdict",
+        "from normlab.result import Result",
+        "from normlab.locate.steps import Step",
+        "from normlab.catalogue import Convention, Edit, Mistake, Style",
+        "from normlab.catalogue import after, before, instead, returns, step",
+    ],
+)
+def test_the_imports_of_its_other_folders_still_work(line):
+    """`init` of 0.2.0 copied these lines into assignment/, notebooks/ and solutions/mistakes/."""
+    namespace = {}
+    exec(line, namespace)
+    assert set(line.partition(" import ")[2].split(", ")) <= namespace.keys()

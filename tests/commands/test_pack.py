@@ -6,9 +6,10 @@ import zipfile
 import pytest
 from commands.support import write
 
+from normlab import selfcheck
 from normlab.course import Course
 from normlab.result import Result
-from normlab.student import packing, selfcheck
+from normlab.student import packing
 from normlab.systems.roster import scan
 
 COURSE = Course(questions={"hidden_bias": 10})

@@ -15,7 +15,7 @@ from ..record.digest import digest
 NOT_FOR_RESULTS = (
     *("builtin/", "commands/", "marking/", "release/", "reports/", "similarity/", "systems/"),
     *("classroom/term/", "student/", "verify/"),
-    *("__main__.py", "cli.py", "lesson.py", "course/final.py", "course/late.py"),
+    *("__main__.py", "cli.py", "lesson.py", "selfcheck.py", "course/final.py", "course/late.py"),
     *(
         f"classroom/{name}.py"
         for name in (

@@ -28,7 +28,7 @@ def check(args: Args) -> bool:
 
     # The worker loads numpy while this process loads the kit.
     with closing(sandbox.choose().launcher()) as launcher:
-        from ..student import selfcheck
+        from .. import selfcheck
 
         here = Path() if _home() == Path() else _home() / "assignment"
         result = selfcheck.run(args.path or here, _course(args).only(args.part), launcher)
@@ -44,8 +44,9 @@ def check(args: Args) -> bool:
 
 def debug(args: Args) -> bool:
     """Run a failing case of your own code on small numbers, where print and pdb work."""
+    from .. import selfcheck
     from ..errors import UserError
-    from ..student import debugging, selfcheck
+    from ..student import debugging
 
     course = _course(args)
     if not IN_HANDOUT and _home().resolve() != course.kit.root:

@@ -9,7 +9,7 @@ from ..files import write_atomic
 from ..judge import Judge
 from ..reports import gradescope
 from ..result import Result
-from ..student.selfcheck import judge_path
+from ..selfcheck import judge_path
 from . import attempts
 
 SECRET = "secret.json"

@@ -7,6 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 from zipfile import ZipFile
 
+from .. import selfcheck
 from ..course import Course
 from ..errors import UserError
 from ..files import read_folder, require_own_zip, write_zip
@@ -14,7 +15,7 @@ from ..intake import cells
 from ..intake.blocks import FORMATS, PICTURE
 from ..intake.cells import Cell
 from ..reports.text import printable
-from . import progress, selfcheck
+from . import progress
 
 DEFAULT_NAME = "submission.zip"
 

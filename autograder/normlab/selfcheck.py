@@ -1,21 +1,21 @@
-"""Checking one's own work on the public seed."""
+"""Checking one's own work on the public seed. Each kit's assignment/test_checks.py imports this."""
 
 import os
 import sys
 from pathlib import Path
 
-from .. import sandbox
-from ..course import Course
-from ..errors import UserError
-from ..judge import Judge
-from ..reports import text
-from ..result import Result
-from ..sandbox.launch import Launcher
+from . import sandbox
+from .course import Course
+from .errors import UserError
+from .judge import Judge
+from .reports import text
+from .result import Result
+from .sandbox.launch import Launcher
 
 
 def judge_path(judge: Judge, course: Course, path: Path, secret: int | None = None) -> Result:
     """Grade what is at a path. If that cannot be read, the result says why."""
-    from ..intake import load
+    from .intake import load
 
     student = path.resolve().name.removesuffix(".zip")
     try:
