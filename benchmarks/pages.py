@@ -16,14 +16,14 @@ from itertools import count
 from pathlib import Path
 
 from normlab import kit
-from normlab.classroom.student_reports import write_class_pages
+from normlab.classroom.class_pages import write_class_pages
 from normlab.course import Course
 from normlab.intake.answer import Answer, Block
 from normlab.marking.access import Keys
 from normlab.marking.app import create_app
 from normlab.record import identical, marks, rubric, totals
-from normlab.record.store import opened
-from normlab.record.store.marks import Value
+from normlab.record.opening import opened
+from normlab.record.store.marks import MarkValue
 from normlab.record.work import Work
 from normlab.reports.student import Reports
 from normlab.result import CheckResult, Result, Where
@@ -72,7 +72,7 @@ def write_class(out: Path, size: int) -> None:
             item = rubric.add(record, question, 1, "A start", "benchmark")
             for student in record.roll()[: size // 2]:
                 seen = marks.slots(record, student)[question].version
-                value = Value(items=(item.id,), text=student.id)
+                value = MarkValue(items=(item.id,), text=student.id)
                 marks.give(record, student.id, question, value, "benchmark", seen)
 
 

@@ -29,7 +29,7 @@ from normlab import cli, sandbox, verify
 from normlab.classroom import replay
 from normlab.course import Course
 from normlab.errors import UserError
-from normlab.record.store import opened
+from normlab.record.opening import opened
 from normlab.worker import seccomp
 
 CLASS, OUT = Path("class"), Path("out")

@@ -10,8 +10,8 @@ from commands.support import KIT, RIGHT, append, course_of, grades, normlab, sna
 
 from normlab.errors import UserError
 from normlab.kit import Kit, upgrade
+from normlab.record.opening import opened
 from normlab.record.setup import require_same_course
-from normlab.record.store import opened
 from normlab.release import gradescope, handout
 from normlab.release.soundness import require_sound
 

@@ -4,7 +4,7 @@ import csv
 import io
 
 from normlab.intake.answer import Answer, Block
-from normlab.record.store import opened
+from normlab.record.opening import opened
 from normlab.record.work import Work
 from normlab.result import CheckResult, Result
 from normlab.submission import Submission

@@ -129,7 +129,7 @@ def test_students_text_stays_text_and_their_links_lead_to_their_folders():
     notebook = nbformat.reads(ipynb.dumps(class_notebook.cells(report)).decode(), as_version=4)
     nbformat.validate(notebook)
     outputs = [c.outputs[0].data["text/html"] for c in notebook.cells if c.cell_type == "code"]
-    page = pages.render("class_report.html", report=report, ids=(), link=folder_link).decode()
+    page = pages.render("class_report.html", report=report, link=folder_link).decode()
     for html in "".join(outputs), page:
         assert "<script>alert" not in html
         assert html.count("&lt;script&gt;alert(1)") == 3

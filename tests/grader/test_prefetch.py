@@ -24,7 +24,9 @@ def judge():
 def results(judge, files):
     """With prefetching and without, on the same inputs."""
     submission = Submission(files)
-    return [judge.grade(submission, "", 1, cohort) for cohort in (submission.digest(), "")]
+    return [
+        judge.grade(submission, "", 1, class_digest) for class_digest in (submission.digest(), "")
+    ]
 
 
 @pytest.mark.parametrize(

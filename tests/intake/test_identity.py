@@ -69,7 +69,9 @@ SAME = {
 def test_a_student_keeps_their_id(term, first, second):
     (student,) = term(first)
     for download in (second, second, first):
-        assert {id: entry.lookalikes for id, entry in term(download).items()} == {student: ()}
+        assert {id: entry.possible_duplicates for id, entry in term(download).items()} == {
+            student: ()
+        }
 
 
 def test_what_only_an_earlier_download_told_of_a_student_is_kept(term):
@@ -102,16 +104,16 @@ def test_someone_who_may_be_a_recorded_student_is_in_doubt(term, first, second):
     (student,) = term(first)
     for _ in range(2):
         (entry,) = term(second).values()
-        assert entry.lookalikes == (student,)
-        assert entry.lookalikes == (student,)
+        assert entry.possible_duplicates == (student,)
+        assert entry.possible_duplicates == (student,)
 
 
 def test_namesakes_who_were_once_in_one_download_are_never_in_doubt(term):
     term("liwei_41_7001_layers.py")
     both = term("liwei_41_7001_layers.py", "liwei_42_7050_layers.py")
-    assert [entry.lookalikes for entry in both.values()] == [(), ()]
+    assert [entry.possible_duplicates for entry in both.values()] == [(), ()]
     for id, attachment in [(41, 7060), (42, 7070), (41, 7080)]:
-        assert not term(f"liwei_{id}_{attachment}_layers.py")[f"liwei_{id}"].lookalikes
+        assert not term(f"liwei_{id}_{attachment}_layers.py")[f"liwei_{id}"].possible_duplicates
 
 
 def test_a_newcomer_never_takes_a_recorded_students_id(term):

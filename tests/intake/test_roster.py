@@ -285,7 +285,7 @@ def test_a_download_that_was_cut_short(tmp_path):
 
 def test_a_stamp_changes_with_its_own_student_only(tmp_path):
     def stamps(files):
-        return [entry.stamp for entry in scan(write_zip(tmp_path / "class", files))]
+        return [entry.signature for entry in scan(write_zip(tmp_path / "class", files))]
 
     ada = {"ada_41_1_layers.py": A}
     first = stamps(ada | {"bo_42_2_layers.py": B})
@@ -299,7 +299,10 @@ def test_a_stamp_changes_with_an_edit_on_disk(tmp_path):
     write_folder(tmp_path, {"ada/layers.py": A, "bo/layers.py": B})
     ada, bo = scan(tmp_path)
     write_folder(tmp_path, {"bo/layers.py": B + "\n"})
-    assert [entry.stamp in (ada.stamp, bo.stamp) for entry in scan(tmp_path)] == [True, False]
+    assert [entry.signature in (ada.signature, bo.signature) for entry in scan(tmp_path)] == [
+        True,
+        False,
+    ]
 
 
 def test_an_entry_can_be_read_in_another_process(put):

@@ -17,7 +17,7 @@ from normlab.course import Course
 from normlab.intake.answer import Answer, Block
 from normlab.marking.access import Keys
 from normlab.marking.app import create_app
-from normlab.record.store import opened
+from normlab.record.opening import opened
 from normlab.record.work import Work
 from normlab.result import CheckResult, Result, Where
 from normlab.submission import Submission

@@ -4,7 +4,7 @@ from html.parser import HTMLParser
 from urllib.parse import urljoin
 
 from normlab.record import rubric
-from normlab.record.store import opened
+from normlab.record.opening import opened
 from normlab.record.totals import final_grade
 
 SITE = "http://localhost"

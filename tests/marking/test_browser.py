@@ -7,7 +7,7 @@ from marking.tabs import go, open_answer, settled, shows, sign_in
 from playwright.sync_api import expect
 
 from normlab.classroom import publish
-from normlab.record.store import opened
+from normlab.record.opening import opened
 from normlab.record.totals import final_grades
 
 

@@ -5,7 +5,7 @@ from marking.markers import Marker
 from normlab.classroom import demo
 from normlab.marking.access import Keys
 from normlab.marking.app import create_app
-from normlab.record.store import opened
+from normlab.record.opening import opened
 from normlab.record.totals import final_grades
 
 

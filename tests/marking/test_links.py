@@ -11,7 +11,7 @@ from normlab.marking import server
 from normlab.marking.access import Keys
 from normlab.marking.app import create_app
 from normlab.marking.site import Proxy
-from normlab.record.store import opened
+from normlab.record.opening import opened
 
 PUBLIC = "https://marking.test"
 

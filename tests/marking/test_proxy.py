@@ -13,7 +13,7 @@ from marking.markers import total
 from marking.tabs import go, is_in, shows, sign_in
 from playwright.sync_api import expect
 
-from normlab.record.store import opened
+from normlab.record.opening import opened
 
 DOCS = Path(__file__).parents[2] / "docs/marking.md"
 QUESTION = "questions/hidden_bias"

@@ -21,7 +21,7 @@ from marking.tabs import (
 from playwright.sync_api import expect
 
 from normlab.record import rubric
-from normlab.record.store import opened
+from normlab.record.opening import opened
 from normlab.record.totals import final_grade
 
 QUICK_REFRESH = (

@@ -9,8 +9,8 @@ from marking.tabs import latency, open_answer, poll_until, settled, sign_in
 from playwright.sync_api import expect
 
 from normlab.record import marks, rubric
-from normlab.record.store import opened
-from normlab.record.store.marks import Value
+from normlab.record.opening import opened
+from normlab.record.store.marks import MarkValue
 
 STUDENTS = ("ada", "bo")  # bo's answer is marked together with cy's.
 STEPS = 80
@@ -90,7 +90,7 @@ class Typist:
 
 def value_of(shown):
     points = float(shown["points"].replace(",", ".")) if shown["points"] else None
-    return Value(points, tuple(shown["items"]), shown["text"])
+    return MarkValue(points, tuple(shown["items"]), shown["text"])
 
 
 @pytest.mark.parametrize("seed", SEEDS)

@@ -13,7 +13,8 @@ from normlab.course.questions import questions
 from normlab.errors import UserError
 from normlab.marking import kit_notes, overview
 from normlab.marking.access import COOKIE
-from normlab.record.store import database, opened
+from normlab.record.opening import opened
+from normlab.record.store import database
 from normlab.record.totals import final_grade
 from normlab.similarity.alignment import align
 from normlab.systems.identity import HandIn, Identity

@@ -12,7 +12,7 @@ import pytest
 
 from normlab import cli
 from normlab.errors import UserError
-from normlab.record.store import opened
+from normlab.record.opening import opened
 from normlab.result import CheckResult, Result
 
 OUT, MANUAL = Path("graded"), Path("graded/manual.csv")
@@ -41,7 +41,7 @@ def fake_grade(service, job):
     checks = []
     for part, worth in service.course.parts.items():
         share = shares.get(part, 0)
-        status, message = ("passed", "") if share == 1 else ("failed", f"inputs {job.cohort}")
+        status, message = ("passed", "") if share == 1 else ("failed", f"inputs {job.class_digest}")
         checks.append(CheckResult(part, part, "works", status, share * worth, worth, message))
     titles = {part: part for part in service.course.parts}
     files = job.submission.origins

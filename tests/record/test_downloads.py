@@ -38,7 +38,7 @@ from normlab.classroom import jobs
 from normlab.errors import UserError
 from normlab.marking.access import Keys
 from normlab.marking.app import create_app
-from normlab.record.store import opened
+from normlab.record.opening import opened
 from normlab.result import Result
 
 

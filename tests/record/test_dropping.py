@@ -9,7 +9,7 @@ from record.term import COURSE, OUT, column, folder, grade, normlab, type_in, up
 from normlab.classroom import publish
 from normlab.errors import UserError
 from normlab.record import dropping
-from normlab.record.store import opened
+from normlab.record.opening import opened
 
 BOTH = {"ada": 108, "bo": 55}
 

@@ -15,7 +15,8 @@ from normlab.errors import UserError
 from normlab.marking.access import Keys
 from normlab.marking.app import create_app
 from normlab.record import totals
-from normlab.record.store import Record, opened
+from normlab.record.opening import opened
+from normlab.record.store import Record
 
 FOLDER = Path("untouched")
 IDS = {"quillada": 41, "reedbo": 42, "stonecy": 43, "valedee": 44, "eve": 45}

@@ -25,7 +25,7 @@ from record.term import (
 
 from normlab.classroom import jobs
 from normlab.record import migrate, rubric
-from normlab.record.store import opened
+from normlab.record.opening import opened
 
 IDS = {"quillada": 41, "reedbo": 42, "stonecy": 43, "valedee": 44}
 UPLOADED = {"quillada": 91, "reedbo": 67, "stonecy": 87}

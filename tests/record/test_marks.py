@@ -34,8 +34,8 @@ from normlab.marking.access import Keys
 from normlab.marking.app import create_app
 from normlab.record import identical, manual, marks, rubric, totals
 from normlab.record.marks import Conflict
-from normlab.record.store import opened
-from normlab.record.store.marks import Value
+from normlab.record.opening import opened
+from normlab.record.store.marks import MarkValue
 
 
 def give(student, field, value, who="tam"):
@@ -84,7 +84,7 @@ def test_an_override_belongs_to_its_attempt(again, answer, total):
 def test_the_browser_shows_the_checks_once_an_override_settles_a_doubt():
     grade(folder(ada=work(70)))
     grade(folder(ada={"layers.py": work(70)["layers.py"]}))
-    give("ada", "override", Value(30))
+    give("ada", "override", MarkValue(30))
     keys = Keys()
     report = Marker(create_app(OUT, keys), keys, "Kim").open("/students/ada/report")
     assert 'id="part-batchnorm_forward"' in report.html
@@ -118,7 +118,7 @@ def test_a_script_does_not_bring_back_an_override_for_an_earlier_attempt():
     grade(folder(ada=CORRUPT, bo=work()))
     MANUAL.write_text("student,override\nada,60\n")
     grade(folder(ada=work(90)))
-    give("ada", "override", Value())
+    give("ada", "override", MarkValue())
     assert upload(100, ada=1, bo=2)[0] == {"ada": 90, "bo": 100}
     MANUAL.write_text("student,override\nada,60\nbo,95\n")
     assert upload(100, ada=1, bo=2)[0] == {"bo": 95}
@@ -228,7 +228,7 @@ def test_a_sheet_from_a_copy_of_the_folder_reverts_nothing(marked):
     laptop = shutil.copytree(OUT, Path("laptop"))
     save(typed(table(MANUAL), "bo", override="71"), laptop / "manual.csv")
     publish.refresh(laptop)
-    give("bo", QUESTION, Value(5))
+    give("bo", QUESTION, MarkValue(5))
     shutil.copy(laptop / "manual.csv", MANUAL)
     grades, printed = upload(110, ada=1, bo=2)
     assert (
@@ -263,7 +263,7 @@ def test_an_answer_outlasts_a_resubmission_of_the_code_alone():
     grade(canvas("first", ("ada_41", 7000, work(50)), ("bo_42", 7010, code)))
     with opened(OUT) as record:
         blanks = identical.group(record, QUESTION, "")
-        identical.give_group(record, QUESTION, "", Value(0), "tam", blanks.version)
+        identical.give_group(record, QUESTION, "", MarkValue(0), "tam", blanks.version)
     for first in 8000, 9000:
         grade(canvas("again", ("ada_41", first, code)))
         grade("again", "--seed", first)  # which reads the same files again
@@ -277,7 +277,7 @@ def test_an_answer_outlasts_a_resubmission_of_the_code_alone():
 
 def test_typing_over_a_newer_mark_holds_the_student(marked):
     old = table(MANUAL)
-    give("bo", QUESTION, Value(5))
+    give("bo", QUESTION, MarkValue(5))
     save(typed(old, "bo", hidden_bias="3", adjustment="1"))
     assert "old copy of manual.csv, after tam had made it 5" in grade()
     assert column("total") == TOTALS | {"bo": ""}
@@ -324,7 +324,7 @@ def test_of_markers_who_saw_the_same_mark_only_one_changes_it(record):
     def mark(points):
         with opened(OUT) as own:
             try:
-                marks.give(own, "bo", QUESTION, Value(points), f"marker {points}", seen)
+                marks.give(own, "bo", QUESTION, MarkValue(points), f"marker {points}", seen)
             except Conflict as conflict:
                 return str(conflict)
 
@@ -339,13 +339,13 @@ def test_a_mark_for_an_answer_that_was_replaced_on_screen_is_refused(record):
     seen = marks.slots(record, "bo")[QUESTION].version
     grade(folder(bo=work(70, "Second thoughts.")))
     with pytest.raises(Conflict, match="A new submission"):
-        marks.give(record, "bo", QUESTION, Value(5), "tam", seen)
+        marks.give(record, "bo", QUESTION, MarkValue(5), "tam", seen)
 
 
 def test_marks_can_be_given_and_typed_while_grading_runs(marked, monkeypatch):
     def meanwhile(service, job):
         if job.student == "dee":
-            give("bo", QUESTION, Value(5))
+            give("bo", QUESTION, MarkValue(5))
             type_in("ada", adjustment="-20")
             assert publish.refresh(OUT) == []
             with pytest.raises(UserError, match="another normlab command is using graded"):
@@ -360,14 +360,14 @@ def test_marks_can_be_given_and_typed_while_grading_runs(marked, monkeypatch):
 @pytest.mark.parametrize(
     ("field", "value"),
     [
-        (QUESTION, Value(10.5)),
-        (QUESTION, Value(float("nan"))),
-        (QUESTION, Value(items=(99,))),
-        ("override", Value(-1)),
-        ("late_days", Value(1)),
-        ("comment", Value(1)),
-        ("comment", Value(text="x" * 10_001)),
-        ("bonus", Value(1)),
+        (QUESTION, MarkValue(10.5)),
+        (QUESTION, MarkValue(float("nan"))),
+        (QUESTION, MarkValue(items=(99,))),
+        ("override", MarkValue(-1)),
+        ("late_days", MarkValue(1)),
+        ("comment", MarkValue(1)),
+        ("comment", MarkValue(text="x" * 10_001)),
+        ("bonus", MarkValue(1)),
     ],
 )
 def test_a_value_that_a_field_cannot_hold_is_refused(record, field, value):
@@ -384,8 +384,8 @@ def test_a_changed_rubric_item_reaches_everyone_who_has_it(record):
     rubric.seed(record, QUESTION, [(1, "Too late")])
     mean, beta = rubric.items(record, QUESTION)
     slip = rubric.add(record, QUESTION, -8, "Says that it vanishes", "tam")
-    give("ada", QUESTION, Value(items=(mean.id,)))
-    give("bo", QUESTION, Value(items=(mean.id, slip.id)))
+    give("ada", QUESTION, MarkValue(items=(mean.id,)))
+    give("bo", QUESTION, MarkValue(items=(mean.id, slip.id)))
     assert listed() == [96, 70]
     assert totals.final_grade(record, "ada").questions[0].missed == ((4, "Names beta"),)
 
@@ -398,7 +398,7 @@ def test_a_changed_rubric_item_reaches_everyone_who_has_it(record):
 
     rubric.remove(record, mean.id, "tam", rubric.items(record, QUESTION)[0].version)
     assert [row.unmarked for row in totals.listing(record)] == [[QUESTION], []]
-    give("ada", QUESTION, Value(items=(beta.id,)))
+    give("ada", QUESTION, MarkValue(items=(beta.id,)))
     Path("course.toml").write_text(COURSE.replace("bias = 10", "bias = 20"))
     grade()
     assert column(QUESTION) == {"ada": "8", "bo": "0"}
@@ -410,9 +410,9 @@ def test_identical_answers_are_marked_once():
         groups = {tuple(group.students): group for group in identical.groups(record, QUESTION)}
         assert set(groups) == {("ada", "bo"), ("cy",), ("dee",)}
         pair = groups["ada", "bo"]
-        identical.give_group(record, QUESTION, pair.digest, Value(8), "tam", pair.version)
+        identical.give_group(record, QUESTION, pair.digest, MarkValue(8), "tam", pair.version)
         with pytest.raises(Conflict, match="tam has changed this meanwhile"):
-            identical.give_group(record, QUESTION, pair.digest, Value(1), "uma", pair.version)
+            identical.give_group(record, QUESTION, pair.digest, MarkValue(1), "uma", pair.version)
         assert [g.students for g in identical.groups(record, QUESTION) if g.marked] == [
             pair.students
         ]

@@ -26,7 +26,7 @@ from record.term import (
 from normlab.classroom import jobs
 from normlab.course import Course
 from normlab.errors import UserError
-from normlab.record.store import opened
+from normlab.record.opening import opened
 from normlab.release import gradescope
 
 MONDAY, FRIDAY = 1.7e9, 1.7e9 + 4 * 86400

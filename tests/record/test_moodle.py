@@ -14,7 +14,7 @@ from intake.samples import write_zip, zipped
 from record.term import CODE_ONLY, OUT, column, folder, grade, normlab, table, type_in, work
 
 from normlab.errors import UserError
-from normlab.record.store import opened
+from normlab.record.opening import opened
 
 ADA, BO = "Ada Quill_52", "Bö OReed-Vale_51"
 POLICY = "[late]\ndue = 2026-03-06 23:59:00\nzone = 'Europe/Berlin'\npercent_per_day = 10\n"

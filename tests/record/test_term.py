@@ -24,8 +24,9 @@ from record.term import (
 
 from normlab.classroom import publish
 from normlab.record import marks
-from normlab.record.store import database, opened
-from normlab.record.store.marks import Value
+from normlab.record.opening import opened
+from normlab.record.store import database
+from normlab.record.store.marks import MarkValue
 
 IDS = {"ada": 41, "bo": 42, "cy": 43}
 FIELDS = [QUESTION, QUESTION, "override", "adjustment", "late_days"]
@@ -155,9 +156,9 @@ class Term:
         first, second = self.draw.sample(["tam", "uma"], 2)
         with opened(OUT) as one, opened(OUT) as other:
             seen = marks.slots(other, id)[name].version
-            marks.give(one, id, name, Value(points), first, seen)
+            marks.give(one, id, name, MarkValue(points), first, seen)
             with pytest.raises(marks.Conflict, match=first):
-                marks.give(other, id, name, Value(0), second, seen)
+                marks.give(other, id, name, MarkValue(0), second, seen)
         student = self.students[id]
         student.set(name, (points, student.counts.basis(name, self.due)))
         return name

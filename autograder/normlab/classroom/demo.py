@@ -5,7 +5,7 @@ from pathlib import Path
 
 from .. import course, kit, sandbox
 from ..errors import UserError
-from ..record.store import opened
+from ..record.opening import opened
 from ..reports import text
 from .grade import Options, grade
 

@@ -7,7 +7,7 @@ from ..record import migrate
 from ..record.store import Record
 from ..record.store.attempts import Attempt
 from ..record.work import Work
-from ..systems.entry import Entry
+from ..systems.entry import DownloadEntry
 
 SETTLE = "Grade the newest download or, if this one is the newest, grade it with --newest."
 REPLACED = f"These seem to be the files of an attempt that a later one replaced. {SETTLE}"
@@ -28,7 +28,7 @@ class Age(NamedTuple):
     in_place: Collection[str] = ()
 
 
-def newest_file(entries: Collection[Entry]) -> float:
+def newest_file(entries: Collection[DownloadEntry]) -> float:
     """The time of the students' newest file. 0 if the course system puts attempts in order."""
     if all(entry.identity.is_ordered for entry in entries):
         return 0

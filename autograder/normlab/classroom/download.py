@@ -16,11 +16,11 @@ from typing import IO
 
 from ..record import identical, manual, migrate
 from ..record.store import Record
-from ..record.store.students import Student
+from ..record.store.students import RecordedStudent
 from ..record.work import Work
 from ..result import Result
+from ..systems.entry import DownloadEntry
 from ..systems.registry import system_of
-from ..systems.roster import Entry
 from . import doubts
 from .doubts import Age
 
@@ -35,7 +35,7 @@ class Download:
         places: the offset of each student's work in the file.
     """
 
-    known: dict[str, Student]
+    known: dict[str, RecordedStudent]
     file: IO[bytes]
     codes: dict[str, str] = field(init=False)
     places: dict[str, int] = field(default_factory=dict)
@@ -67,7 +67,7 @@ class Download:
 
 
 @contextmanager
-def receiving(record: Record, known: dict[str, Student]) -> Iterator[Download]:
+def receiving(record: Record, known: dict[str, RecordedStudent]) -> Iterator[Download]:
     """An empty Download. Its file is in the graded folder, since /tmp may be in memory."""
     try:
         with tempfile.TemporaryFile(dir=record.out) as file:
@@ -78,16 +78,18 @@ def receiving(record: Record, known: dict[str, Student]) -> Iterator[Download]:
         raise
 
 
-def is_new_attempt(student: Student | None, work: Work) -> bool:
+def is_new_attempt(student: RecordedStudent | None, work: Work) -> bool:
     """The same files handed in again are a new attempt too, if the course system says so."""
     return not student or student.digest != work.digest or student.identity.is_older(work.identity)
 
 
-def save(record: Record, work: Work, result: Result, setup: str, cohort: str, age: Age) -> None:
+def save(
+    record: Record, work: Work, result: Result, setup: str, class_digest: str, age: Age
+) -> None:
     """Record work as a new attempt, with its result, within the caller's transaction."""
     earlier = record.attempts(work.student)
     attempt = record.add_attempt(work)
-    record.add_result(attempt, result, setup, cohort)
+    record.add_result(attempt, result, setup, class_digest)
     record.set_doubt(attempt, work, *doubts.about(record, earlier, work, age))
     # Where a file could not be read, the missing answers may be in that file.
     if earlier and not work.blank:
@@ -99,7 +101,7 @@ def save(record: Record, work: Work, result: Result, setup: str, cohort: str, ag
         manual.release_marks(record, record.student(work.student))
 
 
-def update(record: Record, student: Student, work: Work, age: Age) -> None:
+def update(record: Record, student: RecordedStudent, work: Work, age: Age) -> None:
     """Store an unchanged attempt again: a name may have changed, or a plot been drawn anew."""
     if age.is_newest:
         earlier = record.attempts(student.id)[:-1]
@@ -107,7 +109,7 @@ def update(record: Record, student: Student, work: Work, age: Age) -> None:
     record.update_attempt(student, work)
 
 
-def note_time(record: Record, path: Path, entries: Mapping[str, Entry], age: Age) -> None:
+def note_time(record: Record, path: Path, entries: Mapping[str, DownloadEntry], age: Age) -> None:
     """Record when each student's latest download was made, if only a worksheet has their times.
 
     That is the time of the download's newest file. A zip's times have no zone, so the time when
@@ -130,10 +132,10 @@ def note_time(record: Record, path: Path, entries: Mapping[str, Entry], age: Age
                 record.set_identity(student, replace(student.identity, hand_in=now))
 
 
-def note_lookalikes(record: Record, entries: Mapping[str, Entry]) -> None:
+def note_possible_duplicates(record: Record, entries: Mapping[str, DownloadEntry]) -> None:
     """Record who may be the same person. Two students who are in one download are not."""
-    pairs = {pair for pair in record.lookalikes() if not all(id in entries for id in pair)}
+    pairs = {pair for pair in record.possible_duplicates() if not all(id in entries for id in pair)}
     for id, entry in entries.items():
-        for other in entry.lookalikes:
+        for other in entry.possible_duplicates:
             pairs |= {(id, other), (other, id)}
-    record.set_lookalikes(pairs)
+    record.set_possible_duplicates(pairs)

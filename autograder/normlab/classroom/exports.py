@@ -7,7 +7,7 @@ from pathlib import Path
 from ..errors import UserError
 from ..record import manual_sheet, marks, totals
 from ..record.store import Record
-from ..record.store.students import ExportedAuthors, Student
+from ..record.store.students import ExportedAuthors, RecordedStudent
 from ..systems.gradebook import Gradebook, Person, Remarks
 from ..systems.identity import Author, HandIn
 from ..systems.registry import system_of
@@ -68,7 +68,7 @@ def _match(record: Record, book: Gradebook, remarks: Remarks) -> Matches:
             remarks[ANONYMOUS if identity.anonymous_id else NO_ROW].append(student.id)
         elif len(found) < len(identity.members):
             remarks[NO_ROW].append(f"{student.id} (not every member)")
-    for id in sorted(record.left_out()):
+    for id in sorted(record.dropped_ids()):
         slots = marks.slots(record, record.student(id, dropped_too=True))
         for named in map(book.typed, marks.gradebook_ids(slots)):
             if named and named not in typed:
@@ -76,7 +76,9 @@ def _match(record: Record, book: Gradebook, remarks: Remarks) -> Matches:
     return inferred | typed
 
 
-def _hand_ins(roll: dict[str, Student], book: Gradebook, matches: Matches) -> dict[str, HandIn]:
+def _hand_ins(
+    roll: dict[str, RecordedStudent], book: Gradebook, matches: Matches
+) -> dict[str, HandIn]:
     """What the export says of each submission whose download gives no time."""
     rows: dict[str, list[Person]] = defaultdict(list)
     for person, students in matches.items():
@@ -94,7 +96,7 @@ def _hand_ins(roll: dict[str, Student], book: Gradebook, matches: Matches) -> di
 
 
 def _record_hand_ins(
-    record: Record, roll: dict[str, Student], exported: dict[str, HandIn], remarks: Remarks
+    record: Record, roll: dict[str, RecordedStudent], exported: dict[str, HandIn], remarks: Remarks
 ) -> None:
     recorded = {id: known for id in exported if (known := roll[id].identity.hand_in)}
     timed = [id for id in recorded if exported[id].last_change]

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from ..errors import UserError
 from ..record.digest import digest
-from ..record.setup import Setup, choose_course, place, relative
+from ..record.setup import GradingSetup, choose_course, place, relative
 from ..record.store import Record, database
 from ..sandbox import Sandbox
 from ..systems.roster import scan
@@ -74,7 +74,7 @@ def grade(submissions: Path, out: Path, options: Options) -> bool:
         if is_trial:
             return try_parts(out, entries, service, options.jobs)
         record = record or stack.enter_context(publish.exclusive(out, create=True))
-        setup = Setup(course.dumps(out), service.secret, box.name, grader_digest(course))
+        setup = GradingSetup(course.dumps(out), service.secret, box.name, grader_digest(course))
         version = digest(setup.grader, files_digest(course))
         source = relative(submissions, out)
         # The download that each student's work was last read from. By default it is the last one.

@@ -11,9 +11,10 @@ from ..files import require_own
 from ..record import manual_sheet, marks, migrate, recipients, totals
 from ..record.aliases import Aliases
 from ..record.digest import digest
+from ..record.opening import opened
 from ..record.recipients import Recipient
 from ..record.setup import lost_course_file
-from ..record.store import Record, opened
+from ..record.store import Record
 from ..record.store.database import STATE
 from ..reports.text import printable
 from ..result import points
@@ -210,7 +211,7 @@ def _replaced_comments(record: Record, grade: FinalGrade) -> dict[str, str]:
 
 
 def _dropped(record: Record, book: Gradebook) -> set[Person]:
-    students = (record.student(id, dropped_too=True) for id in record.left_out())
+    students = (record.student(id, dropped_too=True) for id in record.dropped_ids())
     return {p for s in students for p in system_of(s.identity).find(s.id, s.identity, book)}
 
 

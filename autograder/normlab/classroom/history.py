@@ -24,7 +24,7 @@ def story(record: Record, student: str) -> str:
         events.append((mark.at, given))
     events += [(at, f"{what}, by {who}") for at, who, what in record.events(student)]
     lines = [f"  {_local(at)}  {what}" for at, what in sorted(events, key=lambda event: event[0])]
-    if student in record.left_out():
+    if student in record.dropped_ids():
         lines.append("  Dropped, and so without a total.")
     elif (grade := totals.final_grade(record, student)).total is None:
         lines += [f"  No total yet. {reason}" for reason in grade.withheld]
@@ -35,8 +35,10 @@ def story(record: Record, student: str) -> str:
 
 def replayed(student: str, attempt: Attempt, replay: Replay) -> str:
     head = f"{student}, attempt {attempt.number}, first graded {_local(attempt.seen)}."
-    if replay.cohort:
-        head += f"\nThe inputs come from the secret seed and the class's digest, {replay.cohort}."
+    if replay.class_digest:
+        head += (
+            f"\nThe inputs come from the secret seed and the class's digest, {replay.class_digest}."
+        )
     if replay.same:
         verdict = "Every check came out as recorded."
     else:

@@ -17,7 +17,7 @@ from ..record.work import Work
 from ..result import Result
 from ..sandbox import Sandbox, choose
 from ..submission import Submission
-from ..systems.roster import Entry
+from ..systems.entry import DownloadEntry
 
 if TYPE_CHECKING:
     from ..judge import Judge
@@ -25,14 +25,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Grading:
-    """One submission to judge. With the secret, `cohort` decides the inputs."""
+    """One submission to judge. With the secret, `class_digest` decides the inputs."""
 
     student: str
     submission: Submission
-    cohort: str
+    class_digest: str
 
 
-Job = Entry | Grading
+Job = DownloadEntry | Grading
 
 CRASHED = "The grader stopped while it had this submission. Grade again."
 
@@ -49,10 +49,10 @@ class Service:
     @contextmanager
     def __call__(self) -> Iterator[Callable[[Job], Work | Result]]:
         with self._cleanup:
-            yield lambda job: read(job) if isinstance(job, Entry) else self.grade(job)
+            yield lambda job: read(job) if isinstance(job, DownloadEntry) else self.grade(job)
 
     def grade(self, job: Grading) -> Result:
-        result = self._judge.grade(job.submission, job.student, self.secret, job.cohort)
+        result = self._judge.grade(job.submission, job.student, self.secret, job.class_digest)
         if result.attention:  # The next student gets a new judge, in case this one is damaged.
             self._cleanup.close()
             del self._judge
@@ -78,12 +78,12 @@ class Processes:
     def __exit__(self, *exception: object) -> None:
         self._pool.__exit__(*exception)
 
-    def read(self, entries: Iterable[Entry]) -> Iterator[Work]:
+    def read(self, entries: Iterable[DownloadEntry]) -> Iterator[Work]:
         """Work that could not be read for a fault of ours has no digest of its code."""
         for job, answer in self._run(entries):
             if isinstance(answer, Work):
                 yield answer
-            elif isinstance(job, Entry):
+            elif isinstance(job, DownloadEntry):
                 yield Work(job.student, job.identity, "", Submission({}), attention=CRASHED)
 
     def grade(self, jobs: Iterable[Grading]) -> Iterator[Result]:
@@ -114,7 +114,7 @@ def required_sandbox(private: list[Path], course: Course) -> Sandbox:
         ) from None
 
 
-def read(entry: Entry) -> Work:
+def read(entry: DownloadEntry) -> Work:
     from ..similarity import fingerprint
 
     received = entry.receive()

@@ -17,11 +17,11 @@ from ..intake.wanted import Wanted
 from ..record import migrate
 from ..record.setup import ELSEWHERE
 from ..record.store import Record
-from ..record.store.students import Student
+from ..record.store.students import RecordedStudent
 from ..record.work import Work
 from ..reports.text import counted
 from ..submission import Submission
-from ..systems.entry import Entry
+from ..systems.entry import DownloadEntry
 from ..systems.identity import Identity
 from ..systems.registry import SYSTEMS
 from ..systems.system import Known
@@ -34,7 +34,7 @@ LARGE_CLASS = 4
 ENOUGH_LINES = 40
 
 
-def check_names(entries: Collection[Entry], known: Known) -> None:
+def check_names(entries: Collection[DownloadEntry], known: Known) -> None:
     """Raise UserError if the course system's names show that this is another assignment's."""
     for system in SYSTEMS:
         new = {e.student: e.identity for e in entries if e.identity.system == system.name}
@@ -60,7 +60,7 @@ class Sign(NamedTuple):
 
 
 @dataclass
-class Evidence:
+class AssignmentEvidence:
     """Collects the signs that a download's work is for another assignment.
 
     Attributes:
@@ -70,7 +70,7 @@ class Evidence:
     """
 
     record: Record
-    known: Mapping[str, Student]
+    known: Mapping[str, RecordedStudent]
     signs: dict[str, Sign] = field(default_factory=dict)
     new_code: set[str] = field(default_factory=set)
 
@@ -94,7 +94,7 @@ class Evidence:
         if sign:
             self.signs[work.student] = sign
 
-    def require_same(self, entries: Collection[Entry], is_own_folder: bool) -> None:
+    def require_same(self, entries: Collection[DownloadEntry], is_own_folder: bool) -> None:
         """Raise UserError if most of the download seems to be for another assignment.
 
         Args:
@@ -121,7 +121,7 @@ class Evidence:
         raise _refusal(found)
 
 
-def _sign_in_names(student: Student, earlier: Submission, work: Work) -> Sign | None:
+def _sign_in_names(student: RecordedStudent, earlier: Submission, work: Work) -> Sign | None:
     was, now = _numbers(student.identity, earlier), _numbers(work.identity, work.submission)
     if was and now and was.isdisjoint(now):
         return Sign(f"is named for assignment {min(now)}, and not {min(was)}")

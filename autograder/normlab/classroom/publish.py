@@ -14,14 +14,15 @@ from ..files import PARTIAL, write_atomic
 from ..record import dropping, manual, similar, totals
 from ..record.digest import digest
 from ..record.manual import Manual
+from ..record.opening import opened
 from ..record.setup import require_same_course
-from ..record.store import Record, database, opened
+from ..record.store import Record, database
 from ..record.store.database import RESULT, STUDENTS
-from ..record.store.students import Student, folder_name
+from ..record.store.students import RecordedStudent, folder_name
 from ..reports.student import Reports
 from ..result import Result
 from ..systems import sheets
-from .student_reports import write_class_pages
+from .class_pages import write_class_pages
 from .summary import edit_lines
 from .term import carry
 
@@ -128,11 +129,11 @@ class Publisher:
             last_written = self.written.get(student.id, published[student.id])
             if last_written != self._digest_on_disk(student, grade):
                 self.student(student, grade)
-        for id in record.left_out():
+        for id in record.dropped_ids():
             self._withdraw(id)
         record.set_outputs("published", self.written)
         published |= self.written
-        self._class_pages(digest([(published[student.id], student.stamp) for student in roll]))
+        self._class_pages(digest([(published[student.id], student.signature) for student in roll]))
         rows = [_row(record, student, self.grades[student.id]) for student in roll]
         sheets.write(record.out / GRADES, [list(rows[0]), *(list(row.values()) for row in rows)])
         columns = ["student", "other", "score"]
@@ -141,7 +142,7 @@ class Publisher:
         record.remember(published=[changes, sheet.content])
         return lines
 
-    def student(self, student: Student, grade: FinalGrade) -> None:
+    def student(self, student: RecordedStudent, grade: FinalGrade) -> None:
         """Write a student's result and reports."""
         (result,) = self.record.results([student])
         text = json.dumps(result.to_json()).encode() + b"\n"
@@ -159,7 +160,7 @@ class Publisher:
         with suppress(OSError):
             folder.rmdir()
 
-    def _digest_on_disk(self, student: Student, grade: FinalGrade) -> str | None:
+    def _digest_on_disk(self, student: RecordedStudent, grade: FinalGrade) -> str | None:
         """The digest that the student's files have now, or None if one is missing."""
         # A string, since thousands of Paths are slow.
         folder = f"{self.record.out}/{STUDENTS}/{folder_name(student.id)}"
@@ -169,7 +170,7 @@ class Publisher:
         with open(f"{folder}/{RESULT}", "rb") as file:
             return self._digest(student, grade, file.read())
 
-    def _digest(self, student: Student, grade: FinalGrade, result: bytes) -> str:
+    def _digest(self, student: RecordedStudent, grade: FinalGrade, result: bytes) -> str:
         inputs = self.style, student.result, student.identity.to_json(), student.attention, grade
         return digest(inputs, zlib.crc32(result))
 
@@ -196,7 +197,7 @@ def sweep(record: Record) -> None:
             draft.unlink()
 
 
-def _row(record: Record, student: Student, grade: FinalGrade) -> Mapping[str, sheets.Cell]:
+def _row(record: Record, student: RecordedStudent, grade: FinalGrade) -> Mapping[str, sheets.Cell]:
     parts = {} if student.attention else student.parts
     first: dict[str, sheets.Cell] = {
         "student": student.id,

@@ -18,13 +18,13 @@ class Replay:
     """The result as it was recorded, and as it comes out now.
 
     Attributes:
-        cohort: the digest of the class's code, which with the secret seed gave the inputs.
+        class_digest: the digest of the class's code, which with the secret seed gave the inputs.
         notes: why the two results may differ.
     """
 
     recorded: Result
     result: Result
-    cohort: str
+    class_digest: str
     notes: list[str]
 
     @property
@@ -57,6 +57,8 @@ def replay(
         notes.append("The inputs of this result were not recorded, so these are other ones.")
     box = sandbox or required_sandbox([record.out / STATE, course.kit.solutions], course)
     with Judge(course, box) as judge:
-        result = judge.grade(record.code(chosen.id), student, secret, chosen.cohort)
+        result = judge.grade(record.code(chosen.id), student, secret, chosen.class_digest)
     recorded = record.result(student, chosen.id)
-    return Replay(recorded, replace(result, about=chosen.identity.to_json()), chosen.cohort, notes)
+    return Replay(
+        recorded, replace(result, about=chosen.identity.to_json()), chosen.class_digest, notes
+    )

@@ -10,15 +10,15 @@ from ..kit import builtin
 from ..record import dropping, similar, totals
 from ..record.digest import digest
 from ..record.manual import Manual
-from ..record.setup import Setup
+from ..record.setup import GradingSetup
 from ..record.store import Record
 from ..result import Result
-from ..systems.roster import Entry
+from ..systems.entry import DownloadEntry
 from . import download, publish, summary
 from .doubts import Age
 from .download import Download
 from .jobs import Grading, Processes
-from .other_assignment import Evidence
+from .other_assignment import AssignmentEvidence
 from .publish import Publisher
 from .summary import Tally, progress
 
@@ -35,9 +35,9 @@ class Run:
     """
 
     record: Record
-    setup: Setup
+    setup: GradingSetup
     version: str
-    entries: dict[str, Entry]
+    entries: dict[str, DownloadEntry]
     age: Age
     arrived: Download
     processes: Processes
@@ -59,14 +59,16 @@ class Run:
         """Made on first use, which is after this run's settings have been recorded."""
         return Publisher(self.record)
 
-    def read(self) -> Evidence:
+    def read(self) -> AssignmentEvidence:
         """Read the work that may have changed, and keep it unless a newer attempt is recorded."""
         unread = [
             entry
             for id, entry in self.entries.items()
-            if self.age.is_newest or id not in self.known or self.known[id].stamp != self._stamp(id)
+            if self.age.is_newest
+            or id not in self.known
+            or self.known[id].signature != self._signature(id)
         ]
-        evidence = Evidence(self.record, self.known)
+        evidence = AssignmentEvidence(self.record, self.known)
         for work in progress(self.processes.read(unread), len(unread), "Reading"):
             evidence.add(work)
             if work.student in self.known and work.identity.is_older(
@@ -84,24 +86,24 @@ class Run:
         """Record the new work, and grade all that has no result under this setup."""
         codes = self.arrived.codes
         # It changes with anyone's code, so a resubmission never meets inputs seen before.
-        cohort = digest(sorted(codes.values()))
+        class_digest = digest(sorted(codes.values()))
         due = [id for id in codes if id in self.arrived.places or not self._is_current(id)]
         to_judge = [id for id in due if self._needs_judge(id)]
         if to_judge and self.record.course.kit != builtin():
             from ..release.soundness import require_sound
 
             require_sound(self.record.course, self.record.course.parts)
-        results = self.processes.grade(self._job(id, cohort) for id in to_judge)
+        results = self.processes.grade(self._job(id, class_digest) for id in to_judge)
         first = list(islice(results, 1))  # If the sandbox is not sound, this raises.
 
         self._begin(settings, changes=bool(due))
         for result in progress(chain(first, results), len(to_judge), "Grading"):
-            self._save(result.student, result, cohort)
+            self._save(result.student, result, class_digest)
             with suppress(KeyError):  # A dropped student is graded, but gets no report.
                 student = self.record.student(result.student)
                 self.publisher.student(student, totals.final_grade(self.record, student.id))
         for id in sorted({*due} - {*to_judge}):
-            self._save(id, None, cohort)
+            self._save(id, None, class_digest)
 
     def finish(self) -> None:
         """Write the folder's files, and print the summary."""
@@ -109,13 +111,13 @@ class Run:
         similar.search(record)
         record.remember(finished=True)
         tally.edits += publisher.everything(Manual(record))  # It may have been saved meanwhile.
-        dropped = record.left_out()
+        dropped = record.dropped_ids()
         tally.absent = sorted(self.known.keys() - self.entries.keys() - dropped)
         tally.dropped = sorted(dropped & self.entries.keys())
         summary.announce(record, publisher.grades, tally)
 
-    def _stamp(self, student: str) -> str:
-        return digest(self.setup.digest, self.version, self.entries[student].stamp)
+    def _signature(self, student: str) -> str:
+        return digest(self.setup.digest, self.version, self.entries[student].signature)
 
     def _is_current(self, student: str) -> bool:
         return student in self.known and self.known[student].setup == self.setup.digest
@@ -131,12 +133,12 @@ class Run:
         # A result cites the student's files by their names.
         return self.record.attempts(student)[-1].origins != work.submission.origins
 
-    def _job(self, student: str, cohort: str) -> Grading:
+    def _job(self, student: str, class_digest: str) -> Grading:
         if student in self.arrived.places:
             code = self.arrived.work(student, with_pictures=False).submission
         else:
             code = self.record.code(self.known[student].attempt)
-        return Grading(student, code, cohort)
+        return Grading(student, code, class_digest)
 
     def _begin(self, settings: Mapping[str, object], changes: bool) -> None:
         """The first writes. Marks are taken in now, as they were typed for the earlier attempts."""
@@ -151,13 +153,13 @@ class Run:
                 record.forget_fingerprints()
             record.remember(**settings)
             record.add_setup(self.setup.digest, asdict(self.setup))
-            download.note_lookalikes(record, self.entries)
+            download.note_possible_duplicates(record, self.entries)
             if changes:
                 record.remember(finished=False)
         if changes:
             self.tally.edits += publish.exchange(self.sheet)
 
-    def _save(self, id: str, judged: Result | None, cohort: str) -> None:
+    def _save(self, id: str, judged: Result | None, class_digest: str) -> None:
         """Record one student's new work, new result, or both."""
         record, student = self.record, self.known.get(id)
         work = self.arrived.work(id) if id in self.arrived.places else None
@@ -173,21 +175,21 @@ class Run:
 
         with record.writing():
             if work and is_new:
-                if student and id in record.left_out():
+                if student and id in record.dropped_ids():
                     dropping.restore(record, id, "a new attempt")
                     self.tally.back.append(id)
                 if not result:  # Only the answers or the time are new.
                     earlier = record.attempts(id)[-1]
-                    result, cohort = record.result(id, earlier.id), earlier.cohort
-                download.save(record, work, result, setup, cohort, self.age)
+                    result, class_digest = record.result(id, earlier.id), earlier.class_digest
+                download.save(record, work, result, setup, class_digest, self.age)
             elif student:
                 if work:
                     download.update(record, student, work, self.age)
                 if result:
-                    record.add_result(student.attempt, result, setup, cohort)
+                    record.add_result(student.attempt, result, setup, class_digest)
             if work:
-                # What could not be read may become readable with no change to its stamp.
-                record.set_stamp(id, "" if work.attention else self._stamp(id))
+                # What could not be read may become readable with no change to its signature.
+                record.set_signature(id, "" if work.attention else self._signature(id))
 
     def _says(self, student: str, attention: str) -> bool:
         """Whether the student's result is already this reason for attention."""

@@ -17,7 +17,7 @@ from ..record.manual import Edits
 from ..record.marks import LATE_DAYS
 from ..record.store import Record
 from ..record.store.database import STUDENTS
-from ..record.store.students import Student
+from ..record.store.students import RecordedStudent
 from ..reports.text import counted, paragraphs, printable
 from ..result import points
 from ..sandbox import Sandbox
@@ -164,7 +164,7 @@ def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> 
     record.set_outputs("announced", changed)
 
 
-def _head(roll: list[Student], course: Course, graded: int) -> str:
+def _head(roll: list[RecordedStudent], course: Course, graded: int) -> str:
     head = f"{counted(len(roll), 'student')}: {graded} graded now, {len(roll) - graded} unchanged."
     if scores := [student.score for student in roll if student.score is not None]:
         mean = sum(scores) / len(scores)
@@ -173,7 +173,7 @@ def _head(roll: list[Student], course: Course, graded: int) -> str:
     return head
 
 
-def _has_full_marks(student: Student, course: Course) -> bool:
+def _has_full_marks(student: RecordedStudent, course: Course) -> bool:
     """A bonus does not make up for a required point."""
     required = course.parts.keys() - course.bonus
     earned = (student.parts.get(part, 0) >= points(course.parts[part]) for part in required)
@@ -209,7 +209,7 @@ def _cause(record: Record, student: str, old: Announced, new: Announced) -> str:
     return setup.difference(record, old.setup, new.setup)
 
 
-def _remarks(roll: list[Student]) -> list[str]:
+def _remarks(roll: list[RecordedStudent]) -> list[str]:
     students: dict[str, list[str]] = {}
     for student in roll:
         for remark in student.remarks:

@@ -7,14 +7,14 @@ from ..record.digest import digest
 from ..record.store.results import part_scores
 from ..result import Result
 from ..systems import sheets
-from ..systems.roster import Entry
+from ..systems.entry import DownloadEntry
 from .jobs import Grading, Processes, Service
 from .summary import progress
 
 FILE_NAME = "trial.csv"
 
 
-def try_parts(out: Path, entries: list[Entry], service: Service, jobs: int) -> bool:
+def try_parts(out: Path, entries: list[DownloadEntry], service: Service, jobs: int) -> bool:
     """Write the download's scores on the service's parts. False if the grader failed on anyone."""
     course, faultless = service.course, True
     rows, codes = [], {}
@@ -24,8 +24,8 @@ def try_parts(out: Path, entries: list[Entry], service: Service, jobs: int) -> b
                 rows.append(_row(Result(work.student, 0, attention=work.attention), course))
             else:
                 codes[work.student] = work.submission
-        cohort = digest(sorted(code.digest() for code in codes.values()))
-        gradings = [Grading(student, code, cohort) for student, code in codes.items()]
+        class_digest = digest(sorted(code.digest() for code in codes.values()))
+        gradings = [Grading(student, code, class_digest) for student, code in codes.items()]
         for result in progress(processes.grade(gradings), len(gradings), "Grading"):
             rows.append(_row(result, course))
             faultless = faultless and not result.attention

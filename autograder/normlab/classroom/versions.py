@@ -29,7 +29,7 @@ NOT_FOR_RESULTS = (
                 "history",
                 "publish",
             ),
-            *("replay", "student_reports", "summary"),
+            *("replay", "class_pages", "summary"),
         )
     ),
     *(

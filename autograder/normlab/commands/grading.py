@@ -111,7 +111,8 @@ def history(args: Args) -> bool:
     """List a student's results, marks and uploads."""
     from ..classroom import history, publish
     from ..record import manual
-    from ..record.store import database, opened
+    from ..record.opening import opened
+    from ..record.store import database
 
     if is_writable := database.is_writable(args.graded):
         for paragraph in publish.refresh(args.graded):
@@ -131,7 +132,7 @@ def replay(args: Args) -> bool:
     """Run a student's recorded code on the same inputs again, for an appeal."""
     from .. import sandbox
     from ..classroom import history, replay
-    from ..record.store import opened
+    from ..record.opening import opened
 
     with opened(args.graded, only_to_read=True) as record:
         student = _student(record, args.student)

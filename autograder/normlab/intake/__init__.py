@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..course import Course
 from ..submission import Submission
-from .handin import Handin
+from .handin import StudentFiles
 from .sources import submission
 from .tree import open_path
 from .wanted import Wanted
@@ -22,5 +22,5 @@ def load(path: Path, course: Course) -> Submission:
     Raises:
         UserError: if it is unreadable or ambiguous, or holds no graded file.
     """
-    with Handin(open_path(path)) as handin:
+    with StudentFiles(open_path(path)) as handin:
         return submission(handin, Wanted.by(course))

@@ -15,7 +15,7 @@ MAX_TARS = 256 * MB
 MAX_TAR_FILES = 40_000
 
 
-class Handin(ExitStack):
+class StudentFiles(ExitStack):
     """A student's files, which can be read until the `with` block ends.
 
     Attributes:

@@ -9,7 +9,7 @@ from ..errors import UserError
 from ..submission import Submission
 from . import names, tree
 from .copies import FileCopy, choose, conflict, definitions
-from .handin import Handin
+from .handin import StudentFiles
 from .tree import MB
 from .wanted import Wanted
 
@@ -26,7 +26,7 @@ class NothingToGrade(UserError):
     """There are files, but no graded one. They may be another assignment's."""
 
 
-def submission(handin: Handin, wanted: Wanted) -> Submission:
+def submission(handin: StudentFiles, wanted: Wanted) -> Submission:
     """Raises UserError if the work is missing or unreadable, or could be in either of two files."""
     if handin.refusal:
         raise handin.refusal
@@ -49,7 +49,7 @@ def submission(handin: Handin, wanted: Wanted) -> Submission:
     return Submission(sources, origins, search.set_aside)
 
 
-def _require_work(handin: Handin, wanted: Wanted, chosen: dict[str, FileCopy]) -> None:
+def _require_work(handin: StudentFiles, wanted: Wanted, chosen: dict[str, FileCopy]) -> None:
     # A file that could not be opened may hold the work, unless all the work has been found.
     graded = [copy.path for copy in chosen.values()]
     for path, error in handin.unopened.items():
@@ -77,7 +77,7 @@ class _Search:
         conflicts: a message for each set of files between which the instructor has to choose.
     """
 
-    def __init__(self, handin: Handin, wanted: Wanted) -> None:
+    def __init__(self, handin: StudentFiles, wanted: Wanted) -> None:
         self.files, self.wanted = handin.files, wanted
         self.modules = {path: stem for path in self.files if (stem := names.module(path))}
         self.chosen: dict[str, FileCopy] = {}

@@ -76,13 +76,13 @@ class Judge:
         submission: Submission,
         student: str,
         secret: int | None = None,
-        cohort: str = "",
+        class_digest: str = "",
         numerical: bool = False,
     ) -> Result:
         """Grade on the public inputs or, given a secret, on inputs that no feedback has revealed.
 
         Args:
-            cohort: lets submissions that are graded together share inputs, and so the key's work.
+            class_digest: lets a class share its inputs, and so the key's work.
                 It has to change whenever any of them does.
             numerical: check gradients by finite differences even if they equal the key's.
         """
@@ -92,9 +92,11 @@ class Judge:
 
         seed = PUBLIC_SEED
         if secret is not None:
-            seed = hashlib.sha256(f"{secret}/{cohort or submission.digest()}".encode()).hexdigest()
+            seed = hashlib.sha256(
+                f"{secret}/{class_digest or submission.digest()}".encode()
+            ).hexdigest()
         with self._runner(
-            submission, seed, numerical, prefetch=bool(cohort) and not numerical
+            submission, seed, numerical, prefetch=bool(class_digest) and not numerical
         ) as runner:
             checks, attention = grade_parts(runner, self.locating)
         parts = [self.course.kit.parts[name] for name in self.parts]

@@ -10,7 +10,7 @@ from flask.typing import ResponseReturnValue
 from ..course.questions import Question, questions
 from ..intake.answer import UNREAD, Answer
 from ..record import identical, marks, rubric
-from ..record.identical import Group
+from ..record.identical import AnswerGroup
 from . import kit_notes, saving, web
 
 NO_ANSWER = "none"  # stands in an address for the empty digest of a blank answer
@@ -135,7 +135,7 @@ def show(name: str, key: str) -> ResponseReturnValue:
     )
 
 
-def _never_ran(question: Question, group: Group) -> list[int]:
+def _never_ran(question: Question, group: AnswerGroup) -> list[int]:
     """The members who never ran the experiment. Identical answers can have different plots."""
     if not question.plots or not group.digest:
         return []

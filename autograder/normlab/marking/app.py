@@ -11,7 +11,8 @@ from werkzeug.exceptions import HTTPException
 from ..classroom.answers_page import picture_type
 from ..errors import UserError
 from ..record import rubric
-from ..record.store import database, opened
+from ..record.opening import opened
+from ..record.store import database
 from ..reports.pages import TEMPLATES
 from . import access, answers, kit_notes, links, overview, rubrics, students, web
 from .site import NO_PROXY, Proxy, SiteAddress

@@ -11,14 +11,14 @@ from ..course import Course
 from ..errors import UserError
 from ..record.marks import possible
 from ..record.store import Record
-from ..record.totals import Row, listing, waiting
+from ..record.totals import ListedGrade, listing, waiting
 from ..reports.class_report import about_the_code
 from ..reports.class_summary import Summary
 from ..submission import Submission
 from . import answers, web
 from .source import lines, side_by_side
 
-ORDERS: dict[str, Callable[[Row], tuple[float | str, ...]]] = {
+ORDERS: dict[str, Callable[[ListedGrade], tuple[float | str, ...]]] = {
     "need": lambda row: (not row.decisions, row.score or 0),
     "student": lambda row: (row.student.casefold(),),
     "score": lambda row: (row.score is not None, row.score or 0),
@@ -96,7 +96,7 @@ def students() -> ResponseReturnValue:
         "students.html",
         page=web.ListPage.of(rows),
         order=order,
-        dropped=sorted(web.record().left_out()),
+        dropped=sorted(web.record().dropped_ids()),
         full=possible(web.record().course),
     )
 

@@ -7,7 +7,7 @@ from flask.typing import ResponseReturnValue
 
 from ..errors import UserError
 from ..record import identical, marks, rubric
-from ..record.identical import Group
+from ..record.identical import AnswerGroup
 from . import answers, saving, web
 
 views = Blueprint("rubrics", __name__, url_prefix="/questions/<name>")
@@ -38,7 +38,7 @@ def show(name: str) -> ResponseReturnValue:
     )
 
 
-def _holders(groups: list[Group]) -> Counter[int]:
+def _holders(groups: list[AnswerGroup]) -> Counter[int]:
     """How many students have each item."""
     return Counter(id for each in groups for slot in each.slots.values() for id in slot.value.items)
 

@@ -8,7 +8,7 @@ from flask import request
 from ..errors import UserError
 from ..record import identical, marks
 from ..record.marks import Slot
-from ..record.store.marks import Decision, Value
+from ..record.store.marks import Decision, MarkValue
 from . import web
 
 
@@ -50,13 +50,13 @@ def typed_points() -> float | None:
         raise UserError(f"{typed!r} is not a number.") from None
 
 
-def _typed_value(field: str) -> Value:
+def _typed_value(field: str) -> MarkValue:
     """The mark in the form, as the record would store it."""
     items, text = tuple(request.form.getlist("item", int)), request.form.get("text", "")
-    return marks.checked(web.record(), field, Value(typed_points(), items, text))
+    return marks.checked(web.record(), field, MarkValue(typed_points(), items, text))
 
 
-def _is_given(slot: Slot, value: Value) -> bool:
+def _is_given(slot: Slot, value: MarkValue) -> bool:
     """Whether this very mark stands. A colleague may agree, or a reply may have been lost."""
     return slot.value == value and not slot.held
 

@@ -45,7 +45,7 @@ def _breakdown(id: str, attempt: int | None = None) -> Breakdown:
 @views.get("")
 def show(id: str) -> ResponseReturnValue:
     record = web.record()
-    if id in record.left_out():
+    if id in record.dropped_ids():
         return web.render("dropped.html", id=id)
     with record.reading():
         attempts, attempt = _attempts(id)

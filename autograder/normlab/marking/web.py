@@ -11,7 +11,8 @@ from urllib.parse import quote, urlencode
 from flask import current_app, g, request, url_for
 from jinja2 import Environment
 
-from ..record.store import Record, opened
+from ..record.opening import opened
+from ..record.store import Record
 from ..reports import pages
 from .site import SiteAddress
 

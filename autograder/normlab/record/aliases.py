@@ -6,7 +6,7 @@ from ..course.late import Policy
 from ..systems import hand_ins
 from . import marks
 from .store import Record
-from .store.students import ExportedAuthors, Student
+from .store.students import ExportedAuthors, RecordedStudent
 
 
 class Aliases:
@@ -19,7 +19,7 @@ class Aliases:
     def _exported(self) -> dict[str, ExportedAuthors]:
         return self.record.exported_authors()
 
-    def of(self, student: Student) -> set[str]:
+    def of(self, student: RecordedStudent) -> set[str]:
         """The ids of a student, or of their team and its members, in lower case."""
         typed = marks.gradebook_ids(marks.slots(self.record, student))
         own = {id.casefold() for id in (*hand_ins.known_as(student.id, student.identity), *typed)}
@@ -30,7 +30,7 @@ class Aliases:
             people = [ids for ids in people if ids & own]
         return own.union(*people)
 
-    def policy(self, student: Student) -> Policy | None:
+    def policy(self, student: RecordedStudent) -> Policy | None:
         """The late policy as it applies to a student, whichever of their ids it uses."""
         policy = self.record.policy
         if policy and (policy.extensions or policy.slip_days_left):

@@ -7,11 +7,11 @@ from . import marks, rubric
 from .marks import Slot
 from .rubric import Conflict
 from .store import Record
-from .store.marks import Decision, Value
+from .store.marks import Decision, MarkValue
 
 
 @dataclass(slots=True)
-class Group:
+class AnswerGroup:
     """Everyone who gave one answer. A missing answer has the empty digest.
 
     Attributes:
@@ -47,18 +47,18 @@ class Group:
         return str(self.latest.mark_id)
 
 
-def groups(record: Record, question: str) -> list[Group]:
+def groups(record: Record, question: str) -> list[AnswerGroup]:
     """In order of digest, which hides the students' names and stays fixed during marking."""
     return _groups(record, question, None)
 
 
-def group(record: Record, question: str, answer: str) -> Group | None:
+def group(record: Record, question: str, answer: str) -> AnswerGroup | None:
     """The students whose answer has this digest, if there are any."""
     return next(iter(_groups(record, question, answer)), None)
 
 
 def give_group(
-    record: Record, question: str, answer: str, value: Value, who: str, seen: str
+    record: Record, question: str, answer: str, value: MarkValue, who: str, seen: str
 ) -> None:
     """Mark everyone whose answer has this digest.
 
@@ -82,13 +82,13 @@ def inherit(record: Record, student: str) -> None:
             record.share_mark([student], question, *shared)
 
 
-def _groups(record: Record, question: str, answer: str | None) -> list[Group]:
+def _groups(record: Record, question: str, answer: str | None) -> list[AnswerGroup]:
     worth, items = record.course.questions.get(question), rubric.items(record, question)
     by_answer: dict[str, dict[str, Slot]] = defaultdict(dict)
     for student, basis, mark in record.answer_marks(question, answer):
         by_answer[basis][student] = Slot(question, basis, worth, mark)
     return [
-        Group(digest, slots, [id for id, slot in slots.items() if not _counts(slot, items)])
+        AnswerGroup(digest, slots, [id for id, slot in slots.items() if not _counts(slot, items)])
         for digest, slots in sorted(by_answer.items())
     ]
 

@@ -24,8 +24,8 @@ from .manual_sheet import FILE_NAME, VERSION, ManualSheet
 from .marks import LATE_DAYS, TEXTS, Slot
 from .store import Record
 from .store.database import user
-from .store.marks import Decision, Value
-from .store.students import Student
+from .store.marks import Decision, MarkValue
+from .store.students import RecordedStudent
 
 HELD = re.compile(r"\s*\(held\)$", re.IGNORECASE)
 OTHER_WORK = "comes from another folder's manual.csv, and may have been given for other work."
@@ -113,7 +113,7 @@ class Manual:
         self._edits()
         for student in self.newcomers:
             for name, cell in self._typed(student).items():
-                self._value(student, name, cell, Value())
+                self._value(student, name, cell, MarkValue())
 
     def take_in(self) -> Edits:
         """Save the edits: all, or none if one is wrong."""
@@ -168,7 +168,7 @@ class Manual:
         return edits
 
     def _compare(
-        self, student: Student, row: RowVersion, slot: Slot, typed: MarkCell, edits: Edits
+        self, student: RecordedStudent, row: RowVersion, slot: Slot, typed: MarkCell, edits: Edits
     ) -> None:
         """Decide what a cell means that differs from the record, and add that to `edits`."""
         id, name, current = student.id, slot.field, self._cell(slot)
@@ -259,7 +259,7 @@ class Manual:
         return RowVersion(version or self.content, shown, is_latest=version in ("", latest))
 
     def _store_version(
-        self, student: Student, cells: dict[str, MarkCell], slots: dict[str, Slot]
+        self, student: RecordedStudent, cells: dict[str, MarkCell], slots: dict[str, Slot]
     ) -> str:
         """Store what a row is about to show, and return its version."""
         shown = {
@@ -283,14 +283,16 @@ class Manual:
             )
         return MarkCell(marks.earned(slot, self.items.get(slot.field, ())), bool(slot.held))
 
-    def _value(self, student: str, name: str, cell: MarkCell, before: Value) -> Value:
+    def _value(self, student: str, name: str, cell: MarkCell, before: MarkValue) -> MarkValue:
         """The value that a cell stands for. A comment on an answer has no cell, so it is kept."""
         content = cell.content
         if name in TEXTS:
-            value = Value(text=str(content or ""))
+            value = MarkValue(text=str(content or ""))
         else:
             # Text in a field of numbers becomes NaN, which fails the check of the range.
-            value = Value(float("nan") if isinstance(content, str) else content, text=before.text)
+            value = MarkValue(
+                float("nan") if isinstance(content, str) else content, text=before.text
+            )
         try:
             return marks.checked(self.record, name, value)
         except UserError as error:
@@ -298,14 +300,14 @@ class Manual:
             raise self.table.sheet.error(self.table.rows[student], problem) from None
 
 
-def work_tag(record: Record, student: Student) -> str:
+def work_tag(record: Record, student: RecordedStudent) -> str:
     """The start of a row's version. It tells any record which work the row's marks were for."""
     course, due = record.course, record.policy and record.policy.due.timestamp()
     tag = digest(student.id, student.digest, course.best_score, course.questions, due)
     return f"v{tag[:6]}"  # The letter keeps a spreadsheet from reading a number.
 
 
-def release_marks(record: Record, student: Student) -> None:
+def release_marks(record: Record, student: RecordedStudent) -> None:
     """Confirm the marks from a foreign row, now that the work that they were for is graded."""
     for slot in marks.slots(record, student).values():
         if (

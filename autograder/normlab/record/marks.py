@@ -18,8 +18,8 @@ from . import rubric
 from .rubric import MAX_TEXT, Conflict, Item
 from .store import Record
 from .store.attempts import CARRIED
-from .store.marks import Decision, Mark, Value
-from .store.students import Student
+from .store.marks import Decision, Mark, MarkValue
+from .store.students import RecordedStudent
 
 OVERRIDE, ADJUSTMENT, LATE_DAYS = "override", "adjustment", "late_days"
 COMMENT, GRADEBOOK_IDS = "comment", "gradebook_ids"
@@ -29,7 +29,7 @@ IN_DOUBT = " in doubt"
 RESUBMITTED = "A new submission has been graded meanwhile. Look at it first."
 
 
-BLANK = Value()
+BLANK = MarkValue()
 
 
 @dataclass(slots=True)
@@ -47,7 +47,7 @@ class Slot:
     mark: Mark | None = None
 
     @property
-    def value(self) -> Value:
+    def value(self) -> MarkValue:
         return self.mark.value if self.mark else BLANK
 
     @property
@@ -93,7 +93,7 @@ def possible(course: Course) -> float:
     return rounded(course.max_score + sum(course.questions.values()))
 
 
-def slots(record: Record, student: str | Student) -> dict[str, Slot]:
+def slots(record: Record, student: str | RecordedStudent) -> dict[str, Slot]:
     """Every field of a student."""
     course = record.course
     with record.reading():
@@ -125,7 +125,7 @@ def late_basis(record: Record, attempt: int | str) -> str:
     return f"{attempt} {record.policy.due.timestamp() if record.policy else None}"
 
 
-def give(record: Record, student: str, field: str, value: Value, who: str, seen: str) -> None:
+def give(record: Record, student: str, field: str, value: MarkValue, who: str, seen: str) -> None:
     """Save a mark. Raises Conflict unless `seen` is the version of its slot."""
     with record.writing():
         value = checked(record, field, value)
@@ -157,7 +157,7 @@ def limits(course: Course, field: str) -> tuple[float, float]:
     return 0, course.best_score if field == OVERRIDE else course.questions[field]
 
 
-def checked(record: Record, field: str, value: Value) -> Value:
+def checked(record: Record, field: str, value: MarkValue) -> MarkValue:
     """The value as it is stored. Raises UserError for one that the field cannot hold."""
     if field not in fields(record.course):
         raise UserError(f"There is no field called {field!r}.")
@@ -190,7 +190,7 @@ def earned(slot: Slot, items: Iterable[Item]) -> float | None:
     return rounded(min(max(sum(given), 0), slot.out_of or 0))
 
 
-def describe(value: Value) -> str:
+def describe(value: MarkValue) -> str:
     """Such as `3.5`, `rubric items 2, 5` or `blank`."""
     parts = []
     if value.points is not None:

@@ -109,7 +109,7 @@ def _from_format_1(record: Record) -> None:
             record.remember(finished=False)
         attempt = record.add_attempt(_work(student, json.loads(work)))
         _date(record, student, attempt)
-        record.add_result(attempt, result, FORMAT_1, cohort="")
+        record.add_result(attempt, result, FORMAT_1, class_digest="")
         announced = json.dumps([attempt, FORMAT_1, result.score, 0])
         db.execute(
             "UPDATE students SET published = ?, announced = ? WHERE student = ?",
@@ -160,7 +160,7 @@ def _work(student: str, stored: dict[str, Any]) -> Work:
 
 def written_back(record: Record) -> list[str]:
     """The students whose folder was deleted in format 2, which may have been meant to drop them."""
-    return sorted({*record.setting("written_back", ())} & record.ids() - record.left_out())
+    return sorted({*record.setting("written_back", ())} & record.ids() - record.dropped_ids())
 
 
 def forget_written_back(record: Record) -> None:

@@ -23,7 +23,7 @@ ELSEWHERE = "Grade it into another --out folder. If it is the same one, add --sa
 
 
 @dataclass(frozen=True)
-class Setup:
+class GradingSetup:
     """All that decides a result, apart from the class's code.
 
     Attributes:
@@ -42,9 +42,9 @@ class Setup:
         return digest(course, self.secret, self.sandbox, self.grader)
 
 
-def recorded(record: Record, digest: str) -> Setup | None:
+def recorded(record: Record, digest: str) -> GradingSetup | None:
     stored = record.setup(digest)
-    return Setup(**stored) if stored else None
+    return GradingSetup(**stored) if stored else None
 
 
 def difference(record: Record, old: str, new: str) -> str:

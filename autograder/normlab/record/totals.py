@@ -15,12 +15,12 @@ from . import marks, rubric
 from .aliases import Aliases
 from .marks import ADJUSTMENT, BLANK, COMMENT, LATE_DAYS, OVERRIDE, Slot
 from .store import Record
-from .store.students import Student
+from .store.students import RecordedStudent
 
 NOT_COUNTED = SlipDays(0, MOST_DAYS, "Run `normlab term`.")
 
 
-class Row(NamedTuple):
+class ListedGrade(NamedTuple):
     """What a list of the class shows of a final grade."""
 
     student: str
@@ -43,7 +43,7 @@ def final_grades(record: Record) -> dict[str, FinalGrade]:
         return {grade.student: grade for grade in _final_grades(record, record.roll())}
 
 
-def listing(record: Record) -> list[Row]:
+def listing(record: Record) -> list[ListedGrade]:
     """The class in order of id. Each row is cached in the record until `touch` clears it."""
     rows = record.outputs("listing")
     if not all(rows.values()):
@@ -56,10 +56,10 @@ def listing(record: Record) -> list[Row]:
                 new[grade.student] = json.dumps([grade.student, *row, grade.waiting, overridden])
             record.set_outputs("listing", new)
             rows |= new
-    return [Row(*row) for row in json.loads(f"[{','.join(rows.values())}]")]
+    return [ListedGrade(*row) for row in json.loads(f"[{','.join(rows.values())}]")]
 
 
-def waiting(grades: Iterable[Row | FinalGrade]) -> dict[str, str]:
+def waiting(grades: Iterable[ListedGrade | FinalGrade]) -> dict[str, str]:
     """The points that wait on a crash, in words by student. The largest amounts come first."""
     found = [grade for grade in grades if grade.waiting]
     found.sort(key=lambda grade: -sum(worth for worth, _ in grade.waiting))
@@ -75,18 +75,18 @@ def untimed(record: Record) -> list[str]:
     ]
 
 
-def awaits_time(student: Student) -> bool:
+def awaits_time(student: RecordedStudent) -> bool:
     """Whether only an export can say when the work came, and none has."""
     return system_of(student.identity).needs_export and hand_ins.is_untimed(student.identity)
 
 
-def lacks_time(record: Record, student: Student) -> bool:
+def lacks_time(record: Record, student: RecordedStudent) -> bool:
     """Whether a grade may be without its late penalty only because no export has given a time."""
     deducts = bool(record.policy and record.policy.deduct)
     return deducts and awaits_time(student) and not _has_late_days(record, student)
 
 
-def _has_late_days(record: Record, student: Student) -> bool:
+def _has_late_days(record: Record, student: RecordedStudent) -> bool:
     return marks.slots(record, student)[LATE_DAYS].value.points is not None
 
 
@@ -122,7 +122,7 @@ def upload_advice(uploads: Mapping[str, float], grade: FinalGrade) -> str:
     return f". Uploaded as {uploads[grade.student]}: {first}upload it again"
 
 
-def _final_grades(record: Record, students: Iterable[Student]) -> Iterator[FinalGrade]:
+def _final_grades(record: Record, students: Iterable[RecordedStudent]) -> Iterator[FinalGrade]:
     course = record.course
     max_total = marks.possible(course)
     items = {question: rubric.items(record, question) for question in course.questions}
@@ -185,7 +185,7 @@ def _question_grade(slot: Slot, items: list[rubric.Item], held: bool) -> Questio
 def _in_term(
     policy: Policy | None,
     days: SlipDays | None,
-    student: Student,
+    student: RecordedStudent,
     typed_days: float | None,
     max_total: float,
 ) -> Lateness | str:
@@ -204,7 +204,7 @@ def _in_term(
 
 
 def lateness(
-    policy: Policy, student: Student, typed_days: float | None, max_total: float
+    policy: Policy, student: RecordedStudent, typed_days: float | None, max_total: float
 ) -> Lateness | str:
     """The lateness under the student's own policy. A text says why it is not known."""
     if typed_days is not None:

@@ -7,7 +7,7 @@ from ..course import Course
 from ..errors import UserError
 from ..intake import names, tree
 from ..intake.copies import definitions
-from ..intake.handin import Handin
+from ..intake.handin import StudentFiles
 from ..intake.sources import MAX_SOURCE
 from ..intake.tree import Folder
 from ..intake.wanted import Wanted
@@ -47,7 +47,7 @@ def _graded_code(files: Folder, wanted: Wanted, name: str) -> dict[str, dict[str
     """The files with graded definitions, by their code folder and then by name."""
     graded = set().union(*wanted.files.values())
     folders: dict[str, dict[str, str]] = {}
-    with Handin(files) as handin:
+    with StudentFiles(files) as handin:
         problems = [handin.refusal, *handin.unopened.values()]
         for path in filter(names.module, handin.files):
             try:

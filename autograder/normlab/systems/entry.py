@@ -10,7 +10,7 @@ from typing import NamedTuple
 from ..errors import UserError
 from ..intake import sources, tree, written
 from ..intake.answer import Answer
-from ..intake.handin import MAX_FILES, Handin
+from ..intake.handin import MAX_FILES, StudentFiles
 from ..intake.tree import MB, Folder, InputFile, Unreadable
 from ..intake.wanted import Wanted
 from ..submission import Submission
@@ -37,29 +37,29 @@ class Received(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Entry:
+class DownloadEntry:
     """One student's place in a download, not yet read. Another process can read it.
 
     Attributes:
         student: their id, which is unique even as a folder name on a disk that ignores case.
         identity: what the course system says of them.
-        stamp: a hash of `identity`, and of the files' names and signatures. It changes
+        signature: a hash of `identity`, and of the files' names and signatures. It changes
             whenever the files do, and sometimes when they have not.
         versions: their files, by the name of each place in the download that seems to be theirs.
         earlier: the files of their earlier attempts, if the download has those too.
-        lookalikes: recorded students who are absent, and may be this student.
+        possible_duplicates: recorded students who are absent, and may be this student.
     """
 
     student: str
     identity: Identity
-    stamp: str
+    signature: str
     wanted: Wanted
     versions: dict[str, Folder]
     earlier: tuple[Folder, ...] = ()
-    lookalikes: tuple[str, ...] = ()
+    possible_duplicates: tuple[str, ...] = ()
 
     def receive(self) -> Received:
-        with Handin(together(self.versions)) as handin:
+        with StudentFiles(together(self.versions)) as handin:
             answers, pictures = written.answers(handin.files, self.wanted.kit.notebooks)
             try:
                 if len(self.versions) == 1:
@@ -88,7 +88,7 @@ class Entry:
         return digest.hexdigest()
 
     def _submission(self, files: Folder) -> Submission:
-        with Handin(files) as handin:
+        with StudentFiles(files) as handin:
             return sources.submission(handin, self.wanted)
 
     def _common_code(self) -> Submission:

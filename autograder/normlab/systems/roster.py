@@ -15,14 +15,12 @@ from ..intake.handin import MAX_FILES
 from ..intake.tree import Folder, OnDisk, Refused, Unreadable
 from ..intake.wanted import Wanted
 from . import same_student
-from .entry import Entry, Received, together
+from .entry import DownloadEntry, together
 from .folders import EXTENSION, FOLDERS
 from .identity import Identity
 from .owners import Owners
 from .registry import recognise
 from .system import Known
-
-__all__ = ["Entry", "OneSubmission", "Received", "scan"]
 
 MAX_VERSIONS = 3
 
@@ -35,7 +33,7 @@ class OneSubmission(UserError):
     """What was given as a class is one student's work."""
 
 
-def scan(path: Path, course: Course, known: Known | None = None) -> list[Entry]:
+def scan(path: Path, course: Course, known: Known | None = None) -> list[DownloadEntry]:
     """Everyone in a folder or archive of submissions, sorted by id.
 
     Args:
@@ -58,7 +56,7 @@ def scan(path: Path, course: Course, known: Known | None = None) -> list[Entry]:
     }
     duplicates = same_student.possible_duplicates(present, known)
     entries = [
-        Entry(
+        DownloadEntry(
             id,
             present[id],
             _signature(present[id], versions[key], owners[key].earlier),

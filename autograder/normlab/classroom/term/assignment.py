@@ -6,7 +6,7 @@ from ...course.late import MOST_DAYS, Policy
 from ...record import marks, totals
 from ...record.aliases import Aliases
 from ...record.store import Record
-from ...record.store.students import ExportedAuthors, Student
+from ...record.store.students import ExportedAuthors, RecordedStudent
 from ...systems.identity import Author
 from ...systems.registry import system_of
 
@@ -51,7 +51,7 @@ class TermAssignment:
 
 def entries(record: Record) -> list[TermSubmission]:
     with record.reading():
-        roll, dropped = record.roll(dropped_too=True), record.left_out()
+        roll, dropped = record.roll(dropped_too=True), record.dropped_ids()
         exported, aliases = record.exported_authors(), Aliases(record)
         return [
             _entry(record, each, aliases.policy(each), exported.get(each.id), each.id in dropped)
@@ -61,7 +61,7 @@ def entries(record: Record) -> list[TermSubmission]:
 
 def _entry(
     record: Record,
-    student: Student,
+    student: RecordedStudent,
     policy: Policy | None,
     exported: ExportedAuthors | None,
     is_dropped: bool,
@@ -101,7 +101,9 @@ def _entry(
     )
 
 
-def _days(policy: Policy | None, student: Student, slots: dict[str, marks.Slot]) -> tuple[int, int]:
+def _days(
+    policy: Policy | None, student: RecordedStudent, slots: dict[str, marks.Slot]
+) -> tuple[int, int]:
     if not policy:
         return 0, 0
     typed, override = slots[marks.LATE_DAYS], slots[marks.OVERRIDE]

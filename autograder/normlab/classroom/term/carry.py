@@ -9,8 +9,9 @@ from ...course.late import MOST_DAYS, SlipDays
 from ...errors import UserError
 from ...record import manual, manual_sheet, totals
 from ...record.digest import digest
+from ...record.opening import opened
 from ...record.setup import require_same_course
-from ...record.store import Record, database, opened
+from ...record.store import Record, database
 from ...reports.text import counted
 from ..summary import listed
 from . import file, ledger

@@ -34,17 +34,3 @@ def connect(out: Path, create: bool, only_to_read: bool) -> Iterator[Record]:
         if only_to_read and not database.is_writable(out):
             state = stack.enter_context(database.scratch_copy(out))
         yield Record(out, stack.enter_context(database.connected(out, state)))
-
-
-@contextmanager
-def opened(out: Path, create: bool = False, only_to_read: bool = False) -> Iterator[Record]:
-    """Open a folder's record, bringing an older format up to date. It takes no lock.
-
-    Args:
-        only_to_read: the folder may be read-only.
-    """
-    from ..migrate import upgrade
-
-    with connect(out, create, only_to_read) as record:
-        upgrade(record.afresh())
-        yield record

@@ -8,7 +8,7 @@ from ...systems.identity import Identity
 from ..work import Work
 from . import database
 from .database import pack, unpack
-from .students import Student, StudentTables
+from .students import RecordedStudent, StudentTables
 
 # The prefix of an answer's digest, if the answer was carried over from an earlier attempt.
 CARRIED = "earlier-"
@@ -23,8 +23,8 @@ class Attempt:
         number: counts the student's attempts, from 1.
         seen: when it was first graded, in ISO form.
         code, digest: as in `Work`.
-        setup, cohort: the digests of the setup and of the class's code, which `replay` needs.
-        doubt: as in `Student`.
+        setup, class_digest: the digests of the setup and of the class's code, which `replay` needs.
+        doubt: as in `RecordedStudent`.
         dated: the time of the download's newest file, if the course system gives no order.
     """
 
@@ -38,7 +38,7 @@ class Attempt:
     score: float | None
     attention: str | None
     setup: str
-    cohort: str
+    class_digest: str
     doubt: str
     dated: float
 
@@ -120,7 +120,7 @@ class AttemptTables(StudentTables):
         self._store_files(id, work)
         return id
 
-    def update_attempt(self, student: Student, work: Work) -> None:
+    def update_attempt(self, student: RecordedStudent, work: Work) -> None:
         """Store a student's current attempt again, as it has now been read."""
         query = "UPDATE attempts SET attention = ?, origins = ? WHERE id = ?"
         self.db.execute(query, [work.attention, pack(work.submission.origins), student.attempt])
@@ -164,7 +164,7 @@ class AttemptTables(StudentTables):
         query = "UPDATE attempts SET dated = ? WHERE student = ? AND digest = ?"
         self.db.execute(query, [dated, work.student, work.digest])
 
-    def set_identity(self, student: Student, identity: Identity) -> None:
+    def set_identity(self, student: RecordedStudent, identity: Identity) -> None:
         """Replace the identity of a student's current attempt."""
         query = "UPDATE attempts SET about = ? WHERE id = ?"
         self.db.execute(query, [pack(identity.to_json()), student.attempt])

@@ -20,7 +20,7 @@ ORDER BY s.student
 
 
 @dataclass(frozen=True)
-class Value:
+class MarkValue:
     """What a mark says. With nothing in it, it clears the field.
 
     Attributes:
@@ -45,7 +45,7 @@ class Decision:
         dispute: why the mark is held from the start. Empty if it is not.
     """
 
-    value: Value
+    value: MarkValue
     basis: str
     out_of: float | None = None
     source: str = "browser"
@@ -64,7 +64,7 @@ class Mark:
     decision: Decision
 
     @property
-    def value(self) -> Value:
+    def value(self) -> MarkValue:
         return self.decision.value
 
     @property
@@ -120,4 +120,4 @@ class MarkTables(StudentTables):
 def _decision(packed: bytes) -> Decision:
     stored = unpack(packed)
     points, items, text = stored.pop("value")
-    return Decision(Value(points, tuple(items), text), **stored)
+    return Decision(MarkValue(points, tuple(items), text), **stored)

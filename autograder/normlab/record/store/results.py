@@ -8,7 +8,7 @@ from ...reports.text import waiting
 from ...result import Result, points
 from . import database
 from .database import pack, unpack
-from .students import Student, StudentTables
+from .students import RecordedStudent, StudentTables
 
 RESULTS = "SELECT about, result FROM attempts a JOIN results r ON r.attempt = a.id"
 
@@ -39,7 +39,7 @@ class ResultTables(StudentTables):
         result = _result(*self.db.execute(query, [attempt or current.attempt, student]).fetchone())
         return result if attempt else replace(result, attention=current.attention)
 
-    def results(self, roll: Iterable[Student]) -> Iterator[Result]:
+    def results(self, roll: Iterable[RecordedStudent]) -> Iterator[Result]:
         """The results that counted when the roll was read, but for students erased since.
 
         A stored result never changes, so each is read by itself, and no writer has to wait.
@@ -48,13 +48,13 @@ class ResultTables(StudentTables):
             if row := self.db.execute(f"{RESULTS} WHERE r.id = ?", [student.result]).fetchone():
                 yield replace(_result(*row), attention=student.attention)
 
-    def add_result(self, attempt: int, result: Result, setup: str, cohort: str) -> None:
+    def add_result(self, attempt: int, result: Result, setup: str, class_digest: str) -> None:
         """Make this the student's current attempt and result."""
         parts, crashes = part_scores(result), waiting(result)
         summary = pack([result.score, parts, result.attention, result.remarks, *crashes])
         id = self.db.execute(
             "INSERT INTO results VALUES (NULL, ?, ?, ?, ?, ?, ?)",
-            [attempt, database.now(), setup, cohort, summary, pack(result.to_json())],
+            [attempt, database.now(), setup, class_digest, summary, pack(result.to_json())],
         ).lastrowid
         self.db.execute("INSERT OR IGNORE INTO students (student) VALUES (?)", [result.student])
         self.db.execute(

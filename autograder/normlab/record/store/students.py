@@ -24,12 +24,12 @@ FROM students s JOIN attempts a ON a.id = s.attempt JOIN results r ON r.id = s.r
 
 
 @dataclass(slots=True)
-class Student:
+class RecordedStudent:
     """A student's current attempt and result, in brief.
 
     Attributes:
         attempt, result: their ids in the record.
-        stamp: the signature of the student's files when they were last read. If it is empty,
+        signature: the signature of the student's files when they were last read. If it is empty,
             the next run reads the files again.
         code, digest, blank: as in `Work`.
         setup: the digest of the setup that gave the result. It is empty if the judge gave no
@@ -43,7 +43,7 @@ class Student:
     id: str
     attempt: int
     result: int
-    stamp: str
+    signature: str
     code: str
     digest: str
     blank: str
@@ -80,17 +80,17 @@ class StudentTables(SettingsTables):
         else:
             self.db.execute("UPDATE students SET listing = NULL")
 
-    def roll(self, dropped_too: bool = False) -> list[Student]:
+    def roll(self, dropped_too: bool = False) -> list[RecordedStudent]:
         """Everyone, in order of id."""
         query = f"{ROLL} WHERE ? OR NOT s.dropped ORDER BY s.student"
         return [_student(*row) for row in self.db.execute(query, [dropped_too])]
 
-    def touched(self) -> Iterator[Student]:
+    def touched(self) -> Iterator[RecordedStudent]:
         """The students whose final grade may have changed since the class was last listed."""
         query = f"{ROLL} WHERE s.listing IS NULL AND NOT s.dropped"
         return (_student(*row) for row in self.db.execute(query))
 
-    def student(self, id: str, dropped_too: bool = False) -> Student:
+    def student(self, id: str, dropped_too: bool = False) -> RecordedStudent:
         """Raises KeyError for a student who is not in the class."""
         query = f"{ROLL} WHERE s.student = ? AND (? OR NOT s.dropped)"
         row = self.db.execute(query, [id, dropped_too]).fetchone()
@@ -102,10 +102,10 @@ class StudentTables(SettingsTables):
         """Every student's id, dropped or not."""
         return {id for (id,) in self.db.execute("SELECT student FROM students")}
 
-    def set_stamp(self, student: str, stamp: str) -> None:
-        self.db.execute("UPDATE students SET stamp = ? WHERE student = ?", [stamp, student])
+    def set_signature(self, student: str, signature: str) -> None:
+        self.db.execute("UPDATE students SET stamp = ? WHERE student = ?", [signature, student])
 
-    def left_out(self) -> set[str]:
+    def dropped_ids(self) -> set[str]:
         """The students who have been dropped."""
         return {id for (id,) in self.db.execute("SELECT student FROM students WHERE dropped")}
 
@@ -156,11 +156,11 @@ class StudentTables(SettingsTables):
         self.remember(slip_days=dict(days))
         self.touch()
 
-    def lookalikes(self) -> set[tuple[str, str]]:
+    def possible_duplicates(self) -> set[tuple[str, str]]:
         return set(self.db.execute("SELECT student, other FROM lookalikes"))
 
-    def set_lookalikes(self, pairs: set[tuple[str, str]]) -> None:
-        if pairs != self.lookalikes():
+    def set_possible_duplicates(self, pairs: set[tuple[str, str]]) -> None:
+        if pairs != self.possible_duplicates():
             self.db.execute("DELETE FROM lookalikes")
             self.db.executemany("INSERT INTO lookalikes VALUES (?, ?)", pairs)
             self.touch()
@@ -173,7 +173,7 @@ class StudentTables(SettingsTables):
 
     def similar_json(self) -> list[dict[str, Any]]:
         """The same pairs as JSON, which spares the slow import of `similarity`."""
-        hidden = self.left_out()
+        hidden = self.dropped_ids()
         pairs = self.setting("similar", [])
         return [pair for pair in pairs if hidden.isdisjoint([pair["student"], pair["other"]])]
 
@@ -187,7 +187,7 @@ def _student(
     id: str,
     attempt: int,
     result: int,
-    stamp: str,
+    signature: str,
     code: str,
     digest: str,
     blank: str,
@@ -197,7 +197,7 @@ def _student(
     setup: str,
     summary: bytes,
     possible_duplicate: str | None,
-) -> Student:
+) -> RecordedStudent:
     score, parts, attention, remarks, *crashes = unpack(summary)
     if attention and not unreadable:
         setup = ""
@@ -211,7 +211,7 @@ def _student(
     if doubt and not attention:
         attention = f"{doubt} As it stands, the code earns {score}: an override accepts that."
         score = None
-    work = stamp, code, digest, blank, known, setup, doubt
-    return Student(
+    work = signature, code, digest, blank, known, setup, doubt
+    return RecordedStudent(
         id, attempt, result, *work, score, parts, attention, remarks, tuple(map(tuple, crashes))
     )

@@ -24,7 +24,7 @@ def write_class_pages(record: Record, grades: Mapping[str, FinalGrade], html: bo
     )
     write_atomic(record.out / "class_report.ipynb", ipynb.dumps(class_notebook.cells(report)))
     if html:
-        page = pages.render("class_report.html", report=report, ids=grades, link=_report_link)
+        page = pages.render("class_report.html", report=report, link=_report_link)
         write_atomic(record.out / "class_report.html", page)
     write_atomic(record.out / "answers.html", answers_page.page(record, list(grades)))
 
