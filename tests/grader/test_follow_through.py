@@ -201,6 +201,39 @@ def test_a_slip_in_any_kind_of_statement_costs_one_part(grade, part, old, new):
     assert lost(grade(edited(old, new, files=OTHER))) == {part}
 
 
+PLAIN_NET = edited(
+    *("loss, {k: G[k] for k in P}", "loss, G"),
+    *(
+        "        for l in range(1, L + 1):\n",
+        "        G = {k: G[k] for k in P}\n        for l in range(1, L + 1):\n",
+    ),
+    *("loss += self.reg / 2", "key = 'W%d' % l\n            loss += self.reg / 2"),
+    *("np.square(P['W%d' % l])", "np.square(P[key])"),
+    files=OTHER,
+)
+TOP = "affine_forward(a, P['W%d' % L], P['b%d' % L])"
+
+
+@pytest.mark.parametrize(
+    "old, new",
+    [
+        ("return loss, G", "pass"),
+        ("return scores", "pass"),
+        (TOP, "None"),
+        ("affine_backward(da, top)", "None"),
+        ("[input_dim] + hidden_dims + [num_classes]", "None"),
+        ("key = 'W%d' % l", "key = None"),
+        ("range(L - 1, 0, -1)", "range(1, 0, -1)"),
+        ("G['b%d' % L] =", "G[str(L)] ="),
+        ("self.params['W%d' % (l + 1)]", "self.params['W%d' % (l + 2)]"),
+    ],
+)
+def test_a_slip_in_the_wiring_costs_only_the_plain_network(grade, old, new):
+    assert lost(grade(edited(old, new, files=PLAIN_NET), "fc_net", "fc_net_batchnorm")) == {
+        "fc_net"
+    }
+
+
 def test_a_variable_that_only_repeats_an_input_gets_its_true_value(grade):
     assert lost(grade(edited("centred = x - mean", "centred = x - running_var"))) == {
         "batchnorm_forward"

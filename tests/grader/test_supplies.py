@@ -65,6 +65,33 @@ def test_a_wrapper_of_a_part_with_a_stand_in_earns_nothing_by_it(grade):
     assert earned(result, "layernorm") == earned(result, "groupnorm") == 0
 
 
+NO_RETURN = edited("            return scores\n", "            pass\n", files=OTHER)
+HOLLOW_LOSSES = [
+    "pass",
+    "scores = None\n        loss, grads = 0.0, {}",
+    "out = None\n        return out",
+    "h, cache = None\n        scores, top = None\n        return scores",
+    "scores, top = affine_forward(X, self.params['W1'], self.params['b1'])",
+]
+
+
+@pytest.mark.parametrize("body", HOLLOW_LOSSES, ids=range(len(HOLLOW_LOSSES)))
+def test_a_hollow_network_is_not_wired_up_for_a_later_part(grade, body):
+    path = "classifiers/fc_net.py"
+    head = "".join(OTHER[path].partition("    def loss(self, X, y=None):\n")[:2])
+    result = grade(OTHER | {path: f"{head}        {body}\n"}, "fc_net", "fc_net_batchnorm")
+    assert {check.id.partition(".")[2] for check in result.checks if check.score} <= {
+        "initialisation"
+    }
+
+
+@pytest.mark.parametrize("placeholder", ["pass", "a, c2 = None", "a, c2 = a, None"])
+def test_mending_the_plain_network_does_not_write_its_normalisation(grade, placeholder):
+    step = re.search(r"(?m)^    if norm:\n\s+(.*)", OTHER["layer_utils.py"])[1]
+    result = grade(edited(step, placeholder, files=NO_RETURN), "fc_net", "fc_net_batchnorm")
+    assert earned(result, "fc_net") <= 5 and earned(result, "fc_net_batchnorm") <= 2
+
+
 ASKING = f"""
 def ask(variables):
     names = [c for c in batchnorm_forward.__code__.co_consts if str(c).startswith('value ')]

@@ -28,17 +28,13 @@ def deferrals(submission: Submission, frames: Sequence[Frame]) -> Iterator[Defer
     for path, line in reversed(frames):
         if not 0 < line <= len(program.rows(path)):
             return
-        function, splices, skipped = program.around(path, line), [], None
-        for statement in function.statements if function else ():
-            first, last = statement.lines
-            if first <= line <= last and _can_be_skipped(statement):
-                skipped = statement
-            if first <= line <= last or helper in statement.reads:
-                splices += _put_off(statement, name)
-        if function and splices:
+        function, here = program.around(path, line), program.statements_at(path, line)
+        statements = function.statements if function else []
+        crashing = (each for each in statements if each in here or helper in each.reads)
+        if function and (splices := [s for each in crashing for s in _put_off(each, name)]):
             rows = program.changed_rows([function.patch(splices)])
             yield Deferral(Version(rows=rows), name)
-        if function and skipped:
+        if function and (skipped := next(filter(_can_be_skipped, reversed(here)), None)):
             lines = "\n" * skipped.text.count("\n")
             nothing = f"(False{lines})" if isinstance(skipped.node, ast.If) else f"pass{lines}"
             rows = program.changed_rows([function.patch([(*skipped.span, nothing)])])

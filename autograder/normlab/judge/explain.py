@@ -11,8 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from ..kit.inspection import definition, progress
+from ..kit.autograd import IN_PLACE
+from ..kit.inspection import progress
 from ..kit.verdicts import Crashed, Unwritten, Verdict
+from ..source.functions import Program
 from ..submission import Submission
 from ..worker.loader import FOREIGN
 from ..worker.protocol import Error, Frame
@@ -52,7 +54,7 @@ CAUSES = {
     r"null bytes": "Save the file as UTF-8. One that is saved as UTF-16 or 'Unicode' has these.",
     r"^EOFError: EOF when reading a line|^BdbQuit": NO_TERMINAL,
     r"^MemoryError|array is too big": "This asked for more memory than a submission may use.",
-    r"modified by an inplace operation|leaf Variable that requires grad is being used in an in-": (
+    IN_PLACE.pattern: (
         "A step such as `a += b` or `a.mul_(b)` overwrote a tensor that autograd still needs. Write"
         " `a = a + b`, or make an update that needs no gradient under torch.no_grad()."
     ),
@@ -204,13 +206,9 @@ def _unwritten(error: Error, submission: Submission) -> Unwritten:
 
 def _progress(error: Error, submission: Submission) -> str:
     """How far the function that raised an error has got."""
-    for frame in error.frames[-1:]:
-        lines = _lines(frame, submission)
-        for name in re.findall(r"(?m)^\s*def (\w+)", "\n".join(lines[: frame.line]))[-1:]:
-            # Another class may have a method of the same name further down.
-            below = "\n".join(lines[frame.line :]).partition(f"def {name}(")[0]
-            text = "\n".join([*lines[: frame.line], below])
-            return progress(submission, definition(text, name))
+    for path, line in error.frames[-1:]:
+        if 0 < line <= len(_lines(error.frames[-1], submission)):
+            return progress(submission, "\n".join(Program(submission.sources).block(path, line)[1]))
     return "unsure"
 
 
@@ -225,7 +223,7 @@ def _conflict_around(error: Error, submission: Submission) -> Frame | None:
 
 
 def _lines(frame: Frame, submission: Submission) -> list[str]:
-    return re.split("\r\n?|\n", submission.sources[frame.path])
+    return Program(submission.sources).rows(frame.path)
 
 
 def _line(frame: Frame, submission: Submission) -> str:

@@ -9,18 +9,22 @@ A check that does not pass as handed in runs again on a version of the code in w
 A part's own statements are never changed for it, so nothing that is supplied earns points.
 """
 
+import ast
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import tee
 
+from ..diagnosis.finding import Finding
 from ..kit.function import Function
+from ..kit.parts import Part
 from ..kit.subject import Subject
 from ..kit.update import Update
 from ..kit.verdicts import Blocked, Stopped
+from ..source.functions import Program
 from ..worker.protocol import Frame
 from .deferral import Deferral, deferrals
 from .fixes import Investigator
-from .owners import Group, Owners
+from .owners import Group, Owners, groups_of
 from .runner import CheckRunner
 from .scoring import Outcome
 from .versions import HANDED_IN, Version
@@ -48,46 +52,54 @@ WAITS_FOR_GRADING = (
 
 class FollowThrough:
     """Args:
-    fixing: whether to put statements right. Stand-ins alone are quicker.
+    locating: whether to find faulty statements, and put them right. Stand-ins alone are quicker.
     """
 
-    def __init__(self, runner: CheckRunner, fixing: bool = True) -> None:
-        self._is_fixing = fixing
-        self._runner, self._has_reference = runner, runner.key.reference() is not None
+    def __init__(self, runner: CheckRunner, locating: bool = True) -> None:
+        self._runner, self._is_locating = runner, locating
+        self._has_reference = runner.key.reference() is not None
         self._owners = Owners(runner.course, runner.submission)
         self._versions: dict[Group, Version] = {}
-        self._payers: dict[Group, list[Group]] = {}
         self._guessed: dict[Group, Group] = {}  # the owner whose `return` had to be guessed
         self._fixes: dict[tuple[Group, bool], Iterable[Version]] = {}
         self._investigators: dict[Group, Investigator] = {}
         self._blamed: set[tuple[str, int]] = set()
 
-    def version(self, group: Group) -> Version:
-        """The version on which a group is judged."""
-        if group not in self._versions:
-            self._versions[group], self._payers[group] = HANDED_IN, []
-            self._versions[group] = self._find_version(group)
-        return self._versions[group]
+    def judge(self, parts: Iterable[Part]) -> tuple[dict[str, Outcome], dict[str, Finding]]:
+        """What counts for each check, and where each failed one goes wrong."""
+        outcomes: dict[str, Outcome] = {}
+        findings: dict[str, Finding] = {}
+        # A layer's line is found before a stand-in runs, after which its worker has to be replaced.
+        for group in (group for part in parts for group in groups_of(part)):
+            outcomes |= {id: self._final_outcome(group, id) for id in group.checks}
+            for id in group.checks:
+                if self._is_locating and outcomes[id].status == "failed":
+                    findings[id] = self._investigator(group).diagnose(id)
+        return outcomes, findings
 
-    def outcome(self, group: Group, id: str) -> Outcome:
+    def describe(self, part: Part) -> Finding:
+        """The steps of the first check of a part that passes."""
+        group = groups_of(part)[0]
+        return self._investigator(group).describe(next(iter(group.checks)))
+
+    def _final_outcome(self, group: Group, id: str) -> Outcome:
         """What counts for a check, with a note of anything that was put right for it."""
-        version, check = self.version(group), group.checks[id]
+        version = self._version(group)
         outcome = self._outcome(group, id, version)
         if outcome.verdict and (waiting := self._waiting(group, id, outcome)):
             return Outcome(waiting)
         if isinstance(outcome.verdict, Blocked) and outcome.crash:  # which no other part pays for
             outcome = replace(outcome, verdict=outcome.verdict.cause)
-        if not self._runner.remote.stopped and _is_alike(outcome, self._runner.outcome(id, check)):
+        if not self._runner.remote.stopped and outcome.is_like(self._outcome(group, id)):
             return outcome
-        notes = [CHARGED.format(each.subject.name, each.part.title) for each in self._payers[group]]
+        notes = [*outcome.notes, *version.notes]
         if names := self._called(group, version):
             notes.append(STOOD_IN.format(" and ".join(names), group.subject.name))
-        return replace(outcome, notes=[*outcome.notes, *notes])
+        return replace(outcome, notes=notes)
 
-    def investigator(self, group: Group) -> Investigator:
-        """Looks into the faults that are a group's own."""
+    def _investigator(self, group: Group) -> Investigator:
         if group not in self._investigators:
-            version, called = self.version(group), self._owners.called(group)
+            version, called = self._version(group), self._owners.called(group)
             trusted = {other.subject.name for other in called}
             if not group.subject.partner.uses:
                 trusted -= {o.subject.name for o in called if not self._passes(o, version)}
@@ -97,27 +109,36 @@ class FollowThrough:
             )
         return self._investigators[group]
 
+    def _version(self, group: Group) -> Version:
+        """The version on which a group is judged."""
+        if group not in self._versions:
+            self._versions[group] = HANDED_IN  # in case the search leads back to this group
+            if self._runner.remote.stopped or not self._passes(group):
+                self._versions[group] = self._find_version(group)
+        return self._versions[group]
+
     def _find_version(self, group: Group) -> Version:
-        if not self._runner.remote.stopped and self._passes(group, HANDED_IN):
-            return HANDED_IN
         faulty = self._faulty_uses(group)
         replaceable = [each for each in faulty if self._can_stand_in(each.subject.partner)]
         version = self._put_right(group, faulty, replaceable)
         crashes = {each.crash for each in self._outcomes(group, version)} - {None}
-        if replaceable and crashes - {each.crash for each in self._outcomes(group, HANDED_IN)}:
+        if replaceable and crashes - {each.crash for each in self._outcomes(group)}:
             # The code may read its own layers' caches, which a stand-in does not make.
-            payers, self._payers[group] = self._payers[group], []
-            own_layers = self._put_right(group, faulty, [])
-            if self._merit(group, own_layers) > self._merit(group, version):
-                return own_layers
-            self._payers[group] = payers
+            with_own_layers = self._put_right(group, faulty, [])
+            return max(version, with_own_layers, key=lambda each: self._merit(group, each))
         return version
 
     def _put_right(self, group: Group, faulty: list[Group], replaced: list[Group]) -> Version:
-        version = self._defer_crashes(group, self._stand_ins(group, replaced))
+        # A forward pass and its backward passes share a cache, so they are replaced together.
+        partners = {each.subject.partner for each in replaced}
+        subjects = (g.subject for g in self._owners.used(group) if g.subject.partner in partners)
+        version = self._defer_crashes(group, Version(tuple(dict.fromkeys(subjects))))
         for owner in [*(g for g in faulty if g not in replaced), *self._owners.earlier(group)]:
             statuses = {each.status for each in self._outcomes(group, version)}
-            if self._is_fixing and statuses & {"failed", "blocked"} and self._is_faulty(owner):
+            if not (self._is_locating and statuses & {"failed", "blocked"}):
+                break
+            # Unwritten code has no statement to put right.
+            if any(each.shows_fault for each in self._own_outcomes(owner)):
                 version = self._with_best_fix(group, version, owner)
         return version
 
@@ -126,36 +147,31 @@ class FollowThrough:
         # Little is at stake within one part, so the search there is a short one.
         search = owner, owner.part is not group.part
         if search not in self._fixes:
-            self._fixes[search] = self.investigator(owner).fixes(thorough=search[1])
+            self._fixes[search] = self._investigator(owner).fixes(thorough=search[1])
         self._fixes[search], fixes = tee(self._fixes[search])  # each is found when first needed
         best, merit = version, (self._merit(group, version), 0.0)
         for fix in fixes:
-            fixed = self._defer_crashes(group, version + fix)
-            new = self._merit(group, fixed), self._merit(owner, self.version(owner) + fix)
+            fixed = self._defer_crashes(group, version + fix + _charged_to(owner))
+            if self._passes(group, fixed):
+                return fixed
+            new = self._merit(group, fixed), self._merit(owner, self._version(owner) + fix)
             # The owner's checks cannot tell whether a `return` hands on the cache that was meant.
             is_a_guess = not fix.true_values and any("return" in row.text for row in fix.rows)
             if is_a_guess:
                 self._guessed[group] = owner
             if new > merit and (new[0] > merit[0] or not is_a_guess):
                 best, merit = fixed, new
-            if self._passes(group, best):
-                break
-        if best is not version:
-            self._payers[group].append(owner)
         return best
 
     def _defer_crashes(self, group: Group, version: Version) -> Version:
         """Put off each crash whose statement this group does not need, and another pays for."""
         for _ in range(MAX_DEFERRALS):
-            found = next(self._deferrals(group, version), None)
-            if found is None:
+            if (deferral := next(self._deferrals(group, version), None)) is None:
                 break
-            version += found[0].version
-            self._payers[group].append(found[1])
+            version += deferral
         return version
 
-    def _deferrals(self, group: Group, version: Version) -> Iterator[tuple[Deferral, Group]]:
-        """Each with the group that pays."""
+    def _deferrals(self, group: Group, version: Version) -> Iterator[Version]:
         for frames in dict.fromkeys(o.frames for o in self._outcomes(group, version) if o.frames):
             for way in deferrals(self._runner.text(version), frames):
                 after = self._outcomes(group, version + way.version)
@@ -163,25 +179,22 @@ class FollowThrough:
                     continue
                 if all(each.status == "todo" for each in after):
                     continue  # nothing is left to judge
-                if way.gap_in and not self._merit(group, version + way.version):
+                if way.gap_in and all(each.verdict for each in after):
                     continue
                 payer = self._payer(group, frames[-1], unwritten_too=bool(way.gap_in))
                 if payer := payer or self._needer(group, version, way):
-                    yield way, payer
+                    yield way.version + _charged_to(payer)
 
     def _needs(self, group: Group, version: Version, way: Deferral) -> bool:
         """Whether it uses the value that is put off, or is wrong without the step in a gap."""
         if way.gap_in and way.gap_in != group.subject.name.rpartition(".")[2]:
             return False
-        outcomes = self._outcomes(group, version + way.version)
+        version += way.version
         if way.gap_in:
-            return any(
-                check in group.part.essential
-                and outcome.status in ("failed", "todo")
-                and not (outcome.verdict and outcome.verdict.stub)
-                for check, outcome in zip(group.checks.values(), outcomes, strict=True)
-            )
-        return any(each.error and way.name in each.error.text for each in outcomes)
+            outcomes = [self._outcome(group, id, version) for id in group.essential]
+            verdicts = (each.verdict for each in outcomes if each.verdict)
+            return any(each.status in ("failed", "todo") and not each.stub for each in verdicts)
+        return any(o.error and way.name in o.error.text for o in self._outcomes(group, version))
 
     def _needer(self, group: Group, version: Version, way: Deferral) -> Group | None:
         """The first other graded group that uses what a crashing statement should have made."""
@@ -194,20 +207,16 @@ class FollowThrough:
     def _payer(self, group: Group, crash: Frame, unwritten_too: bool = False) -> Group | None:
         """An earlier group that fails by the same crash."""
         for owner in self._owners.earlier(group):
-            outcomes = self._outcomes(owner, self.version(owner))
-            if any(
-                (each.shows_fault or unwritten_too) and crash in each.frames[-1:]
-                for each in outcomes
-            ):
+            faults = (o for o in self._own_outcomes(owner) if o.shows_fault or unwritten_too)
+            if any(crash in each.frames[-1:] for each in faults):
                 return owner
         return None
 
     def _waiting(self, group: Group, id: str, outcome: Outcome) -> Blocked | None:
         """Why a check cannot be judged, if another part's fault is still in its way."""
-        version = self.version(group)
         if outcome.status == "error":
             return None
-        if not self._has_reference and (owners := self._supplied_in_grading(group, id, version)):
+        if not self._has_reference and (owners := self._supplied_in_grading(group, id)):
             # Several parts may check one function, so its name may be this check's own.
             names = (
                 each.subject.name
@@ -220,24 +229,31 @@ class FollowThrough:
             waiting = Blocked(text, owners[0].subject.name, outcome.verdict)
             waiting.mistakes = outcome.verdict.mistakes if outcome.verdict else ()
             return waiting
-        if outcome.crash and (payer := self._payer(group, outcome.crash)):
-            file = self._runner.submission.own_name(outcome.crash.path)
-            text = WAITS_FOR_CRASH.format(file, outcome.crash.line, payer.part.title)
+        if not (crash := outcome.crash):
+            return None
+        if payer := self._payer(group, crash):
+            file = self._runner.submission.own_name(crash.path)
+            text = WAITS_FOR_CRASH.format(file, crash.line, payer.part.title)
             return Blocked(text, payer.subject.name, outcome.verdict)
-        if (owner := self._guessed.get(group)) and outcome.error and "unpack" in outcome.error.text:
+        if (owner := self._guessed.get(group)) and self._unpacks(crash):
             return Blocked(WAITS_FOR_RETURN.format(owner.subject.name), owner.subject.name)
         return None
 
-    def _supplied_in_grading(self, group: Group, id: str, version: Version) -> list[Group]:
+    def _unpacks(self, crash: Frame) -> bool:
+        """Whether the statement that crashed takes a result or a cache apart."""
+        statements = Program(self._runner.submission.sources).statements_at(*crash)
+        targets = (target for each in statements for target in getattr(each.node, "targets", ()))
+        return any(isinstance(target, ast.Tuple) for target in targets)
+
+    def _supplied_in_grading(self, group: Group, id: str) -> list[Group]:
         """In a handout: the faulty groups for which grading has stand-ins or true values."""
+        version = self._version(group)
         faulty = [g for g in self._faulty_uses(group) if not g.subject.stand_in]
         faulty = [g for g in faulty if not self._is_sound(g, version)]
         # A corner of given code, such as a softmax of huge scores, would hide all the feedback.
-        faulty = [
-            g
-            for g in faulty
-            if not (g.part.name in self._runner.course.given and self._fails_only_corners(g))
-        ]
+        given = (g for g in faulty if g.part.name in self._runner.course.given)
+        cornered = [g for g in given if not any(self._outcome(g, i).verdict for i in g.essential)]
+        faulty = [g for g in faulty if g not in cornered]
         # With no reference, a stand-in only shows that the check calls it.
         refusing = version + Version(tuple(dict.fromkeys(each.subject for each in faulty)))
         if faulty:
@@ -246,20 +262,15 @@ class FollowThrough:
         owners = [each for each in self._faulty_uses(group) if each.subject.name in called]
         if self._outcome(group, id, version).status != "todo":
             for owner in self._owners.earlier(group):
-                statuses = {o.status for o in self._outcomes(owner, self.version(owner) + version)}
+                statuses = {o.status for o in self._outcomes(owner, self._version(owner) + version)}
                 is_run = self._owners.runs_code_of(group, owner)
-                if is_run and "failed" in statuses and self.investigator(owner).has_true_values:
+                if is_run and "failed" in statuses and self._investigator(owner).has_true_values:
                     owners.append(owner)
         return owners
 
     def _faulty_uses(self, group: Group) -> list[Group]:
-        return [each for each in self._owners.used(group) if not self._is_sound(each, HANDED_IN)]
-
-    def _stand_ins(self, group: Group, faulty: list[Group]) -> Version:
-        """A forward pass and its backward passes share a cache, so they are replaced together."""
-        partners = {each.subject.partner for each in faulty}
-        subjects = (g.subject for g in self._owners.used(group) if g.subject.partner in partners)
-        return Version(tuple(dict.fromkeys(subjects)))
+        written = (each for each in self._owners.used(group) if not self._owners.is_supplied(each))
+        return [each for each in written if not self._is_sound(each, HANDED_IN)]
 
     def _can_stand_in(self, subject: Subject) -> bool:
         has_numbers = self._has_reference and isinstance(subject, Function | Update)
@@ -272,7 +283,7 @@ class FollowThrough:
         names = (each.subject.name for each in self._faulty_uses(group)) if called else ()
         return [name for name in dict.fromkeys(names) if name in called]
 
-    def _outcome(self, group: Group, id: str, version: Version) -> Outcome:
+    def _outcome(self, group: Group, id: str, version: Version = HANDED_IN) -> Outcome:
         """A check that passes as handed in is not run again, and neither is one that hung."""
         check = group.checks[id]
         # Once a function has hung, it is not called again where a stand-in can be.
@@ -282,27 +293,23 @@ class FollowThrough:
                 return own
         return self._runner.outcome(id, check, version)
 
-    def _outcomes(self, group: Group, version: Version) -> list[Outcome]:
+    def _outcomes(self, group: Group, version: Version = HANDED_IN) -> list[Outcome]:
         return [self._outcome(group, id, version) for id in group.checks]
+
+    def _own_outcomes(self, group: Group) -> list[Outcome]:
+        """Those that are left once other parts' faults have been put right."""
+        return self._outcomes(group, self._version(group))
 
     def _merit(self, group: Group, version: Version) -> float:
         outcomes = zip(group.checks.values(), self._outcomes(group, version), strict=True)
         return sum(check.weight for check, outcome in outcomes if not outcome.verdict)
 
-    def _passes(self, group: Group, version: Version) -> bool:
+    def _passes(self, group: Group, version: Version = HANDED_IN) -> bool:
         return not any(self._outcome(group, id, version).verdict for id in group.checks)
 
     def _is_sound(self, group: Group, version: Version) -> bool:
         return self._passes(group, version) and not self._runner.is_inexact(group.subject)
 
-    def _fails_only_corners(self, group: Group) -> bool:
-        essential = (id for id, check in group.checks.items() if check in group.part.essential)
-        return not any(self._outcome(group, id, HANDED_IN).verdict for id in essential)
 
-    def _is_faulty(self, group: Group) -> bool:
-        """Whether it has a fault of its own. Unwritten code has no statement to put right."""
-        return any(each.shows_fault for each in self._outcomes(group, self.version(group)))
-
-
-def _is_alike(one: Outcome, other: Outcome) -> bool:
-    return (one.status, str(one.verdict)) == (other.status, str(other.verdict))
+def _charged_to(owner: Group) -> Version:
+    return Version(notes=(CHARGED.format(owner.subject.name, owner.part.title),))

@@ -1,6 +1,5 @@
 """Grade one submission in one pass over the parts: outcomes, then points, then lines."""
 
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from ..kit.parts import Part
@@ -31,7 +30,9 @@ def grade_parts(runner: CheckRunner, locating: bool) -> tuple[list[CheckResult],
     }
     findings: dict[str, Finding] = {}
     if len(outcomes) < len(checks) or any(each.verdict for each in outcomes.values()):
-        outcomes, findings = _follow_through(runner, parts, locating)
+        from .follow_through import FollowThrough  # Right work never imports the rest of the judge.
+
+        outcomes, findings = FollowThrough(runner, locating).judge(parts)
 
     results = []
     for part in parts:
@@ -58,43 +59,14 @@ def steps(runner: CheckRunner, part: Part) -> "tuple[Status, Finding]":
     """How a part fares, with the finding that its report leads with, or the steps of right code."""
     from ..diagnosis.finding import Finding
     from .follow_through import FollowThrough
-    from .owners import groups_of
 
-    judge = FollowThrough(runner)
-    groups = {id: group for group in groups_of(part) for id in group.checks}
-    statuses = {id: judge.outcome(group, id).status for id, group in groups.items()}
-    found = [
-        judge.investigator(groups[id]).diagnose(id) for id in groups if statuses[id] == "failed"
-    ]
-    if found:
+    follow_through = FollowThrough(runner)
+    outcomes, findings = follow_through.judge([part])
+    if found := list(findings.values()):
         return "failed", next((each for each in found if each.places), found[0])
-    if status := next((each for each in statuses.values() if each != "passed"), None):
+    if status := next((each.status for each in outcomes.values() if each.verdict), None):
         return status, Finding()
-    id = next(iter(groups))
-    return "passed", judge.investigator(groups[id]).describe(id)
-
-
-def _follow_through(
-    runner: CheckRunner, parts: list[Part], locating: bool
-) -> "tuple[dict[str, Outcome], dict[str, Finding]]":
-    """Right work never gets here, and so never imports the rest of the judge."""
-    from .follow_through import FollowThrough
-    from .owners import groups_of
-
-    judge = FollowThrough(runner, locating)
-    groups = {id: group for part in parts for group in groups_of(part) for id in group.checks}
-    outcomes = {id: judge.outcome(group, id) for id, group in groups.items()}
-    failed = [id for id in outcomes if locating and outcomes[id].status == "failed"]
-    findings: dict[str, Finding] = {}
-    for id in failed:
-        finding = judge.investigator(groups[id]).diagnose(id)
-        # A further fault is found with the earlier ones repaired, and what is right there may be
-        # wrong as handed in.
-        earlier = (each for other, each in findings.items() if groups[other] is groups[id])
-        if any(each.repair and each.places != finding.places for each in earlier):
-            finding = replace(finding, right=())
-        findings[id] = finding
-    return outcomes, findings
+    return "passed", follow_through.describe(part)
 
 
 def _point_out(runner: CheckRunner, result: CheckResult, finding: "Finding") -> None:

@@ -6,8 +6,9 @@ student's own variables. So it is right for any input, and only as right as thos
 
 import ast
 import copy
+import itertools
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from types import CodeType, FunctionType
 from typing import Any
 
@@ -20,10 +21,12 @@ from ..worker.summary import summarise
 OPERATIONS = (ast.BinOp, ast.UnaryOp, ast.Call, ast.Compare, ast.Subscript, ast.Attribute)
 SAME, NEAR = 1e-13, 1e-6  # between two of the reference's values, and a student's and one of those
 
+_numbers = itertools.count()
+
 
 @dataclass(frozen=True, eq=False)
 class Operation:
-    """One sub-expression of the reference. Values are known by their numbers in a Pool."""
+    """One sub-expression of the reference. Values are known by their numbers in a ValuePool."""
 
     code: CodeType
     namespace: dict[str, Any]
@@ -34,17 +37,19 @@ class Operation:
         return eval(self.code, self.namespace, {f"_{i}": v for i, v in enumerate(operands)})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Recipe:
     """A way to one value: a variable, or an operation on the results of other recipes.
 
     Attributes:
         operations: all that it takes.
+        name: by which a line of student code asks the judge for the value.
     """
 
     source: str | Operation
     operands: tuple["Recipe", ...] = ()
     operations: frozenset[Operation] = frozenset()
+    name: str = field(default_factory=lambda: f"value {next(_numbers)}")
 
     @property
     def variables(self) -> set[str]:
@@ -58,7 +63,7 @@ class Recipe:
         return self.source.apply([each.follow(variables) for each in self.operands])
 
 
-class Pool:
+class ValuePool:
     """The distinct values of one call, over the reference and its right alternatives.
 
     Attributes:

@@ -26,6 +26,11 @@ class Group:
     subject: Subject
     checks: dict[str, Check]
 
+    @property
+    def essential(self) -> list[str]:
+        """The ids of the checks on ordinary inputs."""
+        return [id for id, check in self.checks.items() if check in self.part.essential]
+
 
 @cache
 def groups_of(part: Part) -> list[Group]:
@@ -54,7 +59,14 @@ class Owners:
         self.graded = [group for part in course.paying for group in groups_of(part)]
         self._all = [group for part in parts for group in groups_of(part)]
         self._graph = CallGraph(submission.sources, (each.subject.name for each in self._all))
+        self._submission = submission
         self.reach = cache(self._reach)
+
+    def is_supplied(self, group: Group) -> bool:
+        """Whether the grader has added the function, and it runs nothing of the student's."""
+        submission = self._submission
+        subjects = (each.subject for each in (group, *self.called(group)))
+        return all(submission.file_of(s.name, s.file) in submission.supplied for s in subjects)
 
     def used(self, group: Group) -> list[Group]:
         """The groups on the functions that a group's subject is declared to use."""

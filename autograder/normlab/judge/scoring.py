@@ -49,6 +49,10 @@ class Outcome:
         """The line of the student's that raised an exception."""
         return self.error.frames[-1] if self.error and self.error.frames else None
 
+    def is_like(self, other: "Outcome") -> bool:
+        """Whether a student would read the same in both."""
+        return (self.status, str(self.verdict)) == (other.status, str(other.verdict))
+
 
 def score(
     part: Part, worth: float, outcomes: Sequence[Outcome], key: Key, waived: Collection[str]

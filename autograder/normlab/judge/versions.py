@@ -1,22 +1,11 @@
 """A submission as it is judged for one part, with other parts' faults put right."""
 
-import itertools
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from ..kit.subject import Subject
 from ..worker.protocol import Row
 from .operations import Recipe
-
-_numbers = itertools.count()
-
-
-@dataclass(frozen=True, eq=False)
-class TrueValue:
-    """What the judge answers when a line asks for the value with this name."""
-
-    recipe: Recipe
-    name: str = field(default_factory=lambda: f"value {next(_numbers)}")
 
 
 @dataclass(frozen=True)
@@ -27,17 +16,20 @@ class Version:
         stand_ins: the functions whose calls the reference answers.
         rows: new text for some lines. Of two for one line, the later counts.
         true_values: those that the new lines ask the judge for.
+        notes: tell the student which parts pay for the lines that were changed.
     """
 
     stand_ins: tuple[Subject, ...] = ()
     rows: tuple[Row, ...] = ()
-    true_values: tuple[TrueValue, ...] = ()
+    true_values: tuple[Recipe, ...] = ()
+    notes: tuple[str, ...] = field(default=(), compare=False)
 
     def __add__(self, other: "Version") -> "Version":
         return Version(
             self.stand_ins + other.stand_ins,
             self.rows + other.rows,
             self.true_values + other.true_values,
+            self.notes + other.notes,
         )
 
     @cached_property
@@ -47,7 +39,7 @@ class Version:
 
     @cached_property
     def recipes(self) -> dict[str, Recipe]:
-        return {value.name: value.recipe for value in self.true_values}
+        return {recipe.name: recipe for recipe in self.true_values}
 
 
 HANDED_IN = Version()

@@ -254,6 +254,12 @@ class Program:
         """The nearest function that begins above a line."""
         return self.function(path, self.block(path, line)[0])
 
+    def statements_at(self, path: str, line: int) -> list[Statement]:
+        """Those that a line is part of. A worker may name a line that the file does not have."""
+        function = self.around(path, line) if 0 < line <= len(self.rows(path)) else None
+        statements = function.statements if function else ()
+        return [each for each in statements if each.lines[0] <= line <= each.lines[1]]
+
 
 def variable(node: ast.AST) -> str:
     """The name of a variable or of an attribute of self. Empty for anything else."""
