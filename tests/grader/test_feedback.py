@@ -75,7 +75,8 @@ def test_a_convention_earns_a_note(grade):
 
 
 def test_no_hint_gives_code():
-    for name, (change, _) in CATALOGUE.forms.items():
+    for name, form in CATALOGUE.forms.items():
+        change = form.change
         assert not re.search(r"np\.|axis=|\w\(|\w\[|\*\*", change.summary + change.hint)
         assert with_mistakes(name) != REFERENCE
 
