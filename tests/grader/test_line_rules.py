@@ -4,7 +4,7 @@ import pytest
 from grader.test_lines import NORM, changed_line, places
 from grader.work import OTHER, REFERENCE, edited, starting_with
 
-from normlab.diagnosis import choice, diagnoser
+from normlab.diagnosis import choice, diagnoser, suspects
 from normlab.diagnosis.candidate import Candidate
 from normlab.source.functions import Program
 
@@ -73,7 +73,7 @@ def switch_off(monkeypatch, name):
     if name == "first_step":
         monkeypatch.setattr(diagnoser, name, lambda evidence: [])
     if name == "misnamed_first":
-        monkeypatch.setattr(choice, name, lambda evidence, places: {})
+        monkeypatch.setattr(suspects, "MISNAMED", 0)
     for table in TABLES:
         others = [rule for rule in getattr(choice, table) if rule.__name__ != name]
         monkeypatch.setattr(choice, table, others)

@@ -71,6 +71,12 @@ EXPLAINED = {
         "`dvar` are right; `dcentred` is not what",
     ),
     "lost last step": ("batchnorm_backward", "dcentred + dmean / n", "dcentred", "; `dx` is not"),
+    "no average": (
+        "batchnorm_running",
+        "momentum * running_var + (1 - momentum) * var",
+        "var",
+        "running_var.* is not what",
+    ),
     "std for var": (
         "batchnorm_forward batchnorm_running batchnorm_backward",
         "x.mean(axis=0), x.var(axis=0)",
@@ -145,6 +151,55 @@ def test_a_crash_is_traced_to_its_cause(grade):
     [(_, line)] = places(result)
     cause = "`mu` has shape (7,), where (4,) is needed."
     assert finding(result) == f"{cause} That causes the crash on line {line + 1}."
+
+
+def test_a_step_that_multiplies_by_an_inverse_is_known_to_be_right(grade):
+    inverse = "q = 1 / np.sqrt(s2 + eps)\n    dx = dxhat * q + ds2 * 2 * (x - mu) / N + dmu / N"
+    before = edited(DX, inverse, files=OTHER)
+    files = edited("dx = dxhat * q +", "dx = np.tanh(dxhat) * q +", files=before)
+    assert places(grade(files, "batchnorm_backward")) == {changed_line(files, before)}
+
+
+def test_a_reshape_of_wrong_numbers_is_not_blamed(grade):
+    before = edited("unit * gamma + beta, (u", "out.reshape(x.shape), (u", files=OTHER)
+    before = edited(")) * q\n", ")) * q\n    out = (unit * gamma + beta).ravel()\n", files=before)
+    files = edited("(unit * gamma + beta)", "np.tanh(unit * gamma + beta)", files=before)
+    assert places(grade(files, "layernorm")) == {changed_line(files, before)}
+
+
+def test_an_if_that_should_be_an_elif_gets_its_line(grade):
+    affine = "a, c1 = affine_forward(a, w, b)"
+    branch = f"\n        {affine}\n        {NORM}\n"
+    branches = f"if norm == 'batchnorm':{branch}    elif norm == 'layernorm':{branch}    else: "
+    before = edited(f"    {affine}\n", "", files=OTHER)
+    before = edited(f"if norm:\n        {NORM}", f"{branches}\n        {affine}", files=before)
+    files = edited("elif norm == 'l", "if norm == 'l", files=before)
+    assert places(grade(files, "fc_net_batchnorm")) == {changed_line(files, before)}
+
+
+def test_a_layer_is_not_blamed_for_a_missing_step_before_it(grade):
+    result = grade(edited('dh = relu_backward(dh, caches["relu", i])', "pass"), "fc_net")
+    assert not places(result)
+    assert finding(result).startswith("The results are wrong by line")
+
+
+def test_an_edit_that_spoils_another_result_confirms_nothing(grade):
+    files = edited("(1 - momentum) * var", "(1 - momentum) * mean")
+    assert places(grade(files, "batchnorm_running")) == {changed_line(files, REFERENCE)}
+
+
+def test_a_variable_from_a_line_that_fails_another_check_is_not_called_right(grade):
+    slip = "gamma * z + beta, (c", "gamma * z - beta, (c"
+    assert "`std` and `z` are right" in finding(grade(edited(*slip), "batchnorm_forward"))
+    result = grade(edited(*slip, "np.sqrt(var + eps)", "np.sqrt(var)"), "batchnorm_forward")
+    assert len(places(result)) == 2
+    assert not any("right;" in check.finding for check in result.checks)
+
+
+def test_a_returned_value_is_compared_with_the_one_in_its_place(grade):
+    files = edited("return dx, dgamma, dbeta", "return dx, dgamma * 2, dbeta.copy()")
+    assert "has shape" not in finding(result := grade(files, "batchnorm_backward"))
+    assert "is not what" not in finding(result)
 
 
 def test_statements_that_are_only_in_doubt_are_not_shown(grade):

@@ -20,11 +20,6 @@ class Candidate(NamedTuple):
     def statement(self) -> Statement:
         return next(iter(self.texts))
 
-    @property
-    def only_skips(self) -> bool:
-        """Whether it switches a step off. That also mends a step that was given wrong settings."""
-        return all(text == "pass" or each.is_header for each, text in self.texts.items())
-
     def patches(self) -> list[Patch]:
         """The changed functions. Every line keeps its number."""
         return _patches(
@@ -56,7 +51,7 @@ def _choice(statement: Statement, choices: list[tuple[str, str]]) -> str:
     if statement.function.before(start).strip():  # it follows its header on one line
         indent += " "
         opening = f"\n{indent}"
-    options = "".join(f"if {test}: {text}\n{indent}" for test, text in choices)
+    options = "".join(f"if {test}:\n{indent} {text}\n{indent}" for test, text in choices)
     return (
         f"{opening}{options}if not ({' or '.join(test for test, _ in choices)}): {statement.text}"
     )
@@ -66,7 +61,7 @@ def _as_long_as(statement: Statement, text: str) -> str:
     blank_lines = "\n" * statement.text.count("\n")
     if statement.is_header:
         return f"({ast.unparse(ast.parse(f'({text})'))}{blank_lines})"
-    return "; ".join(map(ast.unparse, ast.parse(text).body)) + blank_lines
+    return "; ".join(map(ast.unparse, ast.parse(text).body)).replace(":\n   ", ":") + blank_lines
 
 
 def _patches(texts: Iterable[tuple[Statement, str]]) -> list[Patch]:

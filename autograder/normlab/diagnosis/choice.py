@@ -4,27 +4,27 @@ Each statement that an experiment leaves under suspicion is a *contender*. The r
 down in turn. Where several are left they fit equally, and no one line is given.
 """
 
+import ast
 import re
 from collections.abc import Callable, Collection, Iterable, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from ..source.functions import Statement
 from ..worker.protocol import Error
 from ..worker.summary import CHANGED
 from .candidate import Candidate
-from .evidence import Evidence
+from .evidence import Evidence, has_same_values
 from .search import Found
 from .suspects import overwriting
 from .swaps import TrueValue
-from .trace import Assignment, Value
+from .trace import Value
 
 # These exceptions say what is wrong with the very statement that raises them.
 SELF_EVIDENT = ("NameError", "ImportError", "SyntaxError", "MemoryError")
 MISUSE = re.compile(r"^(?!.*NoneType).*(has no attribute|argument|not callable)")
 
 
-@dataclass(frozen=True)
-class Contender:
+class Contender(NamedTuple):
     """A statement, and the experiment that mends the call there, if any does."""
 
     statement: Statement
@@ -36,8 +36,7 @@ class Contender:
         return bool(self.edit or self.true_value)
 
 
-@dataclass(frozen=True)
-class Case:
+class Case(NamedTuple):
     """What the rules have to go by.
 
     Attributes:
@@ -58,18 +57,31 @@ def earliest(evidence: Evidence, true_values: Iterable[TrueValue]) -> list[TrueV
         if found and found[-1].assignment.statement is each.assignment.statement:
             continue
         value = each.assignment.value
-        if value is None or _is_at_fault(evidence, each, value):
+        if value is None or not evidence.is_sound(value):
+            return [*found, each]
+        if _only_calls_a_layer(evidence, each):
+            continue
+        name, is_in_loop = each.assignment.site.text, each.assignment.statement.is_in_loop
+        is_misplaced = has_same_values(each.summary, value.summary)
+        if name == evidence.known.get(value) and not (is_misplaced or is_in_loop):
+            continue  # The reference has this very value under this name.
+        if any(sign(evidence, each, value) for sign in SIGNS):
             return [*found, each]
         if each.is_result:
             last = [each]  # With every value true, a step is missing after the last.
-        elif each.name and not evidence.keeps_its_word(value, each.assignment.site.text):
+        elif not evidence.keeps_its_word(value, name):
             found.append(each)
     return [*found, *last]
 
 
-def _is_at_fault(evidence: Evidence, true_value: TrueValue, value: Value) -> bool:
-    """A true value can work where nothing is wrong, as the true dx does before `dx = dcentred`."""
-    return not evidence.is_sound(value) or any(sign(evidence, true_value, value) for sign in SIGNS)
+def _only_calls_a_layer(evidence: Evidence, true_value: TrueValue) -> bool:
+    """A model's layer is right for what it is given, unless that was already the value needed."""
+    value = true_value.assignment.value
+    if not (evidence.goal.is_model and value and value.site and value.site.calls_own_code):
+        return False
+    is_needless = any(has_same_values(true_value.summary, each.summary) for each in value.sources)
+    is_renamed = isinstance(getattr(true_value.assignment.statement.node, "value", None), ast.Name)
+    return not (is_needless or is_renamed)
 
 
 def named_for_another(evidence: Evidence, true_value: TrueValue, value: Value) -> bool:
@@ -84,33 +96,56 @@ def result_of_a_loop(evidence: Evidence, true_value: TrueValue, value: Value) ->
 
 def only_renamed(evidence: Evidence, true_value: TrueValue, value: Value) -> bool:
     """The statement gives a value a second name, where it should compute the next."""
-    is_renamed = value.named_in is not true_value.assignment.statement
-    return is_renamed and (bool(true_value.name) or true_value.is_result)
+    return value.named_in is not true_value.assignment.statement
 
 
 def half_done(evidence: Evidence, true_value: TrueValue, value: Value) -> bool:
     """The reference has a name for the value that is needed, and none for the one that is there."""
-    if not true_value.name or true_value.is_result or evidence.known.get(value):
-        return False
-    return not evidence.keeps_its_word(value, true_value.assignment.site.text)
+    is_as_named = evidence.keeps_its_word(value, true_value.assignment.site.text)
+    return not (true_value.is_result or evidence.known.get(value) or is_as_named)
 
 
-# Signs that a statement is at fault, although the value that it makes is a true value.
+# Signs that a statement is at fault, although the value that it makes is a true value. Another true
+# value can work where nothing is wrong, as the true dx does before `dx = dcentred`.
 SIGNS = [named_for_another, result_of_a_loop, only_renamed, half_done]
 
 
-def contenders(evidence: Evidence, swapped: Sequence[TrueValue], found: Found) -> list[Contender]:
-    """The statements where an edit works, and those that the true values do not clear."""
-    at = {each.assignment.statement: each for each in swapped}
-    unclear = dict.fromkeys([*(_feeding(evidence, swapped[-1].assignment) if at else ()), *at])
-    edits = [each for each in found.edits if found.passes or not at or each.statement in unclear]
-    edited = {each.statement: each for each in edits}
-    return [Contender(each, edited.get(each), at.get(each)) for each in edited | unclear]
+def uncleared(evidence: Evidence, swapped: Sequence[TrueValue]) -> list[Contender]:
+    """The statements where true values work, and those that feed the last with doubtful values."""
+    if not swapped:
+        return []
+    *earlier, last = swapped
+    statement, value = last.assignment.statement, last.assignment.value
+    # No other arrangement mends wrong numbers, so the fault is before a reshape of those.
+    while value and _is_reshaped(value) and (site := value.sources[0].site):
+        if has_same_values(last.summary, value.summary):
+            break
+        statement, value = site.statement, value.sources[0]
+    at = {each.assignment.statement: each for each in earlier}
+    at |= {} if _only_calls_a_layer(evidence, last) else {statement: last}
+    unclear = dict.fromkeys([*_feeding(evidence, statement, value), *at])
+    return [Contender(each, None, at.get(each)) for each in unclear]
 
 
-def _feeding(evidence: Evidence, assignment: Assignment) -> list[Statement]:
-    """Those whose values go into an assignment, and are not known to be right."""
-    traced, statement, value = evidence.traced, assignment.statement, assignment.value
+def contenders(unclear: Sequence[Contender], found: Found) -> list[Contender]:
+    """With the statements where an edit works. True values outweigh one that mends only a part."""
+    left = {each.statement: each for each in unclear}
+    for edit in found.edits:
+        if found.passes or not unclear or edit.statement in left:
+            before = left.get(edit.statement, Contender(edit.statement))
+            left[edit.statement] = before._replace(edit=edit)
+    return list(left.values())
+
+
+def _is_reshaped(value: Value) -> bool:
+    is_method = value.site is not None and isinstance(value.site.node, ast.Call | ast.Attribute)
+    is_alike = len(value.sources) == 1 and value.summary.size == value.sources[0].summary.size
+    return is_method and is_alike and has_same_values(value.summary, value.sources[0].summary)
+
+
+def _feeding(evidence: Evidence, statement: Statement, value: Value | None) -> list[Statement]:
+    """A statement, after those whose values go into its own and are not known to be right."""
+    traced = evidence.traced
     own = [each for each in traced.assignments if each.statement.function is statement.function]
     if value is None:
         latest = {each.site.text: each.value for each in own if each.site.text in statement.reads}
@@ -119,11 +154,7 @@ def _feeding(evidence: Evidence, assignment: Assignment) -> list[Statement]:
         values = value.sources
     else:
         values = [] if evidence.is_sound(value) else [value]
-    made = (
-        each
-        for each in evidence.leading_to(values)
-        if not each.setting or evidence.is_odd_mask(each)
-    )
+    made = (v for v in evidence.leading_to(values) if not v.setting or evidence.is_odd_mask(v))
     found = [*(each.site.statement for each in made if each.site), statement]
     # The sizes and indices of a loop cannot be followed as arrays are, so they go by name.
     sizes = [each.statement for each in own if each.is_size and each.is_computed]
@@ -133,11 +164,6 @@ def _feeding(evidence: Evidence, assignment: Assignment) -> list[Statement]:
         if user.is_in_loop and not evidence.goal.is_model:
             found += [s for s in sizes if s.writes & read and not (s.is_header or s in found)]
     return found
-
-
-def misnamed_first(evidence: Evidence, places: Iterable[Statement]) -> dict[Statement, int]:
-    """A `dvar` that is not the gradient of `var` is edited before a later line can make up."""
-    return {each: 0 for each in places if any(v.named_in is each for v in evidence.misnamed)}
 
 
 def given_before(case: Case, left: list[Contender]) -> list[Contender]:
@@ -194,11 +220,9 @@ def narrowed(case: Case, left: list[Contender]) -> list[Contender]:
 
 def speaks_for_itself(evidence: Evidence) -> Statement | None:
     """The exception is of a kind that only the statement that raises it can cause."""
-    error, crashed = evidence.goal.error, evidence.crashed
-    if not (error and crashed and is_self_evident(error)):
+    if not ((error := evidence.goal.error) and is_self_evident(error)):
         return None
-    (path, line), (first, last) = error.frames[-1], crashed[-1].lines
-    return crashed[-1] if path == crashed[-1].function.path and first <= line <= last else None
+    return next(iter(evidence.traced.statements_at(error._replace(frames=error.frames[-1:]))), None)
 
 
 def unpacks_an_argument(evidence: Evidence) -> Statement | None:

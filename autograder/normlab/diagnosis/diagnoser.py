@@ -1,8 +1,8 @@
 """From a failed check to a finding."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -22,13 +22,16 @@ from .candidate import Candidate
 from .evidence import Evidence, is_same
 from .finding import Comparison, Finding, Place
 from .goal import Goal, goal_of, goal_of_call
-from .search import ENTRIES_TO_A_STATEMENT, Budget, Found, search
+from .search import Found, candidates, search
 from .suspects import suspects
 from .swaps import TrueValue, first_step, true_values
-from .trace import Traced, trace
+from .trace import ENTRIES_TO_A_STATEMENT, Traced, trace
 from .truth import truths
 
 MAX_EDITS = 3  # in one repair
+MAX_CANDIDATES = 320
+MAX_NEARBY = 80  # where true values have already confirmed one statement
+MAX_GUESSES = 30  # where no result is known to be wrong, and only the check itself can tell
 REQUEST = 100  # what one costs, in statements
 LARGEST_SHOWN = 200  # entries of a step
 
@@ -40,13 +43,14 @@ class Inquiry:
     Attributes:
         merit: how many of them pass with some lines changed.
         blamed: the path and line of each statement that has been given, in this part or another.
+        budget: the work that is left for edits, in statements.
         dead_ends: the findings that came with no repair, by the statements that ran and the result
             that was wrong. On other inputs, a search could succeed only by accident.
     """
 
     merit: Callable[[tuple[Row, ...]], int] = lambda rows: 0
     blamed: set[tuple[str, int]] = field(default_factory=set)
-    budget: Budget = field(default_factory=Budget)
+    budget: int = 120_000
     dead_ends: dict[object, Finding] = field(default_factory=dict)
 
 
@@ -91,24 +95,31 @@ class Diagnoser:
         if course in inquiry.dead_ends:
             return inquiry.dead_ends[course]
 
-        working = true_values(self.ask, self.program, evidence)
-        swapped = choice.earliest(evidence, working)
-        found = self._search(self.program, evidence, swapped)
+        swapped = choice.earliest(evidence, true_values(self.ask, self.program, evidence))
+        unclear = choice.uncleared(evidence, swapped)
+        is_pinned = len(unclear) == 1 and unclear[0].is_confirmed
+        is_nearby = is_pinned and not unclear[0].statement.is_in_loop
+        found = self._search(
+            self.program, evidence, swapped, MAX_NEARBY if is_nearby else MAX_CANDIDATES
+        )
         case = choice.Case(evidence, inquiry.blamed, lambda edit: inquiry.merit(self._rows(edit)))
-        left = choice.narrowed(case, choice.contenders(evidence, swapped, found))
-        if not any(each.edit for each in left) and (statement := choice.seen_directly(evidence)):
-            left = [c for c in left if c.statement is statement] or [choice.Contender(statement)]
-        if len(left) != 1 and not any(each.edit for each in left):
+        left = choice.narrowed(case, choice.contenders(unclear, found))
+        repair = self._repair(left[0].edit, found.passes) if left and left[0].edit else ()
+        if not (repair or found.passes or unclear):
+            left = []  # An edit that mends only a part of the results may do so by accident.
+        seen = None if any(each.edit for each in left) else choice.seen_directly(evidence)
+        if seen:
+            left = [c for c in left if c.statement is seen] or [choice.Contender(seen)]
+        elif not (is_pinned or any(each.edit for each in left)):
             left = self._first_fault(evidence) or left
+
         mended = self._mended(evidence, left[0]) if len(left) == 1 else None
         comparison = Comparison(evidence, [each.statement for each in left], mended)
-        finding = comparison.finding(len(left) == 1 or all(each.is_confirmed for each in left))
-
+        finding = comparison.finding(bool(seen) or all(each.is_confirmed for each in left))
+        finding = replace(finding, repair=repair, blamed=inquiry.blamed)
         if len(finding.places) == 1:
             inquiry.blamed.add(finding.places[0][:2])
-        if left and left[0].edit and (repair := self._repair(left[0].edit, found.passes)):
-            return replace(finding, repair=repair)
-        return inquiry.dead_ends.setdefault(course, finding)
+        return finding if repair else inquiry.dead_ends.setdefault(course, finding)
 
     def describe(self) -> Finding | None:
         """The steps of the longest call of a check that passes."""
@@ -172,12 +183,26 @@ class Diagnoser:
         return {*self.trusted, "__init__"} if is_method else set(self.trusted)
 
     def _search(
-        self, program: Program, evidence: Evidence, swapped: Sequence[TrueValue] = ()
+        self,
+        program: Program,
+        evidence: Evidence,
+        swapped: Sequence[TrueValue] = (),
+        most: int = MAX_CANDIDATES,
     ) -> Found:
+        inquiry, work = self.inquiry, evidence.traced.work
         places = suspects(evidence, [each.assignment for each in swapped])
-        among = partial(search, self.ask, self._passes, program, evidence, self.inquiry.budget)
-        first = choice.misnamed_first(evidence, places)
-        return found if first and (found := among(first)).edits else among(places)
+
+        def queue() -> Iterator[Candidate]:
+            affordable = max(inquiry.budget, 0) // 2 // work
+            limit = min(most if evidence.goal.wanted else MAX_GUESSES, affordable)
+            for candidate in islice(candidates(program, evidence, places), limit):
+                inquiry.budget -= work
+                yield candidate
+
+        def passes(candidate: Candidate) -> bool:
+            return inquiry.budget > 0 and self._passes(program.patched(candidate.patches()))
+
+        return search(self.ask, passes, program, evidence, queue())
 
     def _first_fault(self, evidence: Evidence) -> list[choice.Contender]:
         """With a further fault behind it, a true value can only bring the next values right."""
@@ -232,7 +257,7 @@ class Diagnoser:
         results = (value for _, reply in run.replies for value in leaves(reply).values())
         entries = sum(np.size(value) for value in results)
         requests = len(run.trial.code.transcript.requests)
-        self.inquiry.budget.left -= REQUEST * requests + entries // ENTRIES_TO_A_STATEMENT
+        self.inquiry.budget -= REQUEST * requests + entries // ENTRIES_TO_A_STATEMENT
         if isinstance(run.verdict, Stopped):
             raise run.verdict
         return run.verdict is None

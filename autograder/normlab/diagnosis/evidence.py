@@ -64,9 +64,6 @@ class Evidence:
         is_constant = self.traced.has_tensors and value.setting and value.summary.size > 1
         return is_constant and value not in self._arranged
 
-    def is_doubtful(self, value: Value) -> bool:
-        return not (value in self.cleared or value in self.moved or value.setting)
-
     def is_proved(self, value: Value) -> bool:
         """Whether a value was computed from the inputs, and is known by more than chance."""
         is_computed = value.site is not None and value not in self.moved
@@ -84,15 +81,11 @@ class Evidence:
             return True
         return says(name, self.known.get(value, ""))
 
-    def verdicts(self, node: ast.AST) -> list[bool]:
-        """For each time that an expression made a value, whether that is settled.
-
-        Arithmetic that changes next to nothing, such as adding eps, shows nothing either.
-        """
-        return [
-            self.is_settled(value) and not (value in self.moved and isinstance(node, ast.BinOp))
-            for value in self._by_node.get(node, ())
-        ]
+    def is_always_settled(self, node: ast.AST) -> bool:
+        """Arithmetic that changes next to nothing, such as adding eps, shows nothing either."""
+        values = self._by_node.get(node, ())
+        is_idle = isinstance(node, ast.BinOp) and not self.moved.isdisjoint(values)
+        return bool(values) and all(map(self.is_settled, values)) and not is_idle
 
     def slice(self) -> list[Value]:
         """The wrong results and all that went into them since the last settled values.
@@ -101,7 +94,7 @@ class Evidence:
         """
         traced = self.traced
         if self.goal.error:
-            return [v for v in traced.values if self.is_doubtful(v) and not v.random]
+            return [v for v in traced.values if self._is_doubtful(v) and not v.random]
         leaves = self.goal.wanted or traced.results
         return self.leading_to(traced.results[leaf] for leaf in leaves if leaf in traced.results)
 
@@ -110,7 +103,10 @@ class Evidence:
         return [value for value in self.traced.values if value in found]
 
     def doubtful(self) -> list[Value]:
-        return list(filter(self.is_doubtful, self.slice()))
+        return list(filter(self._is_doubtful, self.slice()))
+
+    def _is_doubtful(self, value: Value) -> bool:
+        return not (value in self.cleared or value in self.moved or value.setting)
 
     def _compare(self) -> None:
         values, truth = self.traced.values, self.goal.truth
@@ -129,8 +125,11 @@ class Evidence:
             if matches.any():
                 names = [truth.names[index] for index in np.flatnonzero(matches).tolist()]
                 self.known[value] = value.name if value.name in names else max(names, key=bool)
-            elif any(_is_slope(value.summary, slope) for *_, slope in self.traced.slopes):
-                self.known[value] = ""
+            if not placed and any(
+                _is_slope(value.summary, each) for *_, each in self.traced.slopes
+            ):
+                placed = True
+                self.known.setdefault(value, "")
             if placed:
                 self._arranged.add(value)
 
@@ -141,7 +140,7 @@ class Evidence:
             if value not in self.moved and _is_telling(value.summary)
             if not any(has_same_values(value.summary, each) for each in self._given)
         ]
-        self._arranged.update(proved := ancestors(telling, lambda value: False))
+        self._arranged.update(proved := ancestors(telling))
         self.cleared = set(self.known)
         for value in self.traced.values:
             if value.site is None or (value in self.moved and value.sources[0] in self.cleared):
@@ -149,6 +148,7 @@ class Evidence:
         # A right value can hide a wrong one, in a sum or beside a zero. So it clears only what has
         # no other way to the wrong result.
         self.cleared |= set(proved).difference(() if self.goal.error else self.slice())
+        self.cleared -= self.misnamed
 
     def _slopes(self, value: Value, name: str) -> tuple[list[float], list[float]]:
         """Those of the forward variable whose gradient a name stands for: in all, and by use."""
@@ -184,15 +184,12 @@ def says(name: str, meaning: str) -> bool:
 
 
 def has_same_values(one: Summary, other: Summary) -> bool:
-    slack = TOLERANCE * other.rms
-    return all(abs(a - b) <= slack for a, b in zip(one[2:5], other[2:5], strict=True))
+    return math.dist(one[2:5], other[2:5]) <= TOLERANCE * other.rms * 2 < math.inf
 
 
 def is_same(one: Summary, other: Summary) -> bool:
-    slack = TOLERANCE * other.rms + FLOOR
-    return one[:2] == other[:2] and all(
-        abs(a - b) <= slack for a, b in zip(one, other, strict=True)
-    )
+    slack = 2 * (TOLERANCE * other.rms + FLOOR)
+    return one[:2] == other[:2] and math.dist(one, other) <= slack < math.inf
 
 
 def _is_moved(value: Value) -> bool:

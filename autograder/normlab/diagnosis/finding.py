@@ -4,21 +4,20 @@ The line, the sentence and the marked steps all come from one comparison: the ca
 written, and the same call with the fault put right.
 """
 
+import ast
 import math
-from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
-from itertools import count
 from typing import Literal, NamedTuple
 
 import numpy as np
 
 from ..source.functions import Statement
-from ..worker.protocol import Row
+from ..worker.protocol import TRUE_VALUE, Row
 from ..worker.summary import CHANGED, Summary
 from .evidence import Evidence, has_same_values, is_same, says
 from .goal import TOLERANCE
-from .trace import Assignment, Traced, Value, ancestors
+from .trace import Assignment, Value, ancestors
 
 MAX_PLACES = 3
 MAX_NAMES = 3
@@ -64,6 +63,8 @@ class Finding:
     Attributes:
         places: the faulty statement, or the two or three that fit equally.
         fault, right: what goes wrong there, and the last variables that are right before it.
+        basis: the path and line of each other statement that went into those variables.
+        blamed: the same of each statement that any check is given. Later findings add to it.
         repair: lines with which the check passes on the public inputs. Never show them.
     """
 
@@ -71,11 +72,14 @@ class Finding:
     fault: str = ""
     steps: Sequence[Step] = ()
     right: Sequence[str] = ()
+    basis: frozenset[tuple[str, int]] = frozenset()
+    blamed: Collection[tuple[str, int]] = ()
     repair: tuple[Row, ...] = ()
 
     @property
     def sentence(self) -> str:
-        if not self.right:
+        """A variable can be right in this call, and yet come from a line that fails another."""
+        if not self.right or not self.basis.isdisjoint(self.blamed):
             return self.fault and f"{self.fault[0].upper()}{self.fault[1:]}."
         *others, last = (f"`{name}`" for name in self.right)
         names = f"{', '.join(others)} and {last} are" if others else f"{last} is"
@@ -98,12 +102,11 @@ class Comparison:
             for site in evidence.traced.code.skippable.get(statement, ())[:1]:
                 turn = sum(each.site is site for each in self._assignments)
                 self._assignments.append(Assignment(site, turn, None))
-        after = _by_key(mended.traced.assignments) if mended else {}
-        keyed = _by_key(self._assignments).items()
-        self._expected = {mine: after[key].value for key, mine in keyed if key in after}
-        self._used = _used(mended.traced) if mended else set()
+        after = {each.key: each.value for each in mended.traced.assignments} if mended else {}
+        self._expected = {each: after.get(each.key) for each in self._assignments}
+        self._used = set(ancestors(mended.traced.results.values() if mended else ()))
         known = filter(evidence.is_proved, evidence.traced.values)
-        self._feeding = set(ancestors((s for v in known for s in v.sources), lambda value: False))
+        self._feeding = set(ancestors(source for value in known for source in value.sources))
 
     def finding(self, are_confirmed: bool = True) -> Finding:
         """Statements that no experiment has confirmed are only in doubt, and are not shown."""
@@ -119,7 +122,12 @@ class Comparison:
             return Finding((), f"the results are wrong by {line}, so work back from there", steps)
         tie = TIE.format("two" if len(places) == 2 else "three")
         fault = self._fault(statements[0]) if len(places) == 1 else tie
-        return Finding(places, fault, steps, self._right_before())
+        right = self._right_before()
+        basis = {each.site.statement for each in ancestors(right.values()) if each.site}
+        if any(TRUE_VALUE in each.text for each in basis):  # The grader made those numbers.
+            return Finding(places, fault, steps)
+        others = frozenset(place[:2] for place in map(_place, basis) if place not in places)
+        return Finding(places, fault, steps, [*right], others)
 
     def steps(self) -> list[Step]:
         """In the order in which they ran."""
@@ -169,34 +177,30 @@ class Comparison:
     def _result_name(self, leaf: str) -> str:
         truth = self._evidence.goal.truth
         assert truth
-        rows = zip(truth.summaries.tolist(), truth.names, strict=True)
-        return next((n for row, n in rows if n and is_same(Summary(*row), truth.result(leaf))), "")
+        return next(
+            (n for row, n, _ in truth.values() if n and is_same(row, truth.result(leaf))), ""
+        )
 
-    def _right_before(self) -> list[str]:
-        """The last names that are right before the fault, and that nothing changes after it."""
-        function = self._statements[0].function
-        own = [each for each in self._assignments if each.statement in self._statements]
-        first = next(filter(self._is_wrong, own), own[0] if own else None)
-        ran = self._evidence.traced.ran
-        earlier = ran[: min((ran.index(s) for s in self._statements if s in ran), default=0)]
+    def _right_before(self) -> dict[str, Value]:
+        """The last variables that are right, and that nothing changes from the fault onwards."""
+        evidence, function = self._evidence, self._statements[0].function
+        loops = [h for s in self._statements for h in s.headers if not isinstance(h.node, ast.If)]
+        start = min(each.lines[0] for each in (*self._statements, *loops))
+        written = {name for s in function.statements if s.lines[0] >= start for name in s.writes}
         latest: dict[str, Assignment] = {}
-        for each in self._assignments[: self._assignments.index(first) if first else None]:
-            if each.statement.function is function and (first or each.statement in earlier):
-                latest.pop(each.site.text, None)
-                latest[each.site.text] = each
-        start = min(each.lines[0] for each in self._statements)
-        later = (each for each in function.statements if each.lines[0] >= start)
-        written = {name for each in later for name in each.writes}
+        for each in (a for a in self._assignments if a.statement.function is function):
+            latest.pop(each.site.text, None)
+            latest[each.site.text] = each
         # A `batch_var` that holds var + eps is a true value, but not what its name says.
-        truth, known = self._evidence.goal.truth, self._evidence.known
-        meanings = truth.names if truth else ()
-        return [
-            name
+        meanings = evidence.goal.truth.names if evidence.goal.truth else ()
+        right = [
+            (name, each.value)
             for name, each in latest.items()
             if name.isidentifier() and len(name) <= MAX_NAME and name not in written
             if each.value and each.value.named_in is each.statement and self._is_right(each)
-            if known[each.value] or not any(says(name, meaning) for meaning in meanings)
-        ][-MAX_NAMES:]
+            if evidence.keeps_its_word(each.value, name) or not any(says(name, m) for m in meanings)
+        ]
+        return dict(right[-MAX_NAMES:])
 
     def _fault(self, statement: Statement) -> str:
         evidence, crashed = self._evidence, self._evidence.crashed
@@ -216,7 +220,8 @@ class Comparison:
             if each.value and expected and len(name) <= MAX_NAME and "`" not in name:
                 if each.value.site and each.value.site.calls_own_code and not crashed:
                     return CALL
-                fault = f"`{name}` {_difference(each.value, expected, statement)}"
+                is_result = self._mended and expected in self._mended.traced.results.values()
+                fault = f"`{name}` {_difference(each.value, expected, statement, bool(is_result))}"
                 return fault + (f". That causes the {self._crash()}" if crashed else "")
         return f"the {self._crash()} starts here" if crashed else "the results go wrong here"
 
@@ -226,7 +231,7 @@ class Comparison:
         return f"crash on line {statement.lines[0]}" if is_here else "crash"
 
 
-def _difference(value: Value, expected: Value, statement: Statement) -> str:
+def _difference(value: Value, expected: Value, statement: Statement, is_result: bool) -> str:
     mine, right = value.summary, expected.summary
     if value.setting and not value.shape and not expected.shape and expected.setting:
         if isinstance(expected.entries, int) and not isinstance(value.entries, int):
@@ -237,7 +242,11 @@ def _difference(value: Value, expected: Value, statement: Statement) -> str:
         return "is not finite"
     is_moved = has_same_values(mine, right)
     if value.shape != expected.shape and (mine.size != right.size or is_moved):
-        return f"has shape {value.shape}, where {expected.shape} is needed"
+        # The right numbers may be arranged in many ways on the way to a result.
+        need = (
+            "would work" if is_moved and mine.form != right.form and not is_result else "is needed"
+        )
+        return f"has shape {value.shape}, where {expected.shape} {need}"
     if is_moved and not value.random:
         return "has the right numbers, but not in the places where they are needed"
     if not value.random and (factor := _ratio(mine, right)):
@@ -259,16 +268,6 @@ def _ratio(mine: Summary, right: Summary) -> float | None:
 def _alike(value: Value, other: Value) -> bool:
     """In shape, and in being whole numbers or not."""
     return len({(each.shape, isinstance(each.entries, int)) for each in (value, other)}) == 1
-
-
-def _used(traced: Traced) -> set[Value]:
-    return set(ancestors(traced.results.values(), lambda value: False))
-
-
-def _by_key(assignments: Sequence[Assignment]) -> dict[object, Assignment]:
-    """Several values that one statement returns are told apart by their order."""
-    seen: dict[object, count[int]] = defaultdict(count)
-    return {(each.key, next(seen[each.key])): each for each in assignments}
 
 
 def _place(statement: Statement) -> Place:

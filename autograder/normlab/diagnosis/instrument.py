@@ -2,7 +2,6 @@
 
 import ast
 import builtins
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +9,6 @@ from functools import cached_property
 from ..source.functions import Function, Splice, Statement, changed_in_place, children, is_data
 from ..worker.patch import HOOK
 
-ALLOCATION = re.compile(r"(zeros|ones|empty|full)(_like)?")
 COMPUTING = (ast.BinOp, ast.UnaryOp, ast.Call, ast.Compare, ast.Subscript, ast.Attribute, ast.Dict)
 
 
@@ -27,30 +25,16 @@ class Site:
         return " ".join(self.statement.function.source(self.node).split())
 
     @cached_property
-    def draws(self) -> bool:
-        """Whether it makes random numbers."""
-        if not isinstance(self.node, ast.Call):
-            return False
-        callee = self.statement.function.source(self.node.func)
-        return "rand" in callee or "rng" in callee
+    def callee(self) -> str:
+        """The text before the brackets, if it is a call."""
+        function = self.statement.function
+        return function.source(self.node.func) if isinstance(self.node, ast.Call) else ""
 
-    @cached_property
-    def allocates(self) -> bool:
-        """Whether it makes an array that is yet to be filled."""
-        match self.node:
-            case ast.Call(ast.Attribute(_, name)):
-                return bool(ALLOCATION.fullmatch(name))
-        return False
-
-    @cached_property
+    @property
     def calls_own_code(self) -> bool:
         """Whether it calls a function such as another layer, and not numpy or a method."""
-        match self.node:
-            case ast.Call(ast.Name(name)):
-                return not hasattr(builtins, name)
-            case ast.Call(ast.Subscript()):
-                return True
-        return False
+        is_own = self.callee.isidentifier() and not hasattr(builtins, self.callee)
+        return is_own or self.callee.endswith("]")
 
 
 class Instrumented:

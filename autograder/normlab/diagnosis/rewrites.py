@@ -1,140 +1,155 @@
 """Changes to whole statements: their order, their presence, and the keys that they spell."""
 
 import ast
-import difflib
 import itertools
 import re
 from collections import defaultdict
-from collections.abc import Container, Iterable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterable, Iterator
+from difflib import get_close_matches
+from functools import lru_cache
 
 from ..source.functions import Function, Program, Statement
+from ..worker.protocol import Call
 from . import tensors
-from .candidate import Candidate
-from .edits import LIKELY, POSSIBLE, Scope
-from .trace import Traced
+from .edits import LIKELY, POSSIBLE, SYMBOLS, Edit
+from .evidence import Evidence
 
-IN_PLACE = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/"}
-QUOTED_WORD = re.compile(r"""(?<=['"])[A-Za-z_]+(?=[\d{%]|['"])""")
+QUOTED = r"""(?<=['"]){}(?=[\d{{%'"])"""  # a key, or the start of a numbered one
+QUOTED_WORD = re.compile(QUOTED.format("[A-Za-z_]+"))
 REORDERED = LIKELY - 1  # the rank of unpacking a tuple in the order in which it was packed
 
+Rewrite = tuple[int, dict[Statement, str]]  # a rank, and new text for each statement
 
-def rewrites_of(
-    statement: Statement, scope: Scope, suspects: Iterable[Statement]
-) -> Iterator[Candidate]:
-    if scope.has_tensors and not statement.is_header:
-        yield from (Candidate(LIKELY, {statement: text}) for text in tensors.mended(statement))
-    for rank, texts in _rewrites(statement, suspects):
-        is_evasive = scope.crashes and "pass" in texts.values()  # any crash goes away like this
+
+def rewrites(
+    evidence: Evidence, statement: Statement, suspects: Iterable[Statement]
+) -> Iterator[Edit]:
+    changes = _changes(statement, suspects)
+    if evidence.traced.has_tensors and not statement.is_header:
+        changes = itertools.chain(((LIKELY, t) for t in tensors.mended(statement)), changes)
+    alone = ((rank, {statement: text}) for rank, text in changes)
+    for rank, texts in [*alone, *_with_others(statement)]:
+        is_evasive = statement in evidence.crashed and "pass" in texts.values()
         if not is_evasive and all(each.stands_alone for each in texts):
-            yield Candidate(rank, texts)
+            yield _edit(rank, texts)
 
 
-def respellings(
-    program: Program, functions: Sequence[Function], wanted: Iterable[str]
-) -> Iterator[Candidate]:
+def respellings(program: Program, evidence: Evidence) -> Iterator[Edit]:
     """Replace a quoted word by one like it that is wanted: all through its file, or once."""
-    statements = [s for f in functions for s in f.statements if s.stands_alone]
+    statements = [s for f in evidence.traced.functions for s in f.statements if s.stands_alone]
     uses: dict[str, list[Statement]] = defaultdict(list)
     for statement in statements:
         for word in dict.fromkeys(QUOTED_WORD.findall(statement.text)):
             uses[word].append(statement)
-    for new in wanted:
-        for old in difflib.get_close_matches(new, [word for word in uses if word != new], 2, 0.55):
-            quoted = re.compile(rf"""(?<=['"]){old}(?=[\d{{%]|['"])""")
+    for new in _wanted_words(evidence, uses):
+        for old in get_close_matches(new, [word for word in uses if word != new], 2, 0.55):
+            quoted = re.compile(QUOTED.format(old))
             paths = dict.fromkeys(each.function.path for each in uses[old])
             everywhere = [*uses[old], *(s for p in paths for s in _quoting(program, p, quoted))]
-            for group in (everywhere, *([each] for each in uses[old])):
-                yield Candidate(LIKELY, {each: quoted.sub(new, each.text) for each in group})
+            for group in (everywhere, *zip(uses[old])):
+                yield _edit(LIKELY, {each: quoted.sub(new, each.text) for each in group})
 
 
-def exchanges(traced: Traced, suspects: Container[Statement]) -> Iterator[Candidate]:
-    """Two neighbouring sizes, such as a height and a width, each in the other's place.
+def _edit(rank: int, texts: dict[Statement, str]) -> Edit:
+    return Edit(rank, [(each, (*each.span, text)) for each, text in texts.items()])
 
-    That is tried in the indices and loops together, and in each statement and the next like it.
-    """
-    for one, other in itertools.pairwise(traced.steady_sizes):
-        names, function = (one.site.text, other.site.text), one.statement.function
-        if one.value and other.value and one.value.summary == other.value.summary:
-            continue
-        users = [s for s in function.statements if s in suspects and s.reads & set(names)]
-        users = [each for each in users if each.stands_alone]
-        word = re.compile(rf"(?<![\w.'\"])({'|'.join(map(re.escape, names))})\b")
-        looping = [each for each in users if each.is_header or each.is_in_loop]
-        for group in dict.fromkeys([*zip(users), *itertools.pairwise(users), tuple(looping)]):
-            if set(names) <= {name for each in group for name in each.reads}:
-                exchanged = partial(word.sub, lambda found, n=names: n[found[0] == n[0]])
-                yield Candidate(LIKELY, {each: exchanged(each.text) for each in group})
+
+def _wanted_words(evidence: Evidence, spelt: Iterable[str]) -> list[str]:
+    """Keys that should be in the results or were given, and that the code may have misspelt."""
+    goal = evidence.goal
+    words = [step for leaf in goal.wanted if leaf not in goal.yours for step in leaf.split("/")]
+    for call in (request for request in goal.chain if isinstance(request, Call)):
+        for argument in [*call.args, *call.kwargs.values()]:
+            items = [*argument, *argument.values()] if isinstance(argument, dict) else [argument]
+            words += [item for item in items if isinstance(item, str)]
+    stems = {word.rstrip("0123456789") for word in words} - {"", "value", "options", "changed"}
+    if goal.error and "KeyError" in goal.error.kinds:
+        return sorted({*stems, *QUOTED_WORD.findall(goal.error.text)})
+    return sorted(stems.difference(spelt))
 
 
 def _quoting(program: Program, path: str, quoted: re.Pattern[str]) -> Iterator[Statement]:
     lines = [n for n, row in enumerate(program.rows(path), 1) if quoted.search(row)]
-    for function in dict.fromkeys(program.around(path, line) for line in lines[:20]):
-        for statement in function.statements if function else ():
-            if quoted.search(statement.text) and statement.stands_alone:
-                yield statement
+    for function in filter(None, dict.fromkeys(program.around(path, n) for n in lines[:20])):
+        yield from (s for s in function.statements if quoted.search(s.text) and s.stands_alone)
 
 
-def _rewrites(
-    statement: Statement, suspects: Iterable[Statement]
-) -> Iterator[tuple[int, dict[Statement, str]]]:
-    """Changes to a statement as a whole."""
-    function, node = statement.function, statement.node
-    if statement.is_ending or isinstance(node, ast.Pass):
-        yield from ((LIKELY, {statement: f"return {names}"}) for names in _results(function))
-    elif isinstance(node, ast.Return) and node.value:
-        yield from (
-            (LIKELY, {statement: f"{statement.text}, {name}"}) for name in _unread(function)
-        )
-    elif isinstance(node, ast.Expr) and isinstance(node.value, ast.Tuple | ast.Name | ast.BinOp):
-        yield LIKELY, {statement: f"return {statement.text}"}
-    elif isinstance(node, ast.If):
-        yield LIKELY, {statement: f"not ({statement.text})"}
-        yield POSSIBLE, {statement: "True"}
-    elif isinstance(node, ast.For):
-        yield POSSIBLE, {statement: f"list({statement.text})[::-1]"}
-    elif isinstance(node, ast.Assign | ast.AugAssign | ast.Expr):
-        yield from _removals(statement)
-        yield from ((rank, {statement: text}) for rank, text in _assignments(statement, suspects))
-        later = function.statements[function.statements.index(statement) + 1 :][:1]
-        for other in later:
-            if other.parent is statement.parent and isinstance(other.node, ast.Assign):
-                yield POSSIBLE, {statement: other.text, other: statement.text}
-                if statement.writes <= statement.reads and other.writes <= other.reads:
-                    yield POSSIBLE, {statement: "pass", other: "pass"}  # two updates too many
-
-
-def _removals(statement: Statement) -> Iterator[tuple[int, dict[Statement, str]]]:
-    """Take a step out, together with any that use what only it makes, such as its cache."""
-    others = [each for each in statement.function.statements if each is not statement]
-    own = statement.writes - {name for each in others for name in each.writes}
-    own -= set(statement.function.parameters)
-    users = [each for each in others if each.reads & own]
-    if own != statement.writes and all(isinstance(each.node, ast.Assign) for each in users):
-        yield LIKELY, dict.fromkeys([statement, *users], "pass")
-
-
-def _assignments(statement: Statement, suspects: Iterable[Statement]) -> Iterator[tuple[int, str]]:
-    source = statement.function.source
+def _changes(statement: Statement, suspects: Iterable[Statement]) -> Iterator[tuple[int, str]]:
+    function, text, source = statement.function, statement.text, statement.function.source
     match statement.node:
-        case ast.AugAssign(target, operator, value) if type(operator) in IN_PLACE:
-            name, symbol = source(target), IN_PLACE[type(operator)]
-            yield LIKELY, f"{name} = {name} {symbol} ({source(value)})"
-            for other in ("", *IN_PLACE.values()):
-                if other != symbol:
-                    yield LIKELY, f"{name} {other}= ({source(value)})"
+        case ast.Pass():
+            yield from ((LIKELY, f"return {names}") for names in _results(function))
+        case ast.Return(ast.expr()):
+            yield from ((LIKELY, f"{text}, {name}") for name in _unread(function))
+        case ast.Expr(ast.Tuple() | ast.Name() | ast.BinOp()):
+            yield LIKELY, f"return {text}"
+        case ast.Expr(ast.Call(_, [ast.Name(name), *_])):
+            yield POSSIBLE, f"{name} = {text}"
+        case ast.If():
+            yield LIKELY, f"not ({text})"
+            yield POSSIBLE, "True"
+        case ast.For():
+            yield POSSIBLE, f"list({text})[::-1]"
+        case ast.AugAssign(target, operator, value) if symbol := SYMBOLS.get(type(operator)):
+            yield LIKELY, f"{source(target)} = {source(target)} {symbol} ({source(value)})"
+            for other in sorted({"", *"+-*/"} - {symbol}):
+                yield LIKELY, f"{source(target)} {other}= ({source(value)})"
         case ast.Assign([ast.Name() | ast.Subscript() as target], value):
             rank = LIKELY if statement.is_in_loop else POSSIBLE
             yield rank, f"{source(target)} += ({source(value)})"
-        case ast.Expr(ast.Call(_, [ast.Name(name), *_])):
-            yield POSSIBLE, f"{name} = {statement.text}"
         case ast.Assign([ast.Tuple()], value):
-            # Unpack in the order in which the same names were packed.
-            for packer in suspects:
-                for packed in (n for n in packer.nodes if isinstance(n, ast.Tuple)):
-                    names = [getattr(item, "id", "_") for item in packed.elts]
-                    if packer is not statement and len(statement.writes & set(names)) > 1:
-                        yield REORDERED, f"{', '.join(names)} = ({source(value)})"
+            for packed in (n for each in suspects if each is not statement for n in each.nodes):
+                names = [getattr(item, "id", "_") for item in getattr(packed, "elts", ())]
+                if len(statement.writes & set(names)) > 1:
+                    yield REORDERED, f"{', '.join(names)} = ({source(value)})"
+
+
+def _with_others(statement: Statement) -> Iterator[Rewrite]:
+    """Changes that take in a statement's neighbours, or the users of what it makes."""
+    statements, node = statement.function.statements, statement.node
+    if statement in (stray := _stray_ifs(statement.function)):
+        yield LIKELY, {statement: statement.text} | _as_elifs(stray)
+    if not isinstance(node, ast.Assign | ast.AugAssign | ast.Expr):
+        return
+    # Take a step out, together with any that use what only it makes, such as its cache.
+    others = [each for each in statements if each is not statement]
+    own = statement.writes.difference(statement.function.parameters, *(s.writes for s in others))
+    users = [each for each in others if each.reads & own]
+    if own != statement.writes and all(isinstance(each.node, ast.Assign) for each in users):
+        yield LIKELY, dict.fromkeys([statement, *users], "pass")
+    for later in statements[statements.index(statement) + 1 :][:1]:
+        if _is_next(statement, later) and isinstance(later.node, ast.Assign):
+            yield POSSIBLE, {statement: later.text, later: statement.text}
+            if statement.writes <= statement.reads and later.writes <= later.reads:
+                yield POSSIBLE, {statement: "pass", later: "pass"}  # two updates too many
+
+
+@lru_cache(maxsize=16)
+def _stray_ifs(function: Function) -> dict[Statement, Statement]:
+    """Each `if` with an `else` that may be meant as `elif`, and the `if` just before it."""
+    ifs = [each for each in function.statements if isinstance(each.node, ast.If)]
+    return {
+        later: earlier
+        for earlier, later in itertools.combinations(ifs, 2)
+        if getattr(later.node, "orelse", None) and later.reads & earlier.reads
+        if _is_next(earlier, later)
+    }
+
+
+def _is_next(one: Statement, other: Statement) -> bool:
+    siblings = [each for each in one.function.statements if each.parent is one.parent]
+    return (one, other) in itertools.pairwise(siblings)
+
+
+def _as_elifs(stray: dict[Statement, Statement]) -> dict[Statement, str]:
+    """New texts with which no branch of a stray `if` runs after the branch before."""
+    return {
+        each: f"if not ({earlier.text}): {each.text}"
+        for later, earlier in stray.items()
+        for each in later.function.statements
+        if later in each.headers and not each.is_header
+        if not later.function.before(each.span[0]).strip()
+    }
 
 
 def _unread(function: Function) -> list[str]:
@@ -145,6 +160,5 @@ def _unread(function: Function) -> list[str]:
 def _results(function: Function) -> Iterator[str]:
     """What a function that forgot its `return` may have meant: variables that it never reads."""
     assigned = [name for name in function.variables if name not in function.parameters]
-    for pool in (_unread(function), assigned[-5:]):
-        for count in (2, 3, 1):
-            yield from map(", ".join, itertools.permutations(pool, count))
+    for pool, count in itertools.product((_unread(function), assigned[-5:]), (2, 3, 1)):
+        yield from map(", ".join, itertools.permutations(pool, count))

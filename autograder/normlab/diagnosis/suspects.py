@@ -1,16 +1,17 @@
 """The statements that are worth editing, and how far each is from the wrong value."""
 
 import ast
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
 
-from ..source.functions import Function, Statement
+from ..source.functions import Statement
 from ..worker.summary import CHANGED, KEYS
 from . import tensors
+from .edits import LAST_RESORT
 from .evidence import Evidence
 from .trace import Assignment, Traced
 
 MAX_DISTANCE = 2
+MISNAMED = -LAST_RESORT - 1  # the distance at which all edits come before any of another statement
 
 
 def suspects(evidence: Evidence, swapped: Sequence[Assignment] = ()) -> dict[Statement, int]:
@@ -44,6 +45,9 @@ def suspects(evidence: Evidence, swapped: Sequence[Assignment] = ()) -> dict[Sta
                 distances.setdefault(other, distance + 1)
     if traced.has_tensors:
         distances |= {s: 0 for s in distances if any(map(tensors.is_unbiased, s.nodes))}
+    # A `dvar` that is not the gradient of `var` is edited before a later line can make up for it.
+    misnamed = {value.named_in for value in evidence.misnamed}
+    distances |= {each: MISNAMED for each in distances if each in misnamed}
     # A lost factor can be put back further down, so of two repairs the earlier is the likelier.
     # The cause of a crash is likelier to be just before it.
     order = [*(s for s in reversed(traced.ran) if s not in crashed), *crashed]
@@ -97,21 +101,6 @@ def overwriting(traced: Traced) -> list[Statement]:
     return found
 
 
-def agreed_tuples(traced: Traced) -> set[ast.AST]:
-    """The tuples that one function packs and another unpacks with the same names in order."""
-    by_names: dict[tuple[str, ...], list[tuple[ast.Tuple, Function]]] = defaultdict(list)
-    for statement in traced.ran:
-        for node in statement.nodes:
-            if isinstance(node, ast.Tuple) and all(names := _names(node)):
-                by_names[names].append((node, statement.function))
-    return {
-        node
-        for group in by_names.values()
-        for node, function in group
-        if any(type(other.ctx) is not type(node.ctx) and f is not function for other, f in group)
-    }
-
-
 def _suppliers(traced: Traced, statement: Statement) -> list[Statement]:
     """The headers above a statement, and the statements that assign to its variables."""
     own = (each for each in traced.ran if each.function is statement.function)
@@ -126,10 +115,6 @@ def passes_on(statement: Statement) -> bool:
         case ast.Assign([ast.Tuple()], ast.Tuple(items)):
             return any(isinstance(item, ast.Name) for item in items)
     return False
-
-
-def _names(node: ast.Tuple) -> tuple[str, ...]:
-    return tuple(getattr(item, "id", "") for item in node.elts)
 
 
 def _is_in_place(statement: Statement) -> bool:

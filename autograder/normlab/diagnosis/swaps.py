@@ -13,13 +13,11 @@ from typing import NamedTuple
 import numpy as np
 
 from ..source.functions import Program
-from ..worker.protocol import EVERY_TURN, Screen, Swap
-from ..worker.summary import summarise
+from ..worker.protocol import EVERY_TURN, Swap
+from ..worker.summary import Summary, summarise
 from ..worker.tracer import MAX_TURNS
-from .evidence import Evidence, has_same_values, says
-from .goal import differing
-from .search import work
-from .suspects import agreed_tuples, passes_on
+from .evidence import Evidence, has_same_values, is_same, says
+from .suspects import passes_on
 from .trace import Ask, Assignment, ancestors
 from .truth import Truth
 
@@ -45,6 +43,10 @@ class TrueValue(NamedTuple):
     is_result: bool = False
 
     @property
+    def summary(self) -> Summary:
+        return summarise(self.swaps[0].value)
+
+    @property
     def is_as_named(self) -> bool:
         """Whether the student's own name for it says that it should be this value."""
         return says(self.assignment.site.text, self.name)
@@ -58,16 +60,12 @@ def true_values(ask: Ask, program: Program, evidence: Evidence) -> Iterator[True
     patches = program.patched(traced.code.patches).patches
     experiments = list(_sizes(evidence, truth)) if goal.is_misshapen else []
     experiments += filter(None, (_options(a, evidence, truth) for a in _assignments(evidence)))
-    share = max(BUDGET // work(traced) // max(len(experiments), 1), MIN_OPTIONS)
+    share = max(BUDGET // traced.work // max(len(experiments), 1), MIN_OPTIONS)
     for options in experiments:
         options = options if options[0].assignment.is_size else options[:share]
-        swaps = [each.swaps for each in options]
-        outcomes = ask(patches, Screen(goal.chain, swaps, truth.leaves, 10 * traced.steps + 5000))
-        working = [
-            option
-            for option, rows in zip(options, outcomes, strict=True)
-            if rows is not None and goal.is_met(differing(truth, np.asarray(rows, float)))
-        ]
+        outcomes = goal.screen(ask, patches, [each.swaps for each in options], traced.steps)
+        pairs = zip(options, outcomes, strict=True)
+        working = [option for option, wrong in pairs if wrong is not None and goal.is_met(wrong)]
         if working:
             yield min(working, key=lambda each: (not each.is_as_named, each.is_result))
 
@@ -77,16 +75,17 @@ def first_step(evidence: Evidence) -> list[TrueValue]:
 
     They are for a call with a further fault, which no one value can mend.
     """
-    truth, leading = evidence.goal.truth, set(evidence.slice())
-    own = (a for a in evidence.traced.assignments if a.statement.function is evidence.traced.entry)
-    first = next((a for a in own if a.value in leading and a.value and not a.value.setting), None)
-    if not (truth and evidence.goal.target and first and first.value):
+    truth, traced, leading = evidence.goal.truth, evidence.traced, set(evidence.slice())
+    own = (each.value for each in traced.assignments if each.statement.function is traced.entry)
+    value = next((each for each in own if each in leading and each and not each.setting), None)
+    if not (truth and evidence.goal.target and value) or evidence.is_sound(value):
         return []
-    mine, is_moved = first.value.summary, first.value in evidence.moved
+    first = next(each for each in traced.assignments if each.value is value)  # maybe in a helper
+    is_moved = value in evidence.moved
     return [
         each
         for each in _options(first, evidence, truth)
-        if each.is_as_named or (is_moved and has_same_values(summarise(each.swaps[0].value), mine))
+        if each.is_as_named or (is_moved and has_same_values(each.summary, value.summary))
     ][:MAX_FIRST_STEPS]
 
 
@@ -99,9 +98,8 @@ def _assignments(evidence: Evidence) -> list[Assignment]:
         ends = {a.site.text: a.value for a in own if (a.statement.function, a.site.text) in read}
     else:
         ends = {"": traced.results.get(evidence.goal.target)}
-    leading = set(ancestors(filter(None, ends.values()), lambda value: False))
-    tuples = agreed_tuples(traced)
-    agreeing = {each for each in traced.ran if each.unpacks and not tuples.isdisjoint(each.nodes)}
+    leading = set(ancestors(filter(None, ends.values())))
+    agreeing = {s for s in traced.ran if s.unpacks and not traced.agreed_tuples.isdisjoint(s.nodes)}
     # An earlier call's values have passed its own checks, unless they only went into a cache.
     found = [
         each
@@ -129,21 +127,28 @@ def _assignments(evidence: Evidence) -> list[Assignment]:
 
 def _options(assignment: Assignment, evidence: Evidence, truth: Truth) -> list[TrueValue]:
     """The likeliest first: by its name, the result, and then those of the student's size."""
-    value, result = assignment.value, truth.result(evidence.goal.target)
-    any_size = value is None or evidence.goal.is_misshapen or not evidence.is_sound(value)
+    value, goal, own_name = assignment.value, evidence.goal, assignment.site.text
+    is_sound = value is not None and evidence.is_sound(value)
     # A tensor is worked out first, so that the true value can take its place in the graph.
     skips = value is None or not evidence.traced.has_tensors
     ranked: dict[object, tuple[tuple[bool, ...], TrueValue]] = {}
-    for row, name, entries in zip(truth.summaries, truth.names, truth.entries, strict=True):
-        fits = value is not None and row[0] == value.summary.size
-        if entries is None or isinstance(entries, int) or not (fits or any_size):
+    result = truth.result(goal.target)
+    for summary, name, entries in truth.values():
+        fits = value is not None and summary.size == value.summary.size
+        if entries is None or isinstance(entries, int):
             continue
-        is_result = all(abs(row[2:5] - result[2:5]) <= 1e-6 * result.rms)
+        if not (fits or goal.is_misshapen or (name and not is_sound)):
+            continue
+        is_result = has_same_values(summary, result)
+        if is_sound and not (name or is_result):
+            continue  # That would be no sign of a fault.
+        rank = not says(own_name, name), not is_result, not fits, not name
         for form in _forms(entries, value.shape if value and fits else None):
-            swap = Swap(assignment.site.number, assignment.turn, form, skips)
-            rank = not says(assignment.site.text, name), not is_result, not fits, not name
             key = np.shape(form), np.asarray(form).tobytes()
-            ranked.setdefault(key, (rank, TrueValue(assignment, [swap], name, is_result)))
+            is_own = value and key[0] == value.shape and is_same(summary, value.summary)
+            if key not in ranked and not is_own:
+                swap = Swap(assignment.site.number, assignment.turn, form, skips)
+                ranked[key] = rank, TrueValue(assignment, [swap], name, is_result)
     return [option for _, option in sorted(ranked.values(), key=lambda pair: pair[0])]
 
 
@@ -151,10 +156,14 @@ def _forms(entries: np.ndarray | float, shape: tuple[int, ...] | None) -> list[n
     """A true value as it is, and in the shape of the student's value."""
     if not isinstance(entries, np.ndarray):
         return [entries]
-    if shape is None:
+    if shape is None or entries.shape == shape:
         return [entries, entries.squeeze()]
-    transposed = [entries.T] if entries.T.shape == shape else []
-    return [entries.reshape(shape), entries, entries.squeeze(), *transposed]
+    forms = [entries.reshape(shape), entries, entries.squeeze()]
+    if len(shape) > 1:  # The reference may keep the channels last.
+        channels = int(len(shape) > 2)
+        others = shape[:channels] + shape[channels + 1 :]
+        forms.append(np.moveaxis(entries.reshape(*others, -1), -1, channels))
+    return [*forms]
 
 
 def _sizes(evidence: Evidence, truth: Truth) -> Iterator[list[TrueValue]]:

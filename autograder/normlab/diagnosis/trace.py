@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
+from itertools import permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -22,8 +23,11 @@ from .instrument import Instrumented, Site
 Ask = Callable[[Sequence[Patch], Replay], Any]  # have a request performed on patched code
 
 UNREADABLE = (TypeError, ValueError, LookupError, AttributeError, OverflowError, RecursionError)
+ALLOCATIONS = tuple(f".{f}{s}" for f in ("zeros", "ones", "empty", "full") for s in ("", "_like"))
 MAX_FUNCTIONS = 24
 MAX_RECORDS = 2 * MAX_VALUES
+OVERHEAD = 25  # what any one run costs, in statements
+ENTRIES_TO_A_STATEMENT = 500
 
 
 @dataclass(eq=False)
@@ -49,13 +53,13 @@ class Value:
     setting: bool = field(init=False)
 
     def __post_init__(self) -> None:
-        self.random = bool(self.site and self.site.draws) or any(s.random for s in self.sources)
+        callee = self.site.callee if self.site else ""
+        self.random = "rand" in callee or "rng" in callee or any(s.random for s in self.sources)
         if self.site is None:
             self.setting = self.summary.size == 1
-        elif self.site.allocates:
-            self.setting = True
         else:
-            self.setting = not self.random and all(source.setting for source in self.sources)
+            is_derived = not self.random and all(source.setting for source in self.sources)
+            self.setting = is_derived or callee.endswith(ALLOCATIONS)
 
     @property
     def is_noise(self) -> bool:
@@ -87,10 +91,12 @@ class Assignment(NamedTuple):
 
     @property
     def key(self) -> tuple[str, int, str, int]:
-        """The same in a trace of the code with a small edit."""
-        is_returned = isinstance(self.statement.node, ast.Return)
-        name = "" if is_returned else self.site.text
-        return self.statement.function.path, self.statement.lines[0], name, self.turn
+        """The same in a trace of the code with a small edit. What is returned goes by position."""
+        statement, name = self.statement, self.site.text
+        if isinstance(statement.node, ast.Return):
+            whole = statement.node.value
+            name = str(whole.elts.index(self.site.node) if isinstance(whole, ast.Tuple) else 0)
+        return statement.function.path, statement.lines[0], name, self.turn
 
 
 class Traced:
@@ -136,6 +142,28 @@ class Traced:
         ]
 
     @cached_property
+    def work(self) -> int:
+        """Of running the requests once more. It is counted in statements, and never in seconds."""
+        entries = min(sum(value.summary.size for value in self.values), 1e9)
+        return OVERHEAD + int(self.steps + entries / ENTRIES_TO_A_STATEMENT)
+
+    @cached_property
+    def agreed_tuples(self) -> set[ast.AST]:
+        """Those that one function packs and another unpacks, with the same names in order."""
+        tuples = [
+            (node, each.function, [getattr(item, "id", "") for item in node.elts])
+            for each in self.ran
+            for node in each.nodes
+            if isinstance(node, ast.Tuple)
+        ]
+        return {
+            node
+            for (node, function, names), (other, its_function, its_names) in permutations(tuples, 2)
+            if names == its_names and all(names) and function is not its_function
+            if type(node.ctx) is not type(other.ctx)
+        }
+
+    @cached_property
     def steady_sizes(self) -> list[Assignment]:
         """The first assignment of each whole number that never changes."""
         sizes = [each for each in self.assignments if each.is_size]
@@ -179,15 +207,6 @@ class Traced:
         ]
 
 
-def instrument(
-    ask: Ask, program: Program, chain: Sequence[Request], trusted: Collection[str] = ()
-) -> Instrumented:
-    """Every function that the requests run, except the trusted ones and all under them."""
-    begins = ask(program.patches, Visit(chain, list(program.sources), sorted(trusted)))
-    found = (program.function(path, max(int(line), 1)) for path, line in begins[:MAX_FUNCTIONS])
-    return _instrumented(tuple(dict.fromkeys(filter(None, found))))
-
-
 def trace(
     ask: Ask,
     program: Program,
@@ -198,13 +217,17 @@ def trace(
     swaps: Sequence[Swap] = (),
     largest: int = 1,
 ) -> Traced:
-    """See Trace for the options."""
-    code = instrument(ask, program, chain, trusted)
+    """Of all functions that run, but the trusted ones and those under them. See Trace too."""
+    begins = ask(program.patches, Visit(chain, list(program.sources), sorted(trusted)))
+    found = (program.function(path, max(int(line), 1)) for path, line in begins[:MAX_FUNCTIONS])
+    code = _instrumented(tuple(dict.fromkeys(filter(None, found))))
     request = Trace(chain, _douts(chain) if slopes else [], swaps, largest)
     return Traced(code, ask(program.patched(code.patches).patches, request))
 
 
-def ancestors(values: Iterable[Value], stop: Callable[[Value], bool]) -> list[Value]:
+def ancestors(
+    values: Iterable[Value], stop: Callable[[Value], bool] = lambda value: False
+) -> list[Value]:
     """Some values and all that went into them, short of those at which to stop."""
     found: dict[Value, None] = {}
     waiting = list(values)

@@ -5,7 +5,7 @@ These are numbers only, so a handout's key can carry them.
 
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ from ..worker.edge import fixed_draws
 from ..worker.protocol import Method, Patch, Patched, Replay, Request
 from ..worker.summary import RAISED, Summary, leaves, summarise
 from .calls import MAX_CALLS, digest, rehearse
-from .trace import Value, trace
+from .trace import trace
 
 MAX_ENTRIES = 50_000
 FULL_CALLS = 2  # of one function in one check, whose entries a handout keeps
@@ -50,6 +50,15 @@ class Truth(NamedTuple):
 
     def result(self, leaf: str) -> Summary:
         return Summary(*self.results[self.leaves.index(leaf)].tolist())
+
+    def values(self) -> Iterator[tuple[Summary, str, np.ndarray | float | None]]:
+        summaries = map(Summary._make, self.summaries.tolist())
+        return zip(summaries, self.names, self.entries, strict=True)
+
+    def defaults(self) -> list[float]:
+        """The round fractions that the reference names, which are its documented defaults."""
+        named = (each for _, name, each in self.values() if name and isinstance(each, float))
+        return [each for each in named if each % 1 and each == float(f"{each:.3g}")]
 
 
 class Truths:
@@ -91,7 +100,7 @@ class Truths:
         """As a handout has it. Entries take most of the room, so few calls keep them."""
         if not (truth := self.named(name)) or name in self.in_full:
             return truth
-        return truth._replace(entries=[None] * len(truth.entries))
+        return truth._replace(entries=[e if isinstance(e, float) else None for e in truth.entries])
 
     def named(self, name: str) -> Truth | None:
         if not self._reference:
@@ -127,10 +136,13 @@ def _truth(reference: Reference, chain: list[Request]) -> Truth:
     traced = trace(ask, Program(reference.submission.sources), chain, largest=MAX_ENTRIES)
     with fixed_draws():
         results = leaves(reference("", "", chain)[-1])
-    named = {(value.summary, value.name): value for value in traced.values if value.name}
-    named = {(summary, name): v for (summary, name), v in named.items() if name.isidentifier()}
-    known = {summary for summary, _ in named}
-    values = named | {(v.summary, ""): v for v in traced.values if v.summary not in known}
+    values = {(v.summary, v.name): v.entries for v in traced.values if v.name.isidentifier()}
+    for (_, name), entries in list(values.items()):
+        # Where the reference divides by a statistic, other code multiplies by its inverse.
+        if isinstance(entries, np.ndarray) and entries.size and entries.min() > 0:
+            values[summarise(1 / entries), f"1 / {name}"] = 1 / entries
+    named = {summary for summary, _ in values}
+    values |= {(v.summary, ""): v.entries for v in traced.values if v.summary not in named}
     return Truth(
         list(results),
         _rows([summarise(result) for result in results.values()]),
@@ -138,12 +150,12 @@ def _truth(reference: Reference, chain: list[Request]) -> Truth:
         not isinstance(chain[-1], Method),
         _rows([summary for summary, _ in values]),
         [name for _, name in values],
-        list(map(_entries, values.values())),
+        list(map(_if_small, values.values())),
     )
 
 
-def _entries(value: Value) -> np.ndarray | float | None:
-    if not isinstance(entries := value.entries, np.ndarray):
+def _if_small(entries: np.ndarray | float | None) -> np.ndarray | float | None:
+    if not isinstance(entries, np.ndarray):
         return entries
     is_small = entries.nbytes <= MAX_BYTES or len(zlib.compress(entries.tobytes())) <= MAX_BYTES
     return entries if is_small else None

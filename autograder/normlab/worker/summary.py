@@ -43,7 +43,7 @@ def is_number(value: object) -> bool:
     return isinstance(value, float | np.floating)
 
 
-def is_whole(value: object) -> bool:
+def is_integer(value: object) -> bool:
     return type(value) is int or isinstance(value, np.integer)
 
 

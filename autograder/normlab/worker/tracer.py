@@ -16,7 +16,7 @@ import numpy as np
 from .arrays import entries, in_place_of, is_array, is_tensor
 from .edge import Edge
 from .protocol import EVERY_TURN, Swap
-from .summary import Number, Summary, direction, is_number, is_whole, summarise
+from .summary import Number, Summary, direction, is_integer, is_number, summarise
 
 T = TypeVar("T")
 
@@ -180,12 +180,12 @@ class Tracer(Hook):
     def named(self, site: int, value: Any) -> Any:
         value = super().named(site, value)
         self._note_kind(site, value)
-        if not self.full and (is_number(value) or is_whole(value)):
-            if is_whole(value) or self.number(value) is None:
-                is_made = is_whole(value) or site in self._swaps
+        if not self.full and (is_number(value) or is_integer(value)):
+            if is_integer(value) or self.number(value) is None:
+                is_made = is_integer(value) or site in self._swaps
                 self._add(site if is_made else GIVEN, [], value)
             self.assignments[site, self._numbers[id(value)]] = self._turns[site] - 1
-            if is_whole(value):  # Equal integers are one object, so they cannot be followed.
+            if is_integer(value):  # Equal integers are one object, so they cannot be followed.
                 del self._numbers[id(value)]
         return value
 
@@ -219,7 +219,7 @@ class Tracer(Hook):
             self.kinds[site] = "array"
         elif isinstance(value, float | np.floating):
             self.kinds[site] = "float"
-        elif is_whole(value):
+        elif is_integer(value):
             self.kinds[site] = "int"
         elif value is not None:
             self.kinds[site] = type(value).__name__
