@@ -222,6 +222,7 @@ TOP = "affine_forward(a, P['W%d' % L], P['b%d' % L])"
         (TOP, "None"),
         ("affine_backward(da, top)", "None"),
         ("[input_dim] + hidden_dims + [num_classes]", "None"),
+        ("[input_dim] + hidden_dims + [num_classes]", "[input_dim] + hidden_dims"),
         ("key = 'W%d' % l", "key = None"),
         ("range(L - 1, 0, -1)", "range(1, 0, -1)"),
         ("G['b%d' % L] =", "G[str(L)] ="),

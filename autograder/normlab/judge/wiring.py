@@ -56,6 +56,8 @@ class Wiring:
         kinds = {n: k for each in traced.kinds.values() for n, k in each.items() if "self." in n}
         names += [*function.parameters, *kinds]
         kinds |= traced.kinds[function]
+        for loop in (each for each in statement.headers if "range" in each.reads):
+            kinds |= dict.fromkeys(loop.writes, "int")  # even if nothing has read the counter
         self._kinds = {name: kinds.get(name, "") for name in names if name != "self"}
 
     def returns(self) -> Iterator[str]:
@@ -66,8 +68,10 @@ class Wiring:
             yield from (f"return {loss}, {grads}" for loss, grads in pairs)
 
     def values(self) -> Iterator[str]:
-        """For a constant that is assigned and then used. A zero begins a sum, and so is meant."""
+        """For a list of sizes, or a constant that is then used. A zero only begins a sum."""
         match self.statement.node:
+            case ast.Assign(_, old) if self._is_sizes(old):
+                yield from self._replacing(old, self._size_lists())
             case ast.Assign([target], ast.Constant(value) as old) if value != 0:
                 if not isinstance(target, ast.Name) or self._is_read(target.id):
                     results = len(target.elts) if isinstance(target, ast.Tuple) else 1
@@ -98,6 +102,13 @@ class Wiring:
         reads = (name in each.reads for each in self._later if name in each.reads | each.writes)
         return self.statement.is_in_loop or next(reads, False)
 
+    def _is_sizes(self, node: ast.expr) -> bool:
+        """Whether it is a list that is made from the function's arguments."""
+        is_given = self.statement.reads & {*self.statement.function.parameters}
+        return bool(is_given) and (
+            type(node) is ast.List or self._traced.kind_of.get(node) == "list"
+        )
+
     def _is_count(self, node: ast.expr) -> bool:
         match node:
             case ast.BinOp(left, _, right):
@@ -116,15 +127,18 @@ class Wiring:
     def _keys_with(self, count: str) -> list[str]:
         return [f"{before!r} + str({count}) + {after!r}" for before, after in self._keys]
 
+    def _size_lists(self) -> list[str]:
+        """Each list, with another size before it, after it, or both."""
+        sizes = self._of_kind("int", "")  # A parameter that nothing reads has no kind.
+        ends = permutations([*(f"[{name}]" for name in sizes), "[]"], 2)
+        return [f"{a} + {name} + {b}" for (a, b), name in product(ends, self._of_kind("list"))]
+
     def _expressions(self, results: int) -> Iterator[str]:
         """All that is at hand. A layer has to return so many results."""
         lists, dicts = self._of_kind("list", "tuple"), self._of_kind("dict")
         plain = [*self._kinds, *(f"{name}.pop()" for name in lists)]
         plain += [f"{name}[{key}]" for name, key in product(dicts, self._of_kind("str"))]
-        yield from plain
-        sizes = self._of_kind("int", "")  # A parameter that nothing reads has no kind.
-        ends = permutations([*(f"[{name}]" for name in sizes), "[]"], 2)
-        yield from (f"{first} + {name} + {last}" for (first, last), name in product(ends, lists))
+        yield from plain + (self._size_lists() if results == 1 else [])
         for count in self._counts():
             keys = self._keys_with(count)
             entries = [f"{name}[{count}]" for name in lists + dicts]
@@ -133,15 +147,24 @@ class Wiring:
             yield from self._calls(results, plain + entries)
 
     def _calls(self, results: int, at_hand: list[str]) -> Iterator[str]:
-        """A layer takes an array, and then what is named as its parameters are, or is unused."""
+        """Each layer, on an array and on whatever suits its other parameters."""
         read = {name for each in self.statement.function.statements for name in each.reads}
         unused = [name for name in self._kinds if name not in read and "." not in name]
         # For the statement's own variable, the trace has the kind of the placeholder.
         arrays = [n for n, k in self._kinds.items() if k == "array" or n in self.statement.writes]
         for layer in (each for each in self._layers if _count_results(each) == results):
-            named = ([t for t in at_hand if p.lower() in t.lower()] for p in layer.parameters[1:])
-            for arguments in product(arrays, *(each + unused for each in named)):
+            others = (_arguments(name, at_hand, unused) for name in layer.parameters[1:])
+            for arguments in product(arrays, *others):
                 yield f"{layer.node.name}({', '.join(arguments)})"
+
+
+def _arguments(parameter: str, at_hand: list[str], unused: list[str]) -> list[str]:
+    """What is named as a parameter is. A cache may also be any variable that nothing reads."""
+    alike = [text for text in at_hand if parameter.lower() in text.lower()]
+    if len(parameter) > 1:
+        return alike + unused
+    # Many names have a `b` in them, so prefer those such as `b_i`, where it stands alone.
+    return [t for t in alike if re.search(rf"(?i)(?<![a-z]){parameter}(?![a-z])", t)] or alike
 
 
 def _count_results(function: Function) -> int:
