@@ -7,7 +7,7 @@ from grader.work import OTHER, REFERENCE, edited
 from normlab import kit
 from normlab.course import Course
 from normlab.judge import Judge
-from normlab.judge.explain import missing_file
+from normlab.judge.missing_files import missing_file
 from normlab.submission import Submission
 from normlab.worker.loader import Package
 from normlab.worker.protocol import Error, Frame

@@ -92,7 +92,7 @@ def slip(text):
 def case(text, second=None, other=None):
     first, definition, parts = slip(text)
     second = second and slip(second)[0]
-    return rules.Case("the reference", WORK, first, definition, parts[0], None, second, other)
+    return rules.SlipCase("the reference", WORK, first, definition, parts[0], None, second, other)
 
 
 IN_CLIP, IN_POOL = "factor = 0.5", "squares = (x)"

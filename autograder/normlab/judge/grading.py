@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 from ..kit.parts import Part
 from ..kit.verdicts import Blocked
 from ..result import CheckResult, Status, Suspect, Where
-from .explain import missing_file
+from .missing_files import missing_file
 from .runner import CheckRunner
 from .scoring import Outcome, score
 

@@ -29,7 +29,7 @@ SAMPLE = 30
 ROUNDING = 0.025  # points come in hundredths
 
 
-class Case(NamedTuple):
+class SlipCase(NamedTuple):
     """A slip in a right solution, and what the rules combine it with.
 
     Attributes:
@@ -61,7 +61,7 @@ class Grader:
         self._results: dict[object, Result] = {}
         self._failing: dict[object, list[str]] = {}
 
-    def begin(self, case: Case) -> None:
+    def begin(self, case: SlipCase) -> None:
         """A second solution need not cover every part, so grade only those that it passes."""
         self.judge.parts, self._results = self.course.parts, {}
         absent = self.failing(case.right)
@@ -96,7 +96,7 @@ def costs(result: Result, waiting: bool = False) -> dict[str, float]:
     return {name: cost for name, cost in lost.items() if cost and name not in unsettled}
 
 
-def wrong_work_pays(grader: Grader, case: Case) -> str | None:
+def wrong_work_pays(grader: Grader, case: SlipCase) -> str | None:
     if not (failing := grader.failing(case.files)):
         return None
     result = grader.grade(case.files)
@@ -105,7 +105,7 @@ def wrong_work_pays(grader: Grader, case: Case) -> str | None:
     return "" if costs(result, waiting=True) else f"It fails {failing[0]}, and costs nothing."
 
 
-def one_part_pays(grader: Grader, case: Case) -> str | None:
+def one_part_pays(grader: Grader, case: SlipCase) -> str | None:
     payers = list(costs(grader.grade(case.files)))
     if len(payers) > 1:
         return f"It costs {' and '.join(payers)}."
@@ -116,7 +116,7 @@ def one_part_pays(grader: Grader, case: Case) -> str | None:
     return "" if payers else None
 
 
-def nothing_supplied_earns(grader: Grader, case: Case) -> str | None:
+def nothing_supplied_earns(grader: Grader, case: SlipCase) -> str | None:
     if not case.other:
         return None
     result = grader.grade(case.slip.made_in(unwritten(case.right, case.other)))
@@ -135,7 +135,7 @@ def nothing_supplied_earns(grader: Grader, case: Case) -> str | None:
     return ""
 
 
-def two_faults_add_up(grader: Grader, case: Case) -> str | None:
+def two_faults_add_up(grader: Grader, case: SlipCase) -> str | None:
     if not case.second:
         return None
     works = case.files, case.second.made_in(case.right), case.second.made_in(case.files)
@@ -149,7 +149,7 @@ def two_faults_add_up(grader: Grader, case: Case) -> str | None:
     return f"It costs {most[0]}, and {case.second} costs {most[1]}. Both cost {most[2]}."
 
 
-def cost_fits_fault(grader: Grader, case: Case) -> str | None:
+def cost_fits_fault(grader: Grader, case: SlipCase) -> str | None:
     worth, result = grader.course.parts, grader.grade(case.files)
     lost, breach = costs(result, waiting=True), None
     for name in lost:
@@ -172,7 +172,7 @@ def cost_fits_fault(grader: Grader, case: Case) -> str | None:
     return breach
 
 
-def waived_costs_nothing(grader: Grader, case: Case) -> str | None:
+def waived_costs_nothing(grader: Grader, case: SlipCase) -> str | None:
     part = grader.course.kit.parts[next(iter(costs(grader.grade(case.files))), case.part)]
     waived, stubs = [part.check_id(check) for check in part.checks], case.right
     for definition in part.definitions:
@@ -183,7 +183,7 @@ def waived_costs_nothing(grader: Grader, case: Case) -> str | None:
     return ""
 
 
-def check_and_grade_agree(grader: Grader, case: Case) -> str | None:
+def check_and_grade_agree(grader: Grader, case: SlipCase) -> str | None:
     graded, again = (grader.grade(case.files, secret).checks for secret in (0, 1))
     shown = {check.id: check for check in grader.handout.grade(Submission(case.files), "").checks}
     waiting = {check.part for check in shown.values() if check.status == "blocked"}
@@ -208,7 +208,7 @@ class Rule(NamedTuple):
 
     number: int
     title: str
-    test: Callable[[Grader, Case], str | None]
+    test: Callable[[Grader, SlipCase], str | None]
     advice: str
     every: int = 1
     needed: float = 1
@@ -231,15 +231,15 @@ RULES = (
 )
 
 
-class Finding(NamedTuple):
+class Examination(NamedTuple):
     """Of one case: what each rule returned, by its number, and the points that wait on a crash."""
 
     breaches: dict[int, str | None]
     waiting: float
 
 
-Task = tuple[Case, list[Rule]]
-Findings = list[tuple[Case, Finding]]
+Task = tuple[SlipCase, list[Rule]]
+Examinations = list[tuple[SlipCase, Examination]]
 
 
 def right_solutions(kit: Kit) -> list[dict[str, Files]]:
@@ -251,12 +251,14 @@ def right_solutions(kit: Kit) -> list[dict[str, Files]]:
     return [group for group in ({"the reference": known.reference}, second, alternatives) if group]
 
 
-def sample(course: Course, groups: list[dict[str, Files]], size: int, seed: int = 0) -> list[Case]:
+def sample(
+    course: Course, groups: list[dict[str, Files]], size: int, seed: int = 0
+) -> list[SlipCase]:
     """Different slips in the graded parts' own code, of every kind."""
     chooser, kit = random.Random(seed), course.kit
     definitions = sorted({name for part in course.parts for name in kit.parts[part].definitions})
     known: dict[str, list[tuple[Slip, str, tuple[str, ...]]]] = {}
-    cases: dict[tuple[str, str], Case] = {}
+    cases: dict[tuple[str, str], SlipCase] = {}
 
     def pick(choices: Iterable[Any]) -> Any:
         return chooser.choice(list(choices) or [None])
@@ -273,12 +275,12 @@ def sample(course: Course, groups: list[dict[str, Files]], size: int, seed: int 
         crash = pick(each for each in slips(slip.statement) if each.kind in crashes)
         second = pick(each for each, *_ in known[name] if each.place != slip.place)
         other = pick(each for each in definitions if each != definition)
-        case = Case(name, right, slip, definition, parts[0], crash, second, other)
+        case = SlipCase(name, right, slip, definition, parts[0], crash, second, other)
         cases.setdefault((name, str(slip)), case)
     return list(cases.values())
 
 
-def tasks(cases: list[Case]) -> list[Task]:
+def tasks(cases: list[SlipCase]) -> list[Task]:
     """Each case, with the rules whose turn it is."""
     return [
         (case, [rule for rule in RULES if (index + rule.number) % rule.every == 0])
@@ -286,22 +288,22 @@ def tasks(cases: list[Case]) -> list[Task]:
     ]
 
 
-def examine(grader: Grader, task: Task) -> Finding:
+def examine(grader: Grader, task: Task) -> Examination:
     case, rules = task
     grader.begin(case)
     breaches = {rule.number: rule.test(grader, case) for rule in rules}
-    return Finding(breaches, sum(check.max_score for check in grader.grade(case.files).waiting))
+    return Examination(breaches, sum(check.max_score for check in grader.grade(case.files).waiting))
 
 
-def tally(rule: Rule, findings: Findings) -> tuple[int, list[str]]:
+def tally(rule: Rule, examined: Examinations) -> tuple[int, list[str]]:
     """In how many cases a rule was tested, and each breach with its slip."""
-    tested = [(case, found.breaches.get(rule.number)) for case, found in findings]
+    tested = [(case, found.breaches.get(rule.number)) for case, found in examined]
     breaches = [f"In {case.solution}, {case.slip}\n    {text}" for case, text in tested if text]
     return sum(text is not None for _, text in tested), breaches
 
 
-def holds(rule: Rule, findings: Findings) -> bool:
-    count, breaches = tally(rule, findings)
+def holds(rule: Rule, examined: Examinations) -> bool:
+    count, breaches = tally(rule, examined)
     return count - len(breaches) >= rule.needed * count
 
 
@@ -309,20 +311,20 @@ def run(course: Course, jobs: int, size: int = SAMPLE, seed: int = 0) -> bool:
     """Test the rules on the graded parts, print how each fared, and return whether all hold."""
     cases = sample(course, right_solutions(course.kit), 2 * size, seed)
     with Pool(partial(_examiner, course), jobs) as pool:
-        findings = _examine_all(pool, tasks(cases[:size]))
+        examined = _examine_all(pool, tasks(cases[:size]))
         # A few slips are too few to show that a share is too low.
-        if doubted := [rule for rule in RULES if rule.needed < 1 and not holds(rule, findings)]:
-            findings += _examine_all(pool, [(case, doubted) for case in cases[size:]])
+        if doubted := [rule for rule in RULES if rule.needed < 1 and not holds(rule, examined)]:
+            examined += _examine_all(pool, [(case, doubted) for case in cases[size:]])
     for rule in RULES:
-        count, breaches = tally(rule, findings)
-        title = f"{'' if holds(rule, findings) else 'WRONG: '}Rule {rule.number}. {rule.title}"
+        count, breaches = tally(rule, examined)
+        title = f"{'' if holds(rule, examined) else 'WRONG: '}Rule {rule.number}. {rule.title}"
         print(f"{title}: held in {count - len(breaches)} of {count}.")
         for text in [*breaches, rule.advice] if breaches else ():
             print(f"  {text}")
-    waiting = [found.waiting for _, found in findings if found.waiting]
-    share = f"{len(waiting)} of {len(findings)} slips"
+    waiting = [found.waiting for _, found in examined if found.waiting]
+    share = f"{len(waiting)} of {len(examined)} slips"
     print(f"After {share}, points waited on a crash: {points(sum(waiting))} in all.")
-    return all(holds(rule, findings) for rule in RULES)
+    return all(holds(rule, examined) for rule in RULES)
 
 
 class HandoutKey:
@@ -346,13 +348,13 @@ class HandoutKey:
         return getattr(self._live, name)
 
 
-def _examine_all(pool: Pool[Task, Finding], work: list[Task]) -> Findings:
+def _examine_all(pool: Pool[Task, Examination], work: list[Task]) -> Examinations:
     """In the order of the tasks, whichever process finishes first."""
     found = {id(task): finding for task, finding in pool.run(work)}
-    return [(task[0], found[id(task)] or Finding({1: "The grader died."}, 0)) for task in work]
+    return [(task[0], found[id(task)] or Examination({1: "The grader died."}, 0)) for task in work]
 
 
 @contextmanager
-def _examiner(course: Course) -> Iterator[Callable[[Task], Finding]]:
+def _examiner(course: Course) -> Iterator[Callable[[Task], Examination]]:
     with Judge(course) as judge, Judge(course.public(), key=HandoutKey(course.kit)) as handout:
         yield partial(examine, Grader(judge, handout))
