@@ -18,14 +18,14 @@ demo: setup
 	$(BIN)/normlab demo
 
 test: setup
-	$(BIN)/pytest --numprocesses auto
+	$(BIN)/pytest --numprocesses auto --dist loadgroup
 
-# Adds PyTorch, and runs the tests that need it. From then on `make test` runs them too.
+# Adds PyTorch, and runs the tests that need it.
 test-torch: setup
 	$(INSTALL) --editable '.[torch]'
 	$(BIN)/python -c 'import torch'
 	$(BIN)/pytest tests/reference/test_against_torch.py
-	$(BIN)/pytest -m torch
+	$(BIN)/pytest -m torch --numprocesses auto
 
 # The sandbox's tests in WebAssembly. The first command compiles it, once.
 test-wasm: setup

@@ -10,8 +10,8 @@ from pathlib import Path
 import tomli
 
 from normlab.course import Course
-from normlab.release import mutation
 from normlab.source.mutants import SWAPS
+from normlab.verify import mutation
 
 SURVIVORS = Path(__file__).with_name("survivors.toml")
 OWN_SWAPS = (

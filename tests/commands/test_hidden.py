@@ -14,9 +14,10 @@ from normlab.errors import UserError
 from normlab.judge import Judge
 from normlab.judge.scoring import Outcome, score
 from normlab.kit.verdicts import Failed
-from normlab.release import handout, mutation
+from normlab.release import handout
 from normlab.reports import gradescope, tables
 from normlab.submission import Submission
+from normlab.verify import mutation
 
 HIDDEN = """\
 from normlab import values

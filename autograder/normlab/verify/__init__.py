@@ -12,11 +12,10 @@ from ..course import Course
 from ..judge import Judge
 from ..kit import Kit
 from ..pool import Pool
-from ..release import mutation
 from ..result import Result, points
 from ..stubs import graded_stubs
 from ..submission import Submission
-from . import line_accuracy, rules
+from . import line_accuracy, mutation, rules
 
 REFERENCE, STUBS = "reference", "stubs"
 
