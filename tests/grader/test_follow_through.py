@@ -235,6 +235,12 @@ def test_a_slip_in_the_wiring_costs_only_the_plain_network(grade, old, new):
     }
 
 
+def test_a_lost_return_is_found_where_its_variables_are_read_too(grade):
+    steps = "    a = b = c = d = e = 0\n    if eps < 0:\n        print(out, cache)\n"
+    files = edited(RETURN, f"{steps}\ndef batchnorm_backward(", files=OTHER)
+    assert lost(grade(files)) == {"batchnorm_forward"}
+
+
 def test_a_variable_that_only_repeats_an_input_gets_its_true_value(grade):
     assert lost(grade(edited("centred = x - mean", "centred = x - running_var"))) == {
         "batchnorm_forward"

@@ -24,7 +24,7 @@ from .runner import CheckRunner
 from .scoring import Outcome
 from .true_values import true_values
 from .versions import HANDED_IN, Version
-from .wiring import rewirings
+from .wiring import lost_returns, rewirings
 
 T = TypeVar("T")
 
@@ -139,6 +139,7 @@ class Investigator:
             return
         if not (evidence := diagnoser.examine(everything=True)):
             return
+        yield _promising(diagnoser, evidence, lost_returns(evidence.traced))
         if self.has_true_values and self._runner.key.reference():
             yield true_values(self._runner, diagnoser, evidence, version)
         if thorough and not self.has_true_values:

@@ -7,7 +7,7 @@ is called on those. So these are tried in place of a lost `return`, a placeholde
 
 import ast
 import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import permutations, product
 
 from ..diagnosis.candidate import Candidate
@@ -19,6 +19,12 @@ from ..source.functions import Function, Program, Statement, parse, spliced
 KEY = re.compile(r"""['"](\w+)(?:%[dis]|\{[^}]*\}|(?=['"] *\+))(\w*)['"]""")
 
 
+def lost_returns(traced: Traced) -> Iterator[Candidate]:
+    """Any function may lose its `return`, and not only a model's."""
+    for statement in (each for each in traced.ran if isinstance(each.node, ast.Pass)):
+        yield from (Candidate(0, {statement: text}) for text in Wiring(statement, traced).returns())
+
+
 def rewirings(program: Program, traced: Traced, used: Collection[str]) -> Iterator[Candidate]:
     """Edits of the statements that ran. `used` names the functions that the model is built from."""
     graph = CallGraph(program.sources)
@@ -27,7 +33,7 @@ def rewirings(program: Program, traced: Traced, used: Collection[str]) -> Iterat
     files = dict.fromkeys(program.sources[function.path] for function in traced.functions)
     keys = list(dict.fromkeys(KEY.findall(PROSE.sub("", "\n".join(files)))))
     wirings = [Wiring(each, traced, layers, keys) for each in traced.ran if each.stands_alone]
-    for rewrite, wiring in product((Wiring.returns, Wiring.values, Wiring.indices), wirings):
+    for rewrite, wiring in product((Wiring.values, Wiring.indices), wirings):
         yield from (Candidate(0, {wiring.statement: text}) for text in rewrite(wiring))
 
 
@@ -43,8 +49,8 @@ class Wiring:
         self,
         statement: Statement,
         traced: Traced,
-        layers: list[Function],
-        keys: list[tuple[str, str]],
+        layers: Sequence[Function] = (),
+        keys: Sequence[tuple[str, str]] = (),
     ) -> None:
         self.statement, self._traced, self._layers, self._keys = statement, traced, layers, keys
         function = statement.function
@@ -61,11 +67,10 @@ class Wiring:
         self._kinds = {name: kinds.get(name, "") for name in names if name != "self"}
 
     def returns(self) -> Iterator[str]:
-        """The scores, or the loss and its gradients."""
-        if isinstance(self.statement.node, ast.Pass):
-            yield from (f"return {name}" for name in self._of_kind("array"))
-            pairs = product(self._of_kind("float", "array"), self._of_kind("dict"))
-            yield from (f"return {loss}, {grads}" for loss, grads in pairs)
+        """An array alone, or a result with its cache or its gradients."""
+        yield from (f"return {name}" for name in self._of_kind("array"))
+        pairs = product(self._of_kind("float", "array"), self._of_kind("dict", "tuple", "list"))
+        yield from (f"return {result}, {rest}" for result, rest in pairs)
 
     def values(self) -> Iterator[str]:
         """For a list of sizes, or a constant that is then used. A zero only begins a sum."""
