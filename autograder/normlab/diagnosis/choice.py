@@ -37,12 +37,7 @@ class Contender(NamedTuple):
 
 
 class Case(NamedTuple):
-    """What the rules have to go by.
-
-    Attributes:
-        blamed: the path and line of each statement that was given for another check.
-        merit: how many of the part's checks pass with an edit.
-    """
+    """What the rules have to go by. `merit` is how many of the part's checks pass with an edit."""
 
     evidence: Evidence
     blamed: Collection[tuple[str, int]]
@@ -59,8 +54,6 @@ def earliest(evidence: Evidence, true_values: Iterable[TrueValue]) -> list[TrueV
         value = each.assignment.value
         if value is None or not evidence.is_sound(value):
             return [*found, each]
-        if _only_calls_a_layer(evidence, each):
-            continue
         name, is_in_loop = each.assignment.site.text, each.assignment.statement.is_in_loop
         is_misplaced = has_same_values(each.summary, value.summary)
         if name == evidence.known.get(value) and not (is_misplaced or is_in_loop):
@@ -72,16 +65,6 @@ def earliest(evidence: Evidence, true_values: Iterable[TrueValue]) -> list[TrueV
         elif not evidence.keeps_its_word(value, name):
             found.append(each)
     return [*found, *last]
-
-
-def _only_calls_a_layer(evidence: Evidence, true_value: TrueValue) -> bool:
-    """A model's layer is right for what it is given, unless that was already the value needed."""
-    value = true_value.assignment.value
-    if not (evidence.goal.is_model and value and value.site and value.site.calls_own_code):
-        return False
-    is_needless = any(has_same_values(true_value.summary, each.summary) for each in value.sources)
-    is_renamed = isinstance(getattr(true_value.assignment.statement.node, "value", None), ast.Name)
-    return not (is_needless or is_renamed)
 
 
 def named_for_another(evidence: Evidence, true_value: TrueValue, value: Value) -> bool:
@@ -122,9 +105,17 @@ def uncleared(evidence: Evidence, swapped: Sequence[TrueValue]) -> list[Contende
             break
         statement, value = site.statement, value.sources[0]
     at = {each.assignment.statement: each for each in earlier}
-    at |= {} if _only_calls_a_layer(evidence, last) else {statement: last}
+    # A layer is right for what it is given, unless that was already the value that is needed.
+    sources = value.sources if value else ()
+    is_needless = any(has_same_values(last.summary, each.summary) for each in sources)
+    if is_needless or not evidence.calls_a_layer(last.assignment):
+        at[statement] = last
     unclear = dict.fromkeys([*_feeding(evidence, statement, value), *at])
     return [Contender(each, None, at.get(each)) for each in unclear]
+
+
+def is_decided(left: Sequence[Contender]) -> bool:
+    return len(left) == 1 and left[0].is_confirmed
 
 
 def contenders(unclear: Sequence[Contender], found: Found) -> list[Contender]:

@@ -95,24 +95,12 @@ class Diagnoser:
         if course in inquiry.dead_ends:
             return inquiry.dead_ends[course]
 
-        swapped = choice.earliest(evidence, true_values(self.ask, self.program, evidence))
-        unclear = choice.uncleared(evidence, swapped)
-        is_pinned = len(unclear) == 1 and unclear[0].is_confirmed
-        is_nearby = is_pinned and not unclear[0].statement.is_in_loop
-        found = self._search(
-            self.program, evidence, swapped, MAX_NEARBY if is_nearby else MAX_CANDIDATES
-        )
-        case = choice.Case(evidence, inquiry.blamed, lambda edit: inquiry.merit(self._rows(edit)))
-        left = choice.narrowed(case, choice.contenders(unclear, found))
-        repair = self._repair(left[0].edit, found.passes) if left and left[0].edit else ()
-        if not (repair or found.passes or unclear):
-            left = []  # An edit that mends only a part of the results may do so by accident.
+        left, repair = self._experiment(evidence)
         seen = None if any(each.edit for each in left) else choice.seen_directly(evidence)
         if seen:
             left = [c for c in left if c.statement is seen] or [choice.Contender(seen)]
-        elif not (is_pinned or any(each.edit for each in left)):
+        elif not (choice.is_decided(left) or any(each.edit for each in left)):
             left = self._first_fault(evidence) or left
-
         mended = self._mended(evidence, left[0]) if len(left) == 1 else None
         comparison = Comparison(evidence, [each.statement for each in left], mended)
         finding = comparison.finding(bool(seen) or all(each.is_confirmed for each in left))
@@ -120,6 +108,21 @@ class Diagnoser:
         if len(finding.places) == 1:
             inquiry.blamed.add(finding.places[0][:2])
         return finding if repair else inquiry.dead_ends.setdefault(course, finding)
+
+    def _experiment(self, evidence: Evidence) -> tuple[list[choice.Contender], tuple[Row, ...]]:
+        """The statements that true values and edits point to, and a repair if there is one."""
+        program, inquiry = self.program, self.inquiry
+        swapped = choice.earliest(evidence, true_values(self.ask, program, evidence))
+        unclear = choice.uncleared(evidence, swapped)
+        most = MAX_NEARBY if choice.is_decided(unclear) else MAX_CANDIDATES
+        found = self._search(program, evidence, swapped, most)
+        case = choice.Case(
+            evidence, inquiry.blamed, lambda e: inquiry.merit(program.changed_rows(e.patches()))
+        )
+        left = choice.narrowed(case, choice.contenders(unclear, found))
+        repair = self._repair(left[0].edit, found.passes) if left and left[0].edit else ()
+        # An edit that mends only a part of the results may do so by accident.
+        return left if repair or found.passes or unclear else [], repair
 
     def describe(self) -> Finding | None:
         """The steps of the longest call of a check that passes."""
@@ -241,9 +244,6 @@ class Diagnoser:
                 break
             program = program.patched(edits[0].patches())
         return self.program.changed_rows(program.patches) if passes else ()
-
-    def _rows(self, edit: Candidate) -> tuple[Row, ...]:
-        return self.program.changed_rows(edit.patches())
 
     def _rehearse(self, program: Program) -> Rehearsal:
         def run() -> Rehearsal:

@@ -15,7 +15,7 @@ import numpy as np
 
 from ..worker.summary import Summary
 from .goal import FLOOR, TOLERANCE, Goal
-from .trace import Traced, Value, ancestors
+from .trace import Assignment, Traced, Value, ancestors
 
 SLOPE_TOLERANCE = 1e-6
 GRADIENT_PREFIXES = ("d", "d_", "grad_", "dL_d", "dl_d")
@@ -75,6 +75,12 @@ class Evidence:
         site = value.site
         return bool(site and site.calls_own_code and site.statement.function != self.traced.entry)
 
+    def calls_a_layer(self, assignment: Assignment) -> bool:
+        """Whether a model's statement only takes what a layer returns."""
+        site = assignment.value and assignment.value.site
+        is_called = isinstance(getattr(assignment.statement.node, "value", None), ast.Call)
+        return bool(self.goal.is_model and site and site.calls_own_code and is_called)
+
     def keeps_its_word(self, value: Value, name: str) -> bool:
         """Whether a value is what a name says: the reference's of that name, or that gradient."""
         if any(_is_slope(value.summary, slope) for slope in self._slopes(value, name)[0]):
@@ -125,11 +131,8 @@ class Evidence:
             if matches.any():
                 names = [truth.names[index] for index in np.flatnonzero(matches).tolist()]
                 self.known[value] = value.name if value.name in names else max(names, key=bool)
-            if not placed and any(
-                _is_slope(value.summary, each) for *_, each in self.traced.slopes
-            ):
-                placed = True
-                self.known.setdefault(value, "")
+            if any(_is_slope(value.summary, slope) for *_, slope in self.traced.slopes):
+                placed, self.known[value] = True, self.known.get(value, "")
             if placed:
                 self._arranged.add(value)
 

@@ -4,7 +4,6 @@ The line, the sentence and the marked steps all come from one comparison: the ca
 written, and the same call with the fault put right.
 """
 
-import ast
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -184,8 +183,7 @@ class Comparison:
     def _right_before(self) -> dict[str, Value]:
         """The last variables that are right, and that nothing changes from the fault onwards."""
         evidence, function = self._evidence, self._statements[0].function
-        loops = [h for s in self._statements for h in s.headers if not isinstance(h.node, ast.If)]
-        start = min(each.lines[0] for each in (*self._statements, *loops))
+        start = min(each.lines[0] for each in self._statements)
         written = {name for s in function.statements if s.lines[0] >= start for name in s.writes}
         latest: dict[str, Assignment] = {}
         for each in (a for a in self._assignments if a.statement.function is function):
@@ -197,6 +195,7 @@ class Comparison:
             (name, each.value)
             for name, each in latest.items()
             if name.isidentifier() and len(name) <= MAX_NAME and name not in written
+            if not each.statement.is_in_loop  # Its other turns may be wrong.
             if each.value and each.value.named_in is each.statement and self._is_right(each)
             if evidence.keeps_its_word(each.value, name) or not any(says(name, m) for m in meanings)
         ]

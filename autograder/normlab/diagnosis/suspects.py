@@ -26,6 +26,7 @@ def suspects(evidence: Evidence, swapped: Sequence[Assignment] = ()) -> dict[Sta
     later = traced.descendants(last)
     made = [v.site.statement for v in evidence.slice() if v.site and v not in later]
     nearest = [*(each.statement for each in swapped), *crashed, *_without_a_value(evidence)]
+    nearest += [h for each in swapped for h in each.statement.headers if type(h.node) is ast.For]
     distances = dict.fromkeys(made, 1 if crashed else 0) | dict.fromkeys(nearest, 0)
     cleared = {a.statement for a in traced.assignments if a.value in later or a.value in last}
     cleared.difference_update(distances)

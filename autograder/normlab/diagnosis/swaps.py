@@ -80,8 +80,9 @@ def first_step(evidence: Evidence) -> list[TrueValue]:
     value = next((each for each in own if each in leading and each and not each.setting), None)
     if not (truth and evidence.goal.target and value) or evidence.is_sound(value):
         return []
-    first = next(each for each in traced.assignments if each.value is value)  # maybe in a helper
-    is_moved = value in evidence.moved
+    is_moved = value in evidence.moved  # Then a helper that arranges it is at fault, if one does.
+    naming = (each for each in traced.assignments if each.value is value)
+    first = next(each for each in naming if is_moved or each.statement.function is traced.entry)
     return [
         each
         for each in _options(first, evidence, truth)
@@ -111,6 +112,7 @@ def _assignments(evidence: Evidence) -> list[Assignment]:
         if not (each.value.setting and each.value in evidence.known)
         or evidence.is_odd_mask(each.value)
         if each.statement not in agreeing
+        if not (evidence.calls_a_layer(each) and evidence.is_sound(each.value))
     ]
     # Of a long loop, only the end is tried: what its turns have added up to.
     looping = {each.site for each in own if each.turn >= MAX_TURNS}
@@ -158,25 +160,24 @@ def _forms(entries: np.ndarray | float, shape: tuple[int, ...] | None) -> list[n
         return [entries]
     if shape is None or entries.shape == shape:
         return [entries, entries.squeeze()]
-    forms = [entries.reshape(shape), entries, entries.squeeze()]
+    forms: list[np.ndarray | float] = [entries.reshape(shape), entries, entries.squeeze()]
     if len(shape) > 1:  # The reference may keep the channels last.
         channels = int(len(shape) > 2)
         others = shape[:channels] + shape[channels + 1 :]
         forms.append(np.moveaxis(entries.reshape(*others, -1), -1, channels))
-    return [*forms]
+    return forms
 
 
 def _sizes(evidence: Evidence, truth: Truth) -> Iterator[list[TrueValue]]:
     """Each size alone, and then two together, since height and width go wrong in the same way."""
-    sides = {n for each in truth.entries if isinstance(each, np.ndarray) for n in each.shape}
-    true_sizes = sorted(sides)
+    sides = sorted({n for each in truth.entries for n in getattr(each, "shape", ())})
     computed = (each for each in evidence.traced.steady_sizes if each.is_computed)
     steady = [a for a in computed if a.statement.function is evidence.traced.entry][:MAX_SIZES]
     groups: Iterable[Sequence[Assignment]] = [*zip(steady), *itertools.pairwise(steady)]
     for group in groups:
         # Where several sizes work, the nearest to the student's own was meant.
         own = [each.value.summary.skew for each in group if each.value]
-        every = itertools.product(true_sizes[:MAX_SIZES], repeat=len(group))
+        every = itertools.product(sides[:MAX_SIZES], repeat=len(group))
         choices = sorted(every, key=partial(math.dist, own))
         sites = [each.site.number for each in group]
         swaps = (
