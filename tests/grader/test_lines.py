@@ -193,13 +193,19 @@ def test_a_variable_from_a_line_that_fails_another_check_is_not_called_right(gra
     assert "`std` and `z` are right" in finding(grade(edited(*slip), "batchnorm_forward"))
     result = grade(edited(*slip, "np.sqrt(var + eps)", "np.sqrt(var)"), "batchnorm_forward")
     assert len(places(result)) == 2
-    assert not any("right;" in check.finding for check in result.checks)
+    assert finding(result) == "`gamma * z - beta` is not what it should be."
 
 
 def test_a_returned_value_is_compared_with_the_one_in_its_place(grade):
     files = edited("return dx, dgamma, dbeta", "return dx, dgamma * 2, dbeta.copy()")
     assert "has shape" not in finding(result := grade(files, "batchnorm_backward"))
     assert "is not what" not in finding(result)
+
+
+def test_a_starred_argument_does_not_end_the_search(grade):
+    before = edited("for l in range(1, L + 1):", "for l in range(*(1, L + 1)):", files=OTHER)
+    files = edited("(1, L + 1)", "(2, L + 1)", files=before)
+    assert places(grade(files, "fc_net")) == {changed_line(files, before)}
 
 
 def test_statements_that_are_only_in_doubt_are_not_shown(grade):

@@ -30,7 +30,7 @@ from .truth import truths
 
 MAX_EDITS = 3  # in one repair
 MAX_CANDIDATES = 320
-MAX_NEARBY = 80  # where true values have already confirmed one statement
+MAX_NEARBY = 80  # where true values have already confirmed one formula
 MAX_GUESSES = 30  # where no result is known to be wrong, and only the check itself can tell
 REQUEST = 100  # what one costs, in statements
 LARGEST_SHOWN = 200  # entries of a step
@@ -114,8 +114,8 @@ class Diagnoser:
         program, inquiry = self.program, self.inquiry
         swapped = choice.earliest(evidence, true_values(self.ask, program, evidence))
         unclear = choice.uncleared(evidence, swapped)
-        most = MAX_NEARBY if choice.is_decided(unclear) else MAX_CANDIDATES
-        found = self._search(program, evidence, swapped, most)
+        is_near = choice.is_decided(unclear) and swapped[-1].assignment.is_computed
+        found = self._search(program, evidence, swapped, MAX_NEARBY if is_near else MAX_CANDIDATES)
         case = choice.Case(
             evidence, inquiry.blamed, lambda e: inquiry.merit(program.changed_rows(e.patches()))
         )

@@ -114,7 +114,7 @@ class Editor:
                 yield from (self._edit(whole, *change) for change in self._factors(whole))
 
     def _inside(self, node: ast.AST, parent: ast.AST) -> Iterator[Edit]:
-        if isinstance(node, ast.expr):
+        if isinstance(node, ast.expr) and not isinstance(node, ast.Starred):
             yield from self._terms(node, parent)
             if not self._is_open and self._is_right(node):
                 return
@@ -226,17 +226,6 @@ class Editor:
                 yield from ((LIKELY, f"{start} - {text}") for start in (0, 1))
             case ast.Call(_, [_, fill]) if fill is node and "masked_fill" in _callee(parent):
                 yield LIKELY, "float('-inf')"
-            case ast.Assign() if self._is_open:
-                yield from self._whole_values(node)
-
-    def _whole_values(self, node: ast.expr) -> Iterator[Change]:
-        """What a model may have meant to assign: another variable, or a count of its layers."""
-        counts = [*self._of_kind("int"), *(f"len({n})" for n in self._of_kind("list", ""))]
-        if isinstance(node, ast.Constant):
-            yield from ((POSSIBLE, name) for name in self._kinds)
-            yield from ((POSSIBLE, f"{n} + {k}") for n in counts for k in (0, 1, -1))
-        elif self._source(node) in counts:
-            yield from ((POSSIBLE, f"{self._text(node)} + {k}") for k in (1, -1))
 
     def _variables(self, name: str, parent: ast.AST) -> Iterator[Change]:
         if name == self._missing:

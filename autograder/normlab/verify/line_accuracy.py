@@ -28,7 +28,7 @@ SAMPLE = 60
 FOUND, MISSED, WRONG, ACCUSED, UNCAUGHT = "found", "missed", "wrong", "accused", "uncaught"
 
 
-class Mutant(NamedTuple):
+class PlacedMutant(NamedTuple):
     """Right work with one change, and the parts that run the changed code.
 
     Attributes:
@@ -75,14 +75,16 @@ def second_solution(kit: Kit) -> dict[str, str]:
 
 def mutants(
     kit: Kit, files: Mapping[str, str], parts: Collection[str], sample: int, seed: int = 0
-) -> Iterator[Mutant]:
+) -> Iterator[PlacedMutant]:
     """A sample of all the mutants in code that these parts run."""
     changes = list(_slips(kit, files, parts))
     for slip, running in random.Random(seed).sample(changes, min(sample, len(changes))):
         yield _mutant(files, slip, running)
 
 
-def mutants_of_alternatives(kit: Kit, parts: Collection[str], seed: int = 0) -> Iterator[Mutant]:
+def mutants_of_alternatives(
+    kit: Kit, parts: Collection[str], seed: int = 0
+) -> Iterator[PlacedMutant]:
     """For each right alternative, one mutant on another line of a function that it rewrites."""
     known, chooser = catalogue.load(kit.root), random.Random(seed)
     for name, form in known.forms.items():
@@ -103,7 +105,7 @@ def mutants_of_alternatives(kit: Kit, parts: Collection[str], seed: int = 0) -> 
             yield mutant._replace(innocent=new[mutant.path])
 
 
-def examine(judge: Judge, mutant: Mutant) -> str:
+def examine(judge: Judge, mutant: PlacedMutant) -> str:
     """The fate of a mutant in the first part that catches it."""
     for part in mutant.parts:
         judge.parts = {part: 10}
@@ -120,7 +122,7 @@ def examine(judge: Judge, mutant: Mutant) -> str:
 
 
 @contextlib.contextmanager
-def _examiner(course: Course) -> Iterator[Callable[[Mutant], str]]:
+def _examiner(course: Course) -> Iterator[Callable[[PlacedMutant], str]]:
     with Judge(course) as judge:
         yield partial(examine, judge)
 
@@ -152,8 +154,8 @@ def slips_in_parts(
             yield from ((slip, definition, running) for slip in slips(statement))
 
 
-def _mutant(files: Mapping[str, str], slip: Slip, parts: tuple[str, ...]) -> Mutant:
-    return Mutant(tuple(slip.made_in(files).items()), parts, *slip.place)
+def _mutant(files: Mapping[str, str], slip: Slip, parts: tuple[str, ...]) -> PlacedMutant:
+    return PlacedMutant(tuple(slip.made_in(files).items()), parts, *slip.place)
 
 
 def _new_lines(before: str, after: str) -> frozenset[int]:
