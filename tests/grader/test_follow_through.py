@@ -268,3 +268,14 @@ def test_a_cache_that_the_grader_had_to_guess_is_not_held_against_later_parts(gr
     parts = "batchnorm_forward", "spatial_batchnorm", "batchnorm_masked"
     result = grade(with_mistakes("forgets-to-return/1"), *parts)
     assert {c.part for c in result.checks if c.status == "failed"} == {"batchnorm_forward"}
+
+
+@pytest.mark.parametrize(
+    "part, old, new",
+    [
+        ("fc_net", "        return loss, G", "#       at the margin\n        pass"),
+        ("batchnorm_forward", RETURN, "\n# def batchnorm_forward(x):\n\ndef batchnorm_backward("),
+    ],
+)
+def test_a_comment_does_not_make_a_lost_return_look_unwritten(grade, part, old, new):
+    assert lost(grade(edited(old, new, files=PLAIN_NET))) == {part}

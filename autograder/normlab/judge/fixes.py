@@ -16,7 +16,7 @@ from ..diagnosis.finding import Finding
 from ..diagnosis.search import every_edit, screened
 from ..diagnosis.trace import UNREADABLE
 from ..kit.model import Model
-from ..kit.verdicts import Stopped, Unusable, Verdict
+from ..kit.verdicts import Borrowed, Stopped, Unusable, Verdict
 from ..source.syntax import mendings
 from ..worker.protocol import Row
 from .owners import Group
@@ -62,8 +62,7 @@ class Investigator:
     def diagnose(self, id: str) -> Finding:
         """Where a failed check goes wrong. Checks that fail by one fault share what is found."""
         outcome = self._outcome(id)
-        is_borrowed = outcome.verdict and "borrowed-work" in outcome.verdict.mistakes
-        if isinstance(outcome.verdict, Stopped) or is_borrowed:  # No value is wrong there.
+        if isinstance(outcome.verdict, Stopped | Borrowed):  # No value is wrong there.
             return Finding()
         if (symptom := outcome.crash or id) not in self._findings:
             repaired = [each for each in self._findings.values() if each.repair]

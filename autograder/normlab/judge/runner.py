@@ -98,7 +98,9 @@ class CheckRunner:
     ) -> Backend:
         """Runs a version, with any patches on top of it."""
         stand_ins = StandIns(self.key, version, self.course.settings)
-        names = TRUE_VALUE, *(s.name + (s.stand_in and f"={s.stand_in}") for s in version.stand_ins)
+        names = TRUE_VALUE, *(s.name for s in version.stand_ins if not s.stand_in)
+        expressions = tuple((s.name, s.stand_in) for s in version.stand_ins if s.stand_in)
+        changed = Copy(names, version.rows, expressions)
         first: list[Any] = [Patched(patches)] if patches else []
 
         def answer(name: str, args: list[Any], kwargs: dict[str, Any]) -> dict[str, object]:
@@ -118,7 +120,7 @@ class CheckRunner:
             if is_changed:
                 activity += " with the grader's stand-ins" if version.stand_ins else ""
                 activity += " on the grader's copy" if version.rows or patches else ""
-            copy = Copy(names, version.rows) if version != HANDED_IN or watcher else None
+            copy = changed if version != HANDED_IN or watcher else None
             with self.remote.rerunning() if is_changed else nullcontext():
                 replies = self.remote.ask(activity, file, first + requests, copy, answer)
             return replies[len(first) :]

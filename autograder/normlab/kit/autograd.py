@@ -4,7 +4,7 @@ import re
 
 from ..worker.protocol import AUTOGRAD
 from .subject import Subject
-from .verdicts import Unusable
+from .verdicts import Borrowed
 
 IN_PLACE = re.compile(
     r"requires grad is being used in an in-place|modified by an inplace operation"
@@ -23,4 +23,4 @@ def refuse_borrowed(subject: Subject, reported: object) -> None:
     for name in subject.partner.forbidden:
         if isinstance(reported, list) and any(type(r) is str and r == name for r in reported):
             what = "leaves its gradient to autograd" if name == AUTOGRAD else f"runs torch's {name}"
-            raise Unusable(f"{subject.name} {what}. That earns nothing here.", "borrowed-work")
+            raise Borrowed(f"{subject.name} {what}. That earns nothing here.", "borrowed-work")

@@ -2,7 +2,6 @@
 
 import ast
 import re
-import textwrap
 from collections.abc import Iterator
 from typing import Literal
 
@@ -18,21 +17,23 @@ PLACEHOLDER = re.compile(r"pass$|\.\.\.$|raise NotImplementedError")
 
 def definition(text: str, name: str) -> str:
     """The source of the last function or method of this name, found without parsing the file."""
-    start = max(text.rfind(f"def {name}("), text.rfind(f"def {name} ("))
-    if start < 0:
+    headings = list(re.finditer(rf"(?m)^([ \t]*)def +{re.escape(name)} *\(", text))
+    if not headings:
         return ""
-    start = text.rfind("\n", 0, start) + 1
-    indent = text.index("def", start) - start
+    start, indent = headings[-1].start(), len(headings[-1][1])
     own = text[start : start + MAX_DEFINITION]
     following = re.search(rf"\n[ \t]{{0,{indent}}}(?:def |class |@|if __name__)", own)
     return own[: following.start()] if following else own
 
 
 def parse(lines: str) -> ast.FunctionDef | None:
+    """A method keeps its indentation, since a comment or a string in it may have none."""
     try:
-        body = ast.parse(textwrap.dedent(lines)).body
+        body = ast.parse(f"if 1:\n{lines}" if lines[:1].isspace() else lines).body
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None
+    if body and isinstance(body[0], ast.If):
+        body = body[0].body
     return body[0] if body and isinstance(body[0], ast.FunctionDef) else None
 
 

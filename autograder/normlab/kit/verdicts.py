@@ -70,6 +70,10 @@ class Unusable(Failed):
     """The claim is false in a way that no ordinary input escapes, whichever check has found it."""
 
 
+class Borrowed(Unusable):
+    """Student code has a library do its work. No value is wrong, so there is no line to find."""
+
+
 class Crashed(Failed):
     """Student code raised an exception."""
 

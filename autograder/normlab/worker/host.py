@@ -66,10 +66,9 @@ class Host:
 
     def _runner_for(self, copy: Copy) -> Replayer:
         if copy not in self._runners:
-            stand_ins = {
-                name: eval(code, {"torch": __import__("torch")}) if code else self._stand_in(name)
-                for name, _, code in (each.partition("=") for each in copy.stand_ins)
-            }
+            stand_ins = {name: self._stand_in(name) for name in copy.stand_ins}
+            for name, expression in copy.expressions:
+                stand_ins[name] = eval(expression, {"torch": __import__("torch")})
 
             def replace(namespace: dict[str, object]) -> None:
                 for name, function in stand_ins.items():

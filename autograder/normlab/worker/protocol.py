@@ -150,11 +150,14 @@ class Row(NamedTuple):
 class Copy(NamedTuple):
     """The submission loaded afresh, with some lines changed and some calls sent to the judge.
 
-    A stand-in of the form "name=expression" is a kit's Subject.stand_in, and needs no judge.
+    Attributes:
+        stand_ins: the functions whose calls the judge answers.
+        expressions: the name and the Subject.stand_in of each function that needs no judge.
     """
 
     stand_ins: tuple[str, ...] = ()
     rows: tuple[Row, ...] = ()
+    expressions: tuple[tuple[str, str], ...] = ()
 
 
 def rewritten(sources: dict[str, str], rows: Sequence[Row]) -> dict[str, str]:
