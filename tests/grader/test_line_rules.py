@@ -114,8 +114,8 @@ def test_a_tie_goes_to_the_line_that_another_check_was_given():
     _, line = changed_line(edited("+ dmu / N", "+ dmu", files=OTHER))
     statements = program.around("layers.py", line).statements
     tie = [choice.Contender(each, Candidate(0, {each: "pass"})) for each in statements]
-    case = choice.Case(None, {("layers.py", line)}, lambda edit: 0)
-    assert [each.statement.lines[0] for each in choice.narrowed(case, tie)] == [line]
+    tie_break = choice.Tie(None, {("layers.py", line)}, lambda edit: 0)
+    assert [each.statement.lines[0] for each in choice.narrowed(tie_break, tie)] == [line]
 
 
 def test_every_rule_is_tested():

@@ -17,7 +17,7 @@ from ..worker.protocol import Call, Method, Ref, Request
 MAX_CALLS = 48  # of one check that are looked at
 
 
-class Rehearsal(NamedTuple):
+class PublicRun(NamedTuple):
     """One run of a check on the public inputs, with nothing remembered from other checks.
 
     Attributes:
@@ -32,11 +32,11 @@ class Rehearsal(NamedTuple):
         return self.trial.code.transcript.chain(position)
 
 
-def rehearse(id: str, check: Check, code: Code, key: Key) -> Rehearsal:
+def public_run(id: str, check: Check, code: Code, key: Key) -> PublicRun:
     trial = Trial(code, key, PUBLIC_SEED)
     verdict = check.verdict(trial, id)
     replies = [pair for pair in code.transcript.replies.items() if pair[0] >= trial.start]
-    return Rehearsal(trial, verdict, replies)
+    return PublicRun(trial, verdict, replies)
 
 
 def digest(chain: Sequence[Request]) -> str:

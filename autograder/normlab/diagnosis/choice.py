@@ -36,7 +36,7 @@ class Contender(NamedTuple):
         return bool(self.edit or self.true_value)
 
 
-class Case(NamedTuple):
+class Tie(NamedTuple):
     """What the rules have to go by. `merit` is how many of the part's checks pass with an edit."""
 
     evidence: Evidence
@@ -157,32 +157,30 @@ def _feeding(evidence: Evidence, statement: Statement, value: Value | None) -> l
     return found
 
 
-def given_before(case: Case, left: list[Contender]) -> list[Contender]:
+def given_before(tie: Tie, left: list[Contender]) -> list[Contender]:
     """One fault gets one line, in all the checks that it fails."""
     confirmed = (each for each in left if each.is_confirmed)
-    return [
-        c for c in confirmed if (c.statement.function.path, c.statement.lines[0]) in case.blamed
-    ]
+    return [c for c in confirmed if (c.statement.function.path, c.statement.lines[0]) in tie.blamed]
 
 
-def best_edit(case: Case, left: list[Contender]) -> list[Contender]:
+def best_edit(tie: Tie, left: list[Contender]) -> list[Contender]:
     """A true value shows that the fault is there or before, and an edit that it is there.
 
     An edit that only makes up for a fault elsewhere tends to fail the part's other checks.
     """
     edits = {each.statement: each.edit for each in left if each.edit}
-    merits = {s: case.merit(edit) if len(edits) > 1 else 0 for s, edit in edits.items()}
+    merits = {s: tie.merit(edit) if len(edits) > 1 else 0 for s, edit in edits.items()}
     return [c for c in left if c.edit and merits[c.statement] == max(merits.values())]
 
 
-def ends_the_draw(case: Case, left: list[Contender]) -> list[Contender]:
+def ends_the_draw(tie: Tie, left: list[Contender]) -> list[Contender]:
     """A mask's lost scale can be put back anywhere, but belongs in the mask's last step."""
-    noise = [value.named_in for value in case.evidence.traced.values if value.is_noise]
+    noise = [value.named_in for value in tie.evidence.traced.values if value.is_noise]
     drawing = [each for each in left if each.edit and each.statement in noise]
     return sorted(drawing, key=lambda each: noise.index(each.statement))[-1:]
 
 
-def never_used(case: Case, left: list[Contender]) -> list[Contender]:
+def never_used(tie: Tie, left: list[Contender]) -> list[Contender]:
     """A result that goes to a name which nothing reads was meant for another name."""
 
     def is_unused(statement: Statement) -> bool:
@@ -192,7 +190,7 @@ def never_used(case: Case, left: list[Contender]) -> list[Contender]:
     return [each for each in left if each.edit and is_unused(each.statement)]
 
 
-def calls_the_helper(case: Case, left: list[Contender]) -> list[Contender]:
+def calls_the_helper(tie: Tie, left: list[Contender]) -> list[Contender]:
     """If either a helper or a call of it can be changed, the helper was the wrong one to call."""
     helpers = {each.statement.function.node.name for each in left}
     return [each for each in left if each.edit and each.statement.reads & helpers]
@@ -201,11 +199,11 @@ def calls_the_helper(case: Case, left: list[Contender]) -> list[Contender]:
 RULES = [given_before, best_edit, calls_the_helper, never_used, ends_the_draw]
 
 
-def narrowed(case: Case, left: list[Contender]) -> list[Contender]:
+def narrowed(tie: Tie, left: list[Contender]) -> list[Contender]:
     """A rule that keeps none of them has nothing to say."""
     for rule in RULES:
         if len(left) > 1:
-            left = rule(case, left) or left
+            left = rule(tie, left) or left
     return left
 
 

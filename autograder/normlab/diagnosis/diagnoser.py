@@ -17,7 +17,7 @@ from ..submission import Submission
 from ..worker.protocol import Error, Method, Patch, Replay, Request, Row
 from ..worker.summary import leaves
 from . import choice
-from .calls import Rehearsal, rehearse
+from .calls import PublicRun, public_run
 from .candidate import Candidate
 from .evidence import Evidence, is_same
 from .finding import Comparison, Finding, Place
@@ -91,9 +91,9 @@ class Diagnoser:
 
     def _finding(self, evidence: Evidence) -> Finding:
         inquiry = self.inquiry
-        course = frozenset(evidence.traced.ran), *evidence.goal.wanted[:1]
-        if course in inquiry.dead_ends:
-            return inquiry.dead_ends[course]
+        symptom = frozenset(evidence.traced.ran), *evidence.goal.wanted[:1]
+        if symptom in inquiry.dead_ends:
+            return inquiry.dead_ends[symptom]
 
         left, repair = self._experiment(evidence)
         seen = None if any(each.edit for each in left) else choice.seen_directly(evidence)
@@ -107,7 +107,7 @@ class Diagnoser:
         finding = replace(finding, repair=repair, blamed=inquiry.blamed)
         if len(finding.places) == 1:
             inquiry.blamed.add(finding.places[0][:2])
-        return finding if repair else inquiry.dead_ends.setdefault(course, finding)
+        return finding if repair else inquiry.dead_ends.setdefault(symptom, finding)
 
     def _experiment(self, evidence: Evidence) -> tuple[list[choice.Contender], tuple[Row, ...]]:
         """The statements that true values and edits point to, and a repair if there is one."""
@@ -116,10 +116,8 @@ class Diagnoser:
         unclear = choice.uncleared(evidence, swapped)
         is_near = choice.is_decided(unclear) and swapped[-1].assignment.is_computed
         found = self._search(program, evidence, swapped, MAX_NEARBY if is_near else MAX_CANDIDATES)
-        case = choice.Case(
-            evidence, inquiry.blamed, lambda e: inquiry.merit(program.changed_rows(e.patches()))
-        )
-        left = choice.narrowed(case, choice.contenders(unclear, found))
+        tie = choice.Tie(evidence, inquiry.blamed, self._merit)
+        left = choice.narrowed(tie, choice.contenders(unclear, found))
         repair = self._repair(left[0].edit, found.passes) if left and left[0].edit else ()
         # An edit that mends only a part of the results may do so by accident.
         return left if repair or found.passes or unclear else [], repair
@@ -130,7 +128,7 @@ class Diagnoser:
         return Comparison(evidence, (), None).finding() if evidence else None
 
     def examine(self, everything: bool = False) -> Evidence | None:
-        return self._examine(self.program, self._rehearse(self.program), everything)
+        return self._examine(self.program, self._run_check(self.program), everything)
 
     def at(self, error: Error | None) -> Finding:
         """Where nothing could be traced, an exception may still speak for itself."""
@@ -150,7 +148,7 @@ class Diagnoser:
         return self.attempt(lambda: connect(patches)("looking for the line", file, [request]))[0]
 
     def _examine_failure(self, program: Program) -> Evidence | None:
-        run = self._rehearse(program)
+        run = self._run_check(program)
         error = run.verdict and run.verdict.error
         if error and (error.other_numpy or {"SyntaxError", "MemoryError"} & set(error.kinds)):
             return None
@@ -163,7 +161,7 @@ class Diagnoser:
         return evidence
 
     def _examine(
-        self, program: Program, run: Rehearsal, everything: bool = False
+        self, program: Program, run: PublicRun, everything: bool = False
     ) -> Evidence | None:
         goal = goal_of(run, truths(self.key, self.id, self.check))
         return self._evidence(program, goal, everything) if goal else None
@@ -245,15 +243,18 @@ class Diagnoser:
             program = program.patched(edits[0].patches())
         return self.program.changed_rows(program.patches) if passes else ()
 
-    def _rehearse(self, program: Program) -> Rehearsal:
-        def run() -> Rehearsal:
+    def _merit(self, edit: Candidate) -> int:
+        return self.inquiry.merit(self.program.changed_rows(edit.patches()))
+
+    def _run_check(self, program: Program) -> PublicRun:
+        def run() -> PublicRun:
             code = Code(self.connect(program.patches), self.submission, self.settings)
-            return rehearse(self.id, self.check, code, self.key)
+            return public_run(self.id, self.check, code, self.key)
 
         return self.attempt(run)
 
     def _passes(self, program: Program) -> bool:
-        run = self._rehearse(program)
+        run = self._run_check(program)
         results = (value for _, reply in run.replies for value in leaves(reply).values())
         entries = sum(np.size(value) for value in results)
         requests = len(run.trial.code.transcript.requests)

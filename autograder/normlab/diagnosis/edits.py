@@ -65,7 +65,7 @@ REDUCTIONS = {"sum", "mean", "average", "var", "std", "max", "min", "amax", "ami
 AXIS, KEEP = ("axis", "dim"), ("keepdims", "keepdim")  # in numpy, and in PyTorch
 
 
-class Edit(NamedTuple):
+class SpanEdit(NamedTuple):
     """New text for some spans. Edits with the same label undo the same slip in different places."""
 
     rank: int
@@ -73,7 +73,7 @@ class Edit(NamedTuple):
     label: str = ""
 
 
-Change = tuple[int, str]  # a rank, and new text for an expression
+Replacement = tuple[int, str]  # a rank, and new text for an expression
 
 
 class Editor:
@@ -103,17 +103,17 @@ class Editor:
         self._kinds = {name: kinds.get(name, "") for name in names if name != "self"}
         self._unread = {*names, *statement.writes}.difference(*(each.reads for each in ran))
 
-    def edits(self) -> Iterator[Edit]:
+    def edits(self) -> Iterator[SpanEdit]:
         return self._inside(self._statement.head, self._statement.node)
 
-    def lost_factors(self) -> Iterator[Edit]:
+    def lost_factors(self) -> Iterator[SpanEdit]:
         head = self._statement.head
         if isinstance(head, ast.stmt) and (value := getattr(head, "value", None)):
             wholes = value.elts if isinstance(value, ast.Tuple) else [value]
             for whole in [value.body, value.orelse] if isinstance(value, ast.IfExp) else wholes:
                 yield from (self._edit(whole, *change) for change in self._factors(whole))
 
-    def _inside(self, node: ast.AST, parent: ast.AST) -> Iterator[Edit]:
+    def _inside(self, node: ast.AST, parent: ast.AST) -> Iterator[SpanEdit]:
         if isinstance(node, ast.expr) and not isinstance(node, ast.Starred):
             yield from self._terms(node, parent)
             if not self._is_open and self._is_right(node):
@@ -139,10 +139,10 @@ class Editor:
             return True  # another size would mend nothing, and could make a huge array
         return node in evidence.traced.agreed_tuples or evidence.is_always_settled(node)
 
-    def _edit(self, node: ast.expr, rank: int, text: str, label: str = "") -> Edit:
+    def _edit(self, node: ast.expr, rank: int, text: str, label: str = "") -> SpanEdit:
         start, end = self._statement.function.span(node)
         text = text if isinstance(node, ast.Tuple) else f"({text})"  # It may hold slices.
-        return Edit(rank, [(self._statement, (start, end, text))], label)
+        return SpanEdit(rank, [(self._statement, (start, end, text))], label)
 
     def _text(self, node: ast.expr) -> str:
         return f"({self._source(node)})"
@@ -153,7 +153,7 @@ class Editor:
     def _rank(self, name: str, otherwise: int) -> int:
         return otherwise - 1 if name in self._unread else otherwise
 
-    def _terms(self, node: ast.expr, parent: ast.AST) -> Iterator[Edit]:
+    def _terms(self, node: ast.expr, parent: ast.AST) -> Iterator[SpanEdit]:
         """What is under a root, a log or a power may be right, and yet lack a term such as eps."""
         is_power = isinstance(parent, ast.BinOp) and isinstance(parent.op, ast.Pow)
         is_function = _callee(parent) in ("sqrt", "log", "power")
@@ -163,7 +163,7 @@ class Editor:
                 text = f"{self._text(node)} + {name}"
                 yield self._edit(node, self._rank(name, POSSIBLE), text, f"plus {name}")
 
-    def _factors(self, node: ast.expr) -> Iterator[Change]:
+    def _factors(self, node: ast.expr) -> Iterator[Replacement]:
         """All that is assigned or returned, with a factor that may have been lost."""
         if not isinstance(node, ast.BinOp | ast.Call | ast.Compare | ast.UnaryOp | ast.Name):
             return
@@ -174,7 +174,7 @@ class Editor:
             yield self._rank(name, LAST_RESORT), f"{text} * {name}"
             yield LAST_RESORT, f"{text} / {name}"
 
-    def _changes(self, node: ast.expr, parent: ast.AST) -> Iterator[Change]:
+    def _changes(self, node: ast.expr, parent: ast.AST) -> Iterator[Replacement]:
         text = self._text(node)
         if isinstance(node, ast.Tuple | ast.List):
             # Of a result that is unpacked in the wrong order, a later use is the likelier fault.
@@ -227,7 +227,7 @@ class Editor:
             case ast.Call(_, [_, fill]) if fill is node and "masked_fill" in _callee(parent):
                 yield LIKELY, "float('-inf')"
 
-    def _variables(self, name: str, parent: ast.AST) -> Iterator[Change]:
+    def _variables(self, name: str, parent: ast.AST) -> Iterator[Replacement]:
         if name == self._missing:
             alike = get_close_matches(name, {*self._kinds, *self._known, *dir(builtins)}, 4, 0.5)
             yield from ((LIKELY, other) for other in [*alike, *self._kinds])
@@ -246,7 +246,7 @@ class Editor:
         elif kind == "int":
             yield from ((POSSIBLE, f"{name} + {step}") for step in (1, -1))
 
-    def _numbers(self, value: float, parent: ast.AST) -> Iterator[Change]:
+    def _numbers(self, value: float, parent: ast.AST) -> Iterator[Replacement]:
         if isinstance(parent, ast.keyword) and parent.arg == "axis" and not self._has_tensors:
             return
         others, truth = [value + 1, value - 1], self._evidence.goal.truth
@@ -258,7 +258,7 @@ class Editor:
         for name in self._of_kind(type(value).__name__):
             yield self._rank(name, POSSIBLE), name
 
-    def _arithmetic(self, node: ast.BinOp) -> Iterator[Change]:
+    def _arithmetic(self, node: ast.BinOp) -> Iterator[Replacement]:
         left, right = self._text(node.left), self._text(node.right)
         for index, symbol in enumerate(OPERATORS.get(type(node.op), ())):
             yield (POSSIBLE if index else LIKELY), f"{left} {symbol} {right}"
@@ -273,7 +273,7 @@ class Editor:
             case ast.BinOp(first, ast.Pow(), power):
                 yield LIKELY, f"({self._text(first)} {symbol} {right}) ** {self._text(power)}"
 
-    def _calls(self, node: ast.Call) -> Iterator[Change]:
+    def _calls(self, node: ast.Call) -> Iterator[Replacement]:
         """What it works on, in place of the call; other orders of arguments; and other draws."""
         for operand in [*self._owner(node), *node.args[:2]]:
             if not isinstance(operand, ast.Starred):
@@ -284,7 +284,7 @@ class Editor:
                 yield POSSIBLE, f"{callee}({star}{name}.shape)"
             yield POSSIBLE, f"0 * {self._text(node)}"
 
-    def _other_calls(self, node: ast.Call) -> Iterator[Edit]:
+    def _other_calls(self, node: ast.Call) -> Iterator[SpanEdit]:
         """A call of a function that is often confused with it, or along other axes."""
         name, callee = _callee(node), self._source(node.func)
         others = [other for pair in CONFUSED if name in pair for other in pair]
@@ -325,7 +325,7 @@ class Editor:
 
     def _swaps(
         self, node: ast.expr, items: Sequence[ast.expr], is_likely: bool = True
-    ) -> Iterator[Change]:
+    ) -> Iterator[Replacement]:
         """Two arguments, or two items of a tuple, change places."""
         span = self._statement.function.span
         for (i, one), (j, other) in itertools.combinations(enumerate(items), 2):

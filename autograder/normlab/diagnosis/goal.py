@@ -12,7 +12,7 @@ from ..kit.probe import Probe
 from ..kit.verdicts import Crashed, Verdict
 from ..worker.protocol import Call, Error, Outline, Patch, Request, Screen, Swap
 from ..worker.summary import ABSENT, CHANGED, Summary, leaves, summarise
-from .calls import MAX_CALLS, Rehearsal
+from .calls import MAX_CALLS, PublicRun
 from .trace import Ask
 from .truth import Truth, Truths
 
@@ -104,7 +104,7 @@ class Goal:
         return slack
 
 
-def goal_of(run: Rehearsal, truths: Truths) -> Goal | None:
+def goal_of(run: PublicRun, truths: Truths) -> Goal | None:
     """None if the check called nothing."""
     if run.verdict and run.verdict.error:
         for position, reply in run.replies:
@@ -149,7 +149,7 @@ def _is_telling(truth: Truth, leaf: str) -> bool:
     return not (is_count or is_constant or leaf in truth.random)
 
 
-def _complaint(run: Rehearsal) -> tuple[range, str]:
+def _complaint(run: PublicRun) -> tuple[range, str]:
     """If the verdict rests on a comparison: where its probe's requests are, and the reading.
 
     The reading is its summary as text, so that nan equals nan.

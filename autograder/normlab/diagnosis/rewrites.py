@@ -11,7 +11,7 @@ from functools import lru_cache
 from ..source.functions import Function, Program, Statement
 from ..worker.protocol import Call
 from . import tensors
-from .edits import LIKELY, POSSIBLE, SYMBOLS, Edit
+from .edits import LIKELY, POSSIBLE, SYMBOLS, SpanEdit
 from .evidence import Evidence
 
 QUOTED = r"""(?<=['"]){}(?=[\d{{%'"])"""  # a key, or the start of a numbered one
@@ -23,7 +23,7 @@ Rewrite = tuple[int, dict[Statement, str]]  # a rank, and new text for each stat
 
 def rewrites(
     evidence: Evidence, statement: Statement, suspects: Iterable[Statement]
-) -> Iterator[Edit]:
+) -> Iterator[SpanEdit]:
     changes = _changes(statement, suspects)
     if evidence.traced.has_tensors and not statement.is_header:
         changes = itertools.chain(((LIKELY, t) for t in tensors.mended(statement)), changes)
@@ -34,7 +34,7 @@ def rewrites(
             yield _edit(rank, texts)
 
 
-def respellings(program: Program, evidence: Evidence) -> Iterator[Edit]:
+def respellings(program: Program, evidence: Evidence) -> Iterator[SpanEdit]:
     """Replace a quoted word by one like it that is wanted: all through its file, or once."""
     statements = [s for f in evidence.traced.functions for s in f.statements if s.stands_alone]
     uses: dict[str, list[Statement]] = defaultdict(list)
@@ -50,8 +50,8 @@ def respellings(program: Program, evidence: Evidence) -> Iterator[Edit]:
                 yield _edit(LIKELY, {each: quoted.sub(new, each.text) for each in group})
 
 
-def _edit(rank: int, texts: dict[Statement, str]) -> Edit:
-    return Edit(rank, [(each, (*each.span, text)) for each, text in texts.items()])
+def _edit(rank: int, texts: dict[Statement, str]) -> SpanEdit:
+    return SpanEdit(rank, [(each, (*each.span, text)) for each, text in texts.items()])
 
 
 def _wanted_words(evidence: Evidence, spelt: Iterable[str]) -> list[str]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from ..source.functions import Program, Splice, Statement, spliced
 from .candidate import Candidate, together
-from .edits import LAST_RESORT, LIKELY, Edit, Editor
+from .edits import LAST_RESORT, LIKELY, Editor, SpanEdit
 from .evidence import Evidence
 from .rewrites import REORDERED, respellings, rewrites
 from .suspects import suspects
@@ -98,11 +98,11 @@ def every_edit(program: Program, evidence: Evidence, everywhere: bool) -> Iterat
 
 def _ranked(
     program: Program, evidence: Evidence, places: Mapping[Statement, int], is_open: bool
-) -> Iterator[Edit]:
+) -> Iterator[SpanEdit]:
     """Rank by rank: single edits, and then the same edit wherever it fits."""
     editable = [s for s in places if s.stands_alone and not PLACEHOLDER.fullmatch(s.text)]
-    due: dict[int, list[Edit]] = defaultdict(list, {LIKELY: [*respellings(program, evidence)]})
-    alike: dict[str, list[Edit]] = defaultdict(list)
+    due: dict[int, list[SpanEdit]] = defaultdict(list, {LIKELY: [*respellings(program, evidence)]})
+    alike: dict[str, list[SpanEdit]] = defaultdict(list)
     for rank in range(min([0, *places.values()]) + REORDERED, MAX_RANK + 1):
         for statement in editable:
             if (distance := places[statement]) + (REORDERED if statement.unpacks else 0) != rank:
@@ -117,10 +117,10 @@ def _ranked(
         yield from (edit._replace(rank=rank) for edit in due[rank])
         for edits in alike.values():
             if len(splices := [e.splices[0] for e in edits if e.rank <= rank]) > 1:
-                yield Edit(rank, sorted(splices, key=lambda pair: pair[0].lines))
+                yield SpanEdit(rank, sorted(splices, key=lambda pair: pair[0].lines))
 
 
-def _distinct(edits: Iterable[Edit]) -> Iterator[Candidate]:
+def _distinct(edits: Iterable[SpanEdit]) -> Iterator[Candidate]:
     seen: set[object] = set()
     for edit in edits:
         if (key := tuple(edit.splices)) not in seen:

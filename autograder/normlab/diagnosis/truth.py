@@ -21,7 +21,7 @@ from ..source.functions import Program
 from ..worker.edge import fixed_draws
 from ..worker.protocol import Method, Patch, Patched, Replay, Request
 from ..worker.summary import RAISED, Summary, leaves, summarise
-from .calls import MAX_CALLS, digest, rehearse
+from .calls import MAX_CALLS, digest, public_run
 from .trace import trace
 
 MAX_ENTRIES = 50_000
@@ -77,7 +77,7 @@ class Truths:
         if self._reference:
             with fixed_draws():
                 code = Code(self._reference, self._reference.submission)
-                run = rehearse(id, check, code, key)
+                run = public_run(id, check, code, key)
                 probes = dict.fromkeys(probe for probe, _ in run.trial.compared)
                 plain = [n for probe in probes for n in probe.run(code, PLAIN_SEED).positions]
             small = [pair for pair in code.transcript.replies.items() if pair[0] in plain]
