@@ -100,6 +100,11 @@ def test_what_lies_beside_the_work_is_passed_over(put, extra):
     assert submission.sources["layers.py"] == LAYERS
 
 
+@pytest.mark.parametrize("name", ["hw.tar-1.gz", "hw.tar (1).gz"])
+def test_a_tar_that_was_renamed_as_a_repeat_is_opened(put, name):
+    assert load(put({name: tarred(WORK)})).sources["layers.py"] == LAYERS
+
+
 def test_a_copy_that_only_adds_functions_replaces_the_first(put):
     files = {"layers.py": layers(1, "batchnorm_forward"), "layers-1.py": layers(1)}
     assert origins(load(put(files))) == {"layers.py": "layers-1.py"}

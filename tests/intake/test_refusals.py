@@ -24,6 +24,8 @@ CAUSES = {
     "hw.zip cannot be unpacked": {"hw.zip": zipped(WORK)[:-40]},
     "net.zip cannot be unpacked": {"layers.py": LAYERS, "net.zip": b"PK"},
     "Coco/net.zip cannot be unpacked": {"Coco/layers.py": LAYERS, "Coco/net.zip": b"PK"},
+    "final.zip cannot be unpacked": WORK | {"final.zip": zipped(WORK)[:-40]},
+    "final.rar is an archive": WORK | {"final.rar": b"Rar!"},
     "hw.tgz cannot be unpacked": {"hw.tgz": tarred(WORK)[:-9]},
     "hw.tar cannot be unpacked": {"hw.tar": tarred({"layers.py": "#", "x.py": "#"}, "")[:1100]},
     "hw.rar is an archive, but not a zip": {"hw.rar": b"Rar!"},

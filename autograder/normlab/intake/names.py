@@ -41,11 +41,18 @@ def is_data_set(path: str, graded: list[str]) -> bool:
 
 def is_archive(path: str) -> bool:
     """Whether this is an archive of a kind that can be opened."""
-    return path.lower().endswith(ARCHIVES)
+    return path.lower().endswith(".zip") or is_tar(path)
+
+
+def may_hold_a_folder(path: str) -> bool:
+    """Whether this is an archive of any kind."""
+    return is_archive(path) or path.lower().endswith((".rar", ".7z"))
 
 
 def is_tar(path: str) -> bool:
-    return path.lower().endswith(TARS)
+    """A browser puts its repeat suffix before the last dot, as in `hw.tar (1).gz`."""
+    stem, dot, ending = path.lower().rpartition(".")
+    return (REPEAT.sub("", stem) + dot + ending).endswith(TARS)
 
 
 def is_notebook(path: str) -> bool:

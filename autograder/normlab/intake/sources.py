@@ -50,11 +50,12 @@ def submission(handin: StudentFiles, wanted: Wanted) -> Submission:
 
 
 def _require_work(handin: StudentFiles, wanted: Wanted, chosen: dict[str, FileCopy]) -> None:
-    # A file that could not be opened may hold the work, unless all the work has been found.
+    # A file that could not be opened may hold missing work. An archive may also hold newer work.
     graded = [copy.path for copy in chosen.values()]
+    is_complete = all(file in chosen and chosen[file].work for file in wanted.files)
     for path, error in handin.unopened.items():
-        complete = all(file in chosen and chosen[file].work for file in wanted.files)
-        if not chosen or not (complete or names.is_data_set(path, graded)):
+        may_hold_work = names.may_hold_a_folder(path) or not is_complete
+        if not chosen or (may_hold_work and not names.is_data_set(path, graded)):
             raise error
     if chosen:
         return
