@@ -1,6 +1,7 @@
 """Classes of any size, in which no two submissions are the same."""
 
 import random
+import re
 from pathlib import Path
 
 from normlab import catalogue, kit
@@ -29,3 +30,13 @@ def write(folder: Path, size: int, seed: int, half_wrong: bool = True) -> list[P
         for name in FILES:
             (student / name).write_text(f"{files[name]}\nAUTHOR = {student.name!r}\n")
     return students
+
+
+def write_other(folder: Path, size: int) -> None:
+    """Right work that shares no code with the reference, and so rounds differently."""
+    text = (kit.builtin().solutions / "other_solution.txt").read_text(encoding="utf-8")
+    for number in range(size):
+        for name, source in re.findall(r"(?ms)^=== (\S+)\n(.*?)(?=^=== |\Z)", text):
+            path = folder / f"s{number:05}" / name
+            path.parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(f"{source}\nAUTHOR = {number}\n")

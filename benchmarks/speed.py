@@ -75,6 +75,9 @@ def against_others(work: Path, args: argparse.Namespace) -> None:
         peer = fastest_peer(students, work / f"peers on {name}")
         beside_releases("core parts", folder, releases, peer)
         beside_releases("the 17 older parts", folder, releases, peer, *older)
+    classes.write_other(work / "other", args.size)
+    print("\nCPU per submission, right work by other arithmetic")
+    beside_releases("core parts", work / "other", releases, None)
     if args.real:  # The peers have no sandbox, so they are not given strangers' code.
         print(f"\nCPU per submission, {args.real}")
         beside_releases("core parts", args.real, releases, None)

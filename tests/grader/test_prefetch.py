@@ -99,9 +99,9 @@ def batchnorm_forward(x, gamma, beta, bn_param):
 
 @pytest.mark.parametrize(
     ("factor", "runs", "passes"),
-    [(1, False, True), (1 + 1e-15, False, True), (1 + 1e-11, True, True), (1.01, True, False)],
+    [(1, False, True), (1 + 1e-15, True, True), (1.01, True, False)],
 )
-def test_a_check_is_skipped_only_for_rounding(checks_run, factor, runs, passes):
+def test_a_check_is_skipped_only_for_the_very_same_numbers(checks_run, factor, runs, passes):
     result, ran = checks_run(scaled_output(factor))
     assert ("batchnorm_test.test_output" in ran, result.passed) == (runs, passes)
 

@@ -121,8 +121,7 @@ class Prefetcher:
         self._passing |= passing
 
     def _matches(self, check: RecordedCheck, replies: list[bytes]) -> bool:
-        pairs = zip(check.messages, replies, strict=True)
-        if check.must_run or not all(message.is_matched_by(reply) for message, reply in pairs):
+        if check.must_run or replies != [message.reply for message in check.messages]:
             return False
         return not check.findings or self._recording.finds_the_same(check, self._submission)
 

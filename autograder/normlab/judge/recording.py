@@ -2,14 +2,15 @@
 
 A check's outcome depends only on the replies that it gets, and on what it finds in the source. So
 where a submission gives the reference's replies and the same findings, the check passes without
-being run. judge/prefetch.py fetches the replies, and compares them.
+being run. The replies have to be equal byte for byte, since a check may tell any difference, even
+one of rounding. judge/prefetch.py fetches the replies, and compares them.
 """
 
 import io
 from collections import UserDict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, TypeVar
 
 import numpy as np
@@ -24,53 +25,21 @@ from ..kit.transcript import Backend
 from ..kit.trial import Trial
 from ..submission import Submission
 from ..worker import wire
-from ..worker.edge import arrays_in, fixed_draws
+from ..worker.edge import fixed_draws
 from ..worker.protocol import Repeat, Request
 
 T = TypeVar("T")
-
-# Relative to an array's largest entry. It is below compare.EXACT, so no check can see this much.
-ROUNDING = 1e-13
 
 
 @dataclass
 class RecordedMessage:
     """One message of requests, and the reference's reply as a worker would encode it.
 
-    The reply is empty if the reference raised an exception, since that cites its own lines.
+    There is no reply if the reference raised an exception, since that cites its own lines.
     """
 
     requests: list[Request]
-    reply: bytes = b""
-
-    def is_matched_by(self, reply: bytes) -> bool:
-        """Whether a reply is the reference's, but for rounding in its arrays."""
-        if not self.reply or len(reply) != len(self.reply):
-            return False
-        if reply == self.reply:
-            return True
-        if self._floats is None:
-            return False
-        text, expected, allowed = self._floats
-        if not reply.startswith(text):
-            return False
-        errors = np.abs(np.frombuffer(reply[len(text) :]) - expected)
-        return bool((errors <= allowed).all())
-
-    @cached_property
-    def _floats(self) -> tuple[bytes, np.ndarray, np.ndarray] | None:
-        """The reply up to its arrays, their entries, and the rounding that each entry may have.
-
-        None unless all the arrays are float64.
-        """
-        arrays = arrays_in(wire.decode(io.BytesIO(self.reply).read))
-        if not arrays or any(array.dtype != np.float64 for array in arrays):
-            return None
-        expected = np.concatenate(arrays, axis=None)
-        # A check may count zeros, as one of dropout does, so those have to be exact.
-        allowed = [(a != 0) * ROUNDING * np.abs(a).max(initial=0) for a in arrays]
-        text = self.reply[: len(self.reply) - expected.nbytes]
-        return text, expected, np.concatenate(allowed, axis=None)
+    reply: bytes | None = None
 
 
 @dataclass(eq=False)
