@@ -5,6 +5,7 @@ import re
 from normlab import Code, Subject, lines_of
 
 PROSE = re.compile(r"(?s)'''.*?(?:'''|\Z)|" r'""".*?(?:"""|\Z)|#[^\n]*')
+ARITHMETIC = re.compile(r"[\w)\]]\s*[-+*/@](?!>)")  # and not the star of `f(*args)`
 
 
 def repeats(code: Code, subject: Subject, other: Subject) -> bool:
@@ -13,11 +14,17 @@ def repeats(code: Code, subject: Subject, other: Subject) -> bool:
     steps, other_steps = (re.findall(r"[-+*/@]+(?!>)|\.\w+", text) for text in (one, two))
     if not one:
         return bool(two)  # the other, under a second name
-    if not steps and re.search(rf"\b{other.name} *\(", one):
+    if _only_calls(one, other.name) or _only_calls(two, subject.name):
         return True
-    if not other_steps and re.search(rf"\b{subject.name} *\(", two):
+    text = code.submission.sources.get(code.submission.file_of(subject.name, subject.file), "")
+    if re.search(rf"(?m)^{subject.name} *= *{other.name}\b", PROSE.sub("", text)):
         return True
     return steps == other_steps and len(steps) > 5
+
+
+def _only_calls(function: str, name: str) -> bool:
+    """Whether a function's source calls another, and has no arithmetic of its own."""
+    return bool(re.search(rf"\b{name} *\(", function)) and not ARITHMETIC.search(function)
 
 
 def _live_code(lines: str) -> str:

@@ -107,8 +107,18 @@ def _copied():
     return REFERENCE | {"layers.py": f"{text}\n\n{copy}"}
 
 
+WRAPPERS = [
+    REFERENCE | {"layers.py": f"{REFERENCE['layers.py']}\n{text}\n"}
+    for text in (
+        "def batchnorm_backward_alt(*args):\n    return batchnorm_backward(*args)",
+        "def batchnorm_backward_alt(d, cache):\n    return batchnorm_backward(d.copy(), cache)",
+        "def batchnorm_backward_alt(d, c):\n    pass\nbatchnorm_backward_alt = batchnorm_backward",
+    )
+]
+
+
 @pytest.mark.parametrize(
-    "files", [OTHER, with_mistakes("one-backward-pass/1"), _copied()], ids=range(3)
+    "files", [OTHER, with_mistakes("one-backward-pass/1"), _copied(), *WRAPPERS], ids=range(6)
 )
 def test_a_repeated_backward_pass_is_listed_and_can_be_charged(grade, files):
     allowed = grade(files, "batchnorm_backward_alt")

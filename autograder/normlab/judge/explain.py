@@ -54,6 +54,7 @@ CAUSES = {
     r"^SystemExit": "Return a result instead of exiting.",
     r"^PermissionError|can't start new thread": (
         "Graded code cannot use the network, start processes or touch files outside its own folder."
+        " Even there, np.fromfile and memory maps do not work."
     ),
 }
 
