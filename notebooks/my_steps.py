@@ -3,7 +3,7 @@
 import matplotlib.pyplot as plt
 
 from normlab import lesson
-from normlab.lesson import Finding, Step
+from normlab.lesson import Finding, TracedStep
 
 from .graph_picture import BOXES, RIGHT, SIGNS, SPOILT, WRONG, Note, figure
 
@@ -58,7 +58,7 @@ def _show(finding: Finding, alarm: str = "") -> None:
         print("A box is green when its value and its gradient are right. A grey one may be wrong.")
 
 
-def _marked(finding: Finding) -> list[tuple[Step, str]]:
+def _marked(finding: Finding) -> list[tuple[TracedStep, str]]:
     """The steps to show, with their colours. Only those on the check's own lines are red."""
     lines = {place.line for place in finding.places}
     # A statement may make several values, as one that unpacks the cache does.
@@ -82,11 +82,11 @@ def _marked(finding: Finding) -> list[tuple[Step, str]]:
     return [marked[key] for key in order if key in marked]
 
 
-def _is_alone(step: Step, finding: Finding) -> bool:
+def _is_alone(step: TracedStep, finding: Finding) -> bool:
     return all(each.name == step.name for each in finding.steps if each.line == step.line)
 
 
-def _name_on_graph(step: Step) -> str | None:
+def _name_on_graph(step: TracedStep) -> str | None:
     """A right step is known by its numbers. A wrong one may have only its name to go by."""
     meant = [step.meaning] if step.verdict == "right" else [step.meaning, step.name]
     return next((name for name in meant if name in NAMES), None)

@@ -1,7 +1,9 @@
 """Imports run one way, and the engine knows nothing of the built-in kit."""
 
 import ast
+import graphlib
 import re
+from collections import Counter
 
 import pytest
 
@@ -37,11 +39,12 @@ SOURCES = {
     path.relative_to(edition.PACKAGE).as_posix(): path.read_text(encoding="utf-8")
     for path in sorted(edition.PACKAGE.rglob("*.py"))
 }
+TREES = {path: ast.parse(text) for path, text in SOURCES.items()}
 
 
 def imported(path):
     """The top-level names of the engine that a file imports, wherever in it."""
-    for node in ast.walk(ast.parse(SOURCES[path])):
+    for node in ast.walk(TREES[path]):
         if isinstance(node, ast.ImportFrom) and node.level == path.count("/") + 1:
             yield from [node.module.split(".")[0]] if node.module else (n.name for n in node.names)
         elif isinstance(node, ast.ImportFrom) and not node.level:
@@ -60,6 +63,26 @@ def test_imports_run_one_way(layer):
     assert not upward
 
 
+def test_no_modules_import_each_other_in_a_cycle():
+    modules = {path: path.removesuffix(".py").split("/") for path in SOURCES}
+    paths = {"/".join(parts).removesuffix("/__init__"): path for path, parts in modules.items()}
+    graph = {path: set() for path in SOURCES}
+    for path, parts in modules.items():
+        for node in ast.walk(TREES[path]):
+            if isinstance(node, ast.ImportFrom) and node.level:
+                base = [*parts[: -node.level], *filter(None, (node.module or "").split("."))]
+                for alias in node.names:
+                    submodule = paths.get("/".join([*base, alias.name]))
+                    graph[path].add(submodule or paths["/".join(base)])
+    assert set(graphlib.TopologicalSorter(graph).static_order()) == set(SOURCES)
+
+
+def test_each_class_has_a_name_of_its_own():
+    nodes = (node for tree in TREES.values() for node in ast.walk(tree))
+    names = Counter(node.name for node in nodes if isinstance(node, ast.ClassDef))
+    assert [name for name, count in names.items() if count > 1] == []
+
+
 def test_the_worker_imports_nothing_else_of_the_engine():
     assert not [name for path in SOURCES if path.startswith("worker/") for name in imported(path)]
 
@@ -74,8 +97,7 @@ def test_only_the_store_and_the_migrations_use_the_database():
         for path, text in SOURCES.items()
         if sql.search(text)
         or any(
-            isinstance(node, ast.Attribute) and node.attr == "db"
-            for node in ast.walk(ast.parse(text))
+            isinstance(node, ast.Attribute) and node.attr == "db" for node in ast.walk(TREES[path])
         )
     }
     assert {path for path in found if not path.startswith("record/store/")} == {"record/migrate.py"}
@@ -86,8 +108,8 @@ def test_only_a_course_systems_own_module_spells_its_name():
     names = "blackboard", "brightspace", "canvas", "moodle"
     found = {
         (path, node.value)
-        for path, text in SOURCES.items()
-        for node in ast.walk(ast.parse(text))
+        for path, tree in TREES.items()
+        for node in ast.walk(tree)
         if isinstance(node, ast.Constant) and node.value in names and path != "systems/identity.py"
     }
     assert found == {(f"systems/{name}.py", name) for name in names}
@@ -101,8 +123,7 @@ def test_the_engine_names_no_function_or_file_of_the_kit():
     ]
     pattern = re.compile("|".join(map(re.escape, names)) + "|(?i:cs231n)")
     found = []
-    for path, text in SOURCES.items():
-        tree = ast.parse(text)
+    for path, tree in TREES.items():
         docstrings = {id(node.value) for node in ast.walk(tree) if isinstance(node, ast.Expr)}
         strings = [
             n for n in ast.walk(tree) if isinstance(n, ast.Constant) and id(n) not in docstrings

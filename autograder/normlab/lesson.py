@@ -8,7 +8,7 @@ from pathlib import Path
 
 from . import intake, selfcheck
 from .course import Course, default_file, load
-from .diagnosis.finding import Finding, Step
+from .diagnosis.finding import Finding, TracedStep
 from .errors import UserError
 from .locate import steps as traced
 from .reports import feedback, tables, text
@@ -20,7 +20,7 @@ from .submission import Submission
 __all__ = [
     "Files",
     "Finding",
-    "Step",
+    "TracedStep",
     "check",
     "debug",
     "failing",

@@ -16,7 +16,7 @@ from normlab.judge import Judge
 from normlab.record import marks
 from normlab.release import handout
 from normlab.reports import gradescope, text
-from normlab.reports.class_summary import Summary
+from normlab.reports.class_summary import ClassSummary
 from normlab.result import Result
 from normlab.submission import Submission
 
@@ -73,7 +73,7 @@ def test_check_and_gradescope_add_a_bonus_and_never_ask_for_it(tmp_path):
     assert (both.score, one.score, both.max_score, one.passed) == (15, 10, 10, True)
     assert "Score: 15/10" in text.report(both) and "Doubling (bonus)" in text.report(both)
     assert Result.from_json(json.loads(json.dumps(both.to_json()))) == both
-    summary = Summary([both, one], 10)
+    summary = ClassSummary([both, one], 10)
     assert summary.bands["Full marks"] == 2 and not summary.biggest_loss
     hosted = gradescope.results(both)
     assert hosted["score"] == 15

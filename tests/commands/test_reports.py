@@ -15,7 +15,7 @@ from normlab.judge import Judge
 from normlab.reports import class_notebook, feedback, gradescope, lessons, markup, tables, text
 from normlab.reports.breakdown import Breakdown
 from normlab.reports.class_report import ClassReport, Student
-from normlab.reports.class_summary import Summary
+from normlab.reports.class_summary import ClassSummary
 from normlab.reports.losses import losses
 from normlab.reports.student import Reports
 from normlab.result import CheckResult, Result, Suspect, Where
@@ -373,7 +373,7 @@ def test_a_hang_is_not_summarised_as_a_wrong_output():
     code = Submission({"layers.py": "def batchnorm_forward(*args):\n    while True:\n        pass"})
     with Judge(course, sandbox.choose()) as judge:
         result = Result.from_json(judge.grade(code, "ada", "seed", "class").to_json())
-    summary = Summary([result], result.max_score)
+    summary = ClassSummary([result], result.max_score)
     assert "was stopped after" in summary.biggest_loss["ada"]
     assert [each.what for each in summary.unexplained] == ["the code hangs, or ends its process"]
 
@@ -387,7 +387,7 @@ def test_code_spells_out_the_invisible_characters_that_prose_keeps():
 def test_no_formula_can_start_in_the_class_notebooks_tables():
     typed = r"$a$ \(b\) \begin{c}"
     student = Student(typed, typed, None, None, decisions=[typed])
-    report = ClassReport(EVERYTHING, Summary([], 100), [student])
+    report = ClassReport(EVERYTHING, ClassSummary([], 100), [student])
     outputs = [out["data"] for c in class_notebook.cells(report) for out in c.get("outputs", [])]
     html = "".join(output["text/html"] for output in outputs)
     assert Page(html).text.count(typed) == 4

@@ -5,7 +5,7 @@ import nbformat
 from normlab.course import Course
 from normlab.reports import class_notebook, ipynb, pages
 from normlab.reports.class_report import ClassReport, Student, folder_link
-from normlab.reports.class_summary import Summary
+from normlab.reports.class_summary import ClassSummary
 from normlab.result import CheckResult, Result
 
 MARKUP = "<script>alert(1)</script>"
@@ -31,7 +31,7 @@ def report_of(*results, similar=()):
         Student(r.student, "", r.score, r.score, decisions=[r.attention] if r.attention else [])
         for r in results
     ]
-    return ClassReport(Course(), Summary(iter(results), 100), students, similar)
+    return ClassReport(Course(), ClassSummary(iter(results), 100), students, similar)
 
 
 def sections(*results, similar=()):
@@ -86,7 +86,7 @@ def test_points_lost_each_includes_the_checks_that_a_mistake_blocked():
         CheckResult("dx", "backward", "dx is right", "failed", 0, 10, "dx differs.", EPS),
         CheckResult("tiny", "backward", "and when tiny", "blocked", 0, 5, "This waits for dx."),
     ]
-    (mistake,) = Summary([Result(name, 15, checks) for name in ("ada", "bo")], 15).mistakes
+    (mistake,) = ClassSummary([Result(name, 15, checks) for name in ("ada", "bo")], 15).mistakes
     assert mistake.lost_each == 15
 
 

@@ -175,6 +175,7 @@ def test_renaming_every_local_of_the_reference_loses_no_mistake(tmp_path):
     root = kit.builtin().root
     for folder in ("assignment", "solutions"):
         shutil.copytree(root / folder, tmp_path / folder)
+    (tmp_path / renames.FILE).write_text(Catalogue(root).list_locals(), encoding="utf-8")
     for path in tmp_path.glob("solutions/*.py"):
         tree = ast.parse(path.read_text(encoding="utf-8"))
         for function in (n for n in ast.walk(tree) if isinstance(n, ast.FunctionDef)):
@@ -185,7 +186,7 @@ def test_renaming_every_local_of_the_reference_loses_no_mistake(tmp_path):
         path.write_text(ast.unparse(tree), encoding="utf-8")
 
     before, after = Catalogue(root), Catalogue(tmp_path)
-    assert after.broken == {}, "run: python -m normlab.catalogue ."
+    assert after.broken == {}
     for name in before.forms:
         old, new = (catalogue.rewritten(name).values() for catalogue in (before, after))
         assert list(map(instructions, old)) == list(map(instructions, new)), name

@@ -129,6 +129,14 @@ def test_the_finding_is_in_the_students_own_names(grade):
     assert finding(result) == "`dxhat` is right; `ds2` is twice what it should be."
 
 
+@pytest.mark.parametrize("name", ["batch_var", "var_x"])
+def test_a_variance_with_eps_in_it_is_not_called_right(grade, name):
+    steps = f"{name} = var + eps\n    std = np.sqrt({name})"
+    files = edited("std = np.sqrt(var + eps)", steps, "z = centred / std", "z = centred * std")
+    sentence = finding(grade(files, "batchnorm_forward"))
+    assert "`std` are right" in sentence and name not in sentence
+
+
 def test_a_sum_that_is_right_does_not_clear_its_terms(grade):
     result = grade(edited("dstd / (2 * std)", "dstd / std"), "batchnorm_backward")
     assert finding(result).endswith("`dz` and `dstd` are right; `dvar` is twice what it should be.")

@@ -328,6 +328,6 @@ def test_others_can_write_while_the_results_are_summed_up(folder, monkeypatch):
             other.erase("bo")
         return [result.student for result in (first, *results)]
 
-    monkeypatch.setattr(overview, "Summary", interrupted)
+    monkeypatch.setattr(overview, "ClassSummary", interrupted)
     with opened(folder) as record:
         assert overview.ClassCache(record).summary == ["ada", "cy", "di", "ed", "flo #1"]

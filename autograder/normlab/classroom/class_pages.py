@@ -7,7 +7,7 @@ from ..files import write_atomic
 from ..record.store import Record
 from ..reports import class_notebook, ipynb, text
 from ..reports.class_report import ClassReport, Student, folder_link
-from ..reports.class_summary import Summary
+from ..reports.class_summary import ClassSummary
 
 
 def write_class_pages(record: Record, grades: Mapping[str, FinalGrade], html: bool) -> None:
@@ -18,7 +18,7 @@ def write_class_pages(record: Record, grades: Mapping[str, FinalGrade], html: bo
     course = record.course
     report = ClassReport(
         course,
-        Summary(record.results(record.roll()), course.max_score),
+        ClassSummary(record.results(record.roll()), course.max_score),
         [_row(grade) for grade in grades.values()],
         [(pair.student, pair.other, pair.score) for pair in record.similar()],
     )

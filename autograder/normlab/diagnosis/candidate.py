@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
-from ..source.functions import Function, Splice, Statement
+from ..source.functions import SourceFunction, Splice, Statement
 from ..worker.patch import HOOK
 from ..worker.protocol import Patch
 
@@ -27,7 +27,7 @@ class Candidate(NamedTuple):
         )
 
 
-def together(candidates: Sequence[Candidate], functions: Iterable[Function]) -> list[Patch]:
+def together(candidates: Sequence[Candidate], functions: Iterable[SourceFunction]) -> list[Patch]:
     """All the candidates in one version of the code, so that it is compiled only once.
 
     The worker picks a candidate by its number. Every `while` counts its turns.
@@ -65,7 +65,7 @@ def _as_long_as(statement: Statement, text: str) -> str:
 
 
 def _patches(texts: Iterable[tuple[Statement, str]]) -> list[Patch]:
-    splices: dict[Function, list[Splice]] = defaultdict(list)
+    splices: dict[SourceFunction, list[Splice]] = defaultdict(list)
     for statement, text in texts:
         splices[statement.function].append((*statement.span, text))
     return [function.patch(each) for function, each in splices.items()]

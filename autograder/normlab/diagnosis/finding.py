@@ -14,7 +14,7 @@ import numpy as np
 from ..source.functions import Statement
 from ..worker.protocol import TRUE_VALUE, Row
 from ..worker.summary import CHANGED, Summary
-from .evidence import Evidence, has_same_values, is_same, says
+from .evidence import Evidence, has_same_values, is_same
 from .goal import TOLERANCE
 from .trace import Assignment, Value, ancestors
 
@@ -38,7 +38,7 @@ class Place(NamedTuple):
     end_line: int
 
 
-class Step(NamedTuple):
+class TracedStep(NamedTuple):
     """One assignment, for a picture of the student's own code.
 
     Attributes:
@@ -69,7 +69,7 @@ class Finding:
 
     places: Sequence[Place] = ()
     fault: str = ""
-    steps: Sequence[Step] = ()
+    steps: Sequence[TracedStep] = ()
     right: Sequence[str] = ()
     basis: frozenset[tuple[str, int]] = frozenset()
     blamed: Collection[tuple[str, int]] = ()
@@ -128,18 +128,18 @@ class Comparison:
         others = frozenset(place[:2] for place in map(_place, basis) if place not in places)
         return Finding(places, fault, steps, [*right], others)
 
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[TracedStep]:
         """In the order in which they ran."""
         evidence, steps = self._evidence, []
         for each in self._assignments:
             function, line = each.statement.function.node.name, each.statement.lines[0]
-            step = Step(function, line, each.site.text, "unknown")
+            step = TracedStep(function, line, each.site.text, "unknown")
             if self._is_right(each) and each.value:
                 step = step._replace(verdict="right", meaning=evidence.known[each.value])
             elif self._is_wrong(each) and self._mended and (expected := self._expected[each]):
                 meaning = self._mended.known.get(expected, "")
                 yours = each.value.entries if each.value else None
-                step = Step(*step[:3], "wrong", meaning, yours, expected.entries)
+                step = TracedStep(*step[:3], "wrong", meaning, yours, expected.entries)
             elif leaf := self._wrong_result(each):
                 step = step._replace(verdict="wrong", meaning=self._result_name(leaf))
             steps.append(step)
@@ -189,15 +189,17 @@ class Comparison:
         for each in (a for a in self._assignments if a.statement.function is function):
             latest.pop(each.site.text, None)
             latest[each.site.text] = each
-        # A `batch_var` that holds var + eps is a true value, but not what its name says.
-        meanings = evidence.goal.truth.names if evidence.goal.truth else ()
+        # A `batch_var` or `var_x` that holds var + eps is a true value, but not as its name says.
+        names = evidence.goal.truth.names if evidence.goal.truth else ()
+        meanings = {name.lower() for name in names if len(name) > 1}
         right = [
             (name, each.value)
             for name, each in latest.items()
             if name.isidentifier() and len(name) <= MAX_NAME and name not in written
             if not each.statement.is_in_loop  # Its other turns may be wrong.
             if each.value and each.value.named_in is each.statement and self._is_right(each)
-            if evidence.keeps_its_word(each.value, name) or not any(says(name, m) for m in meanings)
+            if evidence.keeps_its_word(each.value, name)
+            or meanings.isdisjoint(name.lower().split("_"))
         ]
         return dict(right[-MAX_NAMES:])
 

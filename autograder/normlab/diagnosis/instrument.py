@@ -6,7 +6,14 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from ..source.functions import Function, Splice, Statement, changed_in_place, children, is_data
+from ..source.functions import (
+    SourceFunction,
+    Splice,
+    Statement,
+    changed_in_place,
+    children,
+    is_data,
+)
 from ..worker.patch import HOOK
 
 COMPUTING = (ast.BinOp, ast.UnaryOp, ast.Call, ast.Compare, ast.Subscript, ast.Attribute, ast.Dict)
@@ -44,7 +51,7 @@ class Instrumented:
         skippable: the sites of each statement whose values need not be worked out to be swapped.
     """
 
-    def __init__(self, functions: Sequence[Function]) -> None:
+    def __init__(self, functions: Sequence[SourceFunction]) -> None:
         self.functions = functions
         self.statements: list[Statement] = []
         self.sites: list[Site] = []

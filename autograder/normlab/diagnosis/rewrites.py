@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from difflib import get_close_matches
 from functools import lru_cache
 
-from ..source.functions import Function, Program, Statement
+from ..source.functions import Program, SourceFunction, Statement
 from ..worker.protocol import Call
 from . import tensors
 from .edits import LIKELY, POSSIBLE, SYMBOLS, SpanEdit
@@ -125,7 +125,7 @@ def _with_others(statement: Statement) -> Iterator[Rewrite]:
 
 
 @lru_cache(maxsize=16)
-def _stray_ifs(function: Function) -> dict[Statement, Statement]:
+def _stray_ifs(function: SourceFunction) -> dict[Statement, Statement]:
     """Each `if` with an `else` that may be meant as `elif`, and the `if` just before it."""
     ifs = [each for each in function.statements if isinstance(each.node, ast.If)]
     return {
@@ -152,12 +152,12 @@ def _as_elifs(stray: dict[Statement, Statement]) -> dict[Statement, str]:
     }
 
 
-def _unread(function: Function) -> list[str]:
+def _unread(function: SourceFunction) -> list[str]:
     read = {name for statement in function.statements for name in statement.reads}
     return [name for name in function.variables if name not in (*read, *function.parameters)][-4:]
 
 
-def _results(function: Function) -> Iterator[str]:
+def _results(function: SourceFunction) -> Iterator[str]:
     """What a function that forgot its `return` may have meant: variables that it never reads."""
     assigned = [name for name in function.variables if name not in function.parameters]
     for pool, count in itertools.product((_unread(function), assigned[-5:]), (2, 3, 1)):

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ..source.functions import Function, Program, Statement, variable
+from ..source.functions import Program, SourceFunction, Statement, variable
 from ..worker.protocol import Call, Error, Patch, Ref, Replay, Request, Swap, Trace, Visit
 from ..worker.summary import Summary
 from ..worker.tracer import GIVEN, MAX_SOURCES, MAX_VALUES
@@ -120,7 +120,9 @@ class Traced:
         self.entry = code.statements[record["entry"]].function if self.ran else None
         self.has_tensors, self.has_graph = bool(record["has_tensors"]), bool(record["has_graph"])
         self.kind_of: dict[ast.AST, str] = {}
-        self.kinds: dict[Function, dict[str, str]] = {function: {} for function in self.functions}
+        self.kinds: dict[SourceFunction, dict[str, str]] = {
+            function: {} for function in self.functions
+        }
         for number, kind in record["kinds"][:MAX_RECORDS]:
             self.kind_of[(site := code.sites[number]).node] = str(kind)
             if name := variable(site.node):

@@ -17,7 +17,7 @@ from ..diagnosis.evidence import Evidence
 from ..diagnosis.search import screened
 from ..diagnosis.suspects import suspects
 from ..kit.key import Key, Reference
-from ..source.functions import Function, Program, Statement, spliced
+from ..source.functions import Program, SourceFunction, Statement, spliced
 from ..worker.protocol import TRUE_VALUE, Call, Patch, Patched, Request, Visit
 from ..worker.summary import leaves
 from .operations import Recipe, ValuePool, results_of
@@ -119,7 +119,7 @@ def _asking(statement: Statement, node: ast.expr, recipe: Recipe) -> Candidate:
 
 
 def _watch(
-    functions: Sequence[Function],
+    functions: Sequence[SourceFunction],
     chain: Sequence[Request],
     run: Callable[[Sequence[Patch], Watcher], None],
 ) -> Variables:
@@ -142,7 +142,7 @@ def _watch(
     return seen
 
 
-def _first(function: Function) -> Statement:
+def _first(function: SourceFunction) -> Statement:
     return next(each for each in function.statements if not each.is_header)
 
 

@@ -13,7 +13,7 @@ from itertools import permutations, product
 from ..diagnosis.candidate import Candidate
 from ..diagnosis.trace import Traced
 from ..source.calls import PROSE, CallGraph
-from ..source.functions import Function, Program, Statement, parse, spliced
+from ..source.functions import Program, SourceFunction, Statement, parse, spliced
 
 # The text before and after the number, in "W%d" % i, f"W{i}", "W{}".format(i) or "W" + str(i).
 KEY = re.compile(r"""['"](\w+)(?:%[dis]|\{[^}]*\}|(?=['"] *\+))(\w*)['"]""")
@@ -49,7 +49,7 @@ class Wiring:
         self,
         statement: Statement,
         traced: Traced,
-        layers: Sequence[Function] = (),
+        layers: Sequence[SourceFunction] = (),
         keys: Sequence[tuple[str, str]] = (),
     ) -> None:
         self.statement, self._traced, self._layers, self._keys = statement, traced, layers, keys
@@ -172,7 +172,7 @@ def _arguments(parameter: str, at_hand: list[str], unused: list[str]) -> list[st
     return [t for t in alike if re.search(rf"(?i)(?<![a-z]){parameter}(?![a-z])", t)] or alike
 
 
-def _count_results(function: Function) -> int:
+def _count_results(function: SourceFunction) -> int:
     match function.statements[-1].node:
         case ast.Return(ast.Tuple(results)):
             return len(results)

@@ -13,7 +13,7 @@ from ..record.marks import possible
 from ..record.store import Record
 from ..record.totals import ListedGrade, listing, waiting
 from ..reports.class_report import about_the_code
-from ..reports.class_summary import Summary
+from ..reports.class_summary import ClassSummary
 from ..submission import Submission
 from . import answers, web
 from .source import lines, side_by_side
@@ -31,7 +31,7 @@ views = Blueprint("overview", __name__)
 class ClassCache:
     """What takes seconds to read in a large class. It is kept until `grade` changes a result."""
 
-    summary: Summary
+    summary: ClassSummary
     earlier_work: dict[str, Submission]
 
     def __init__(self, record: Record) -> None:
@@ -46,7 +46,7 @@ class ClassCache:
             earlier = {pair.other for pair in record.similar() if pair.earlier}
             state = earlier, [(student.result, student.attention) for student in roll]
             if state != self._made_from:
-                self.summary = Summary(record.results(roll), record.course.max_score)
+                self.summary = ClassSummary(record.results(roll), record.course.max_score)
                 self.earlier_work = _earlier_work(record.course) if earlier else {}
                 self._made_from = state
         return self

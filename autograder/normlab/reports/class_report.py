@@ -10,7 +10,7 @@ from urllib.parse import quote
 
 from ..course import Course
 from . import text
-from .class_summary import OUTCOMES, Problem, Summary
+from .class_summary import OUTCOMES, ClassSummary, Problem
 from .ipynb import escaped
 
 NEEDS_HELP = 0.5  # of the points for code
@@ -79,7 +79,7 @@ class ClassReport:
     """
 
     course: Course
-    summary: Summary
+    summary: ClassSummary
     students: Sequence[Student]
     similar: Sequence[tuple[str, str, float]] = ()
 
@@ -135,7 +135,7 @@ class ClassReport:
         return ReportSection("students", "Every student", columns, rows)
 
 
-def about_the_code(summary: Summary) -> Iterator[ReportSection]:
+def about_the_code(summary: ClassSummary) -> Iterator[ReportSection]:
     """The sections that no mark changes. `normlab mark` shows them too."""
     if summary.scores:
         yield ReportSection("reteach", "What to reteach", markdown=_advice(summary))
@@ -161,7 +161,7 @@ def about_the_code(summary: Summary) -> Iterator[ReportSection]:
         )
 
 
-def _advice(summary: Summary) -> str:
+def _advice(summary: ClassSummary) -> str:
     lines = [
         f"1. For {len(problem.students)} of {len(summary.scores)} students "
         f"({summary.share(len(problem.students))}), **{escaped(problem.what)}**. "
@@ -178,7 +178,7 @@ def _advice(summary: Summary) -> str:
     return "\n".join(lines) or "Nothing: every check passed."
 
 
-def _pass_rates(summary: Summary) -> ReportSection:
+def _pass_rates(summary: ClassSummary) -> ReportSection:
     """An outcome that nobody had gets no column."""
     parts = summary.parts.values()
     others = [o for o in OUTCOMES if o != "passed" and any(part.outcomes[o] for part in parts)]
@@ -196,7 +196,7 @@ def _pass_rates(summary: Summary) -> ReportSection:
     return ReportSection("parts", "Pass rate by part", columns, rows)
 
 
-def _problems(id: str, title: str, problems: list[Problem], summary: Summary) -> ReportSection:
+def _problems(id: str, title: str, problems: list[Problem], summary: ClassSummary) -> ReportSection:
     columns = {"What": "", "Part": "spare faint", "Students": "number"}
     columns |= {"Points lost each": "count", "Who": "below"}
     rows: list[list[TableCell]] = [
@@ -212,7 +212,7 @@ def _problems(id: str, title: str, problems: list[Problem], summary: Summary) ->
     return ReportSection(id, title, columns, rows)
 
 
-def _with_share(count: int, summary: Summary) -> str:
+def _with_share(count: int, summary: ClassSummary) -> str:
     return f"{count}\N{NO-BREAK SPACE}({summary.share(count)})"
 
 

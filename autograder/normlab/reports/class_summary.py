@@ -35,7 +35,7 @@ class PartOutcomes:
     outcomes: Counter[str]
 
 
-class Summary:
+class ClassSummary:
     """Made in one pass over the results. It is about the code alone, so marks do not change it.
 
     Attributes:

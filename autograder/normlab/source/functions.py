@@ -32,7 +32,7 @@ class Statement:
         parent: the header that it is under.
     """
 
-    function: "Function"
+    function: "SourceFunction"
     node: ast.stmt
     head: ast.stmt | ast.expr
     parent: "Statement | None"
@@ -113,7 +113,7 @@ class Statement:
         return names - {""}
 
 
-class Function:
+class SourceFunction:
     """One function or method.
 
     Attributes:
@@ -218,7 +218,7 @@ class Program:
     def rows(self, path: str) -> list[str]:
         return _rows(self.sources[path])
 
-    def function(self, path: str, line: int) -> Function | None:
+    def function(self, path: str, line: int) -> SourceFunction | None:
         """The function that begins on a line, unless it is too long or cannot be parsed."""
         if patch := self._patches.get((path, line)):
             return parse(path, line, patch.text)
@@ -250,7 +250,7 @@ class Program:
                     found.append(Row(path, number, new))
         return tuple(found)
 
-    def around(self, path: str, line: int) -> Function | None:
+    def around(self, path: str, line: int) -> SourceFunction | None:
         """The nearest function that begins above a line."""
         return self.function(path, self.block(path, line)[0])
 
@@ -337,9 +337,9 @@ def _rows(source: str) -> list[str]:
 
 
 @lru_cache(maxsize=128)
-def parse(path: str, line: int, text: str) -> Function | None:
+def parse(path: str, line: int, text: str) -> SourceFunction | None:
     """The function in a text that begins on a line, unless it is too long or does not compile."""
     try:
-        return Function(path, line, text) if 0 < len(text) <= MAX_CHARACTERS else None
+        return SourceFunction(path, line, text) if 0 < len(text) <= MAX_CHARACTERS else None
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         return None

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from .functions import Function, Program, Splice, Statement, spliced
+from .functions import Program, SourceFunction, Splice, Statement, spliced
 
 OPERATORS = {ast.Add: "-", ast.Sub: "+", ast.Mult: "/", ast.Div: "*", ast.Pow: "*"}
 COMPARISONS = {ast.Eq: "!=", ast.NotEq: "==", ast.Lt: ">", ast.Gt: "<"}
@@ -102,14 +102,14 @@ def doubled(files: Mapping[str, str], definition: str) -> dict[str, str]:
     return {path: text + DOUBLER * (text != files[path]) for path, text in changed.items()}
 
 
-def _functions(files: Mapping[str, str], definition: str) -> list[Function]:
+def _functions(files: Mapping[str, str], definition: str) -> list[SourceFunction]:
     """Those of a definition, but for any that is nested in another."""
     found = [each.function for name, each in statements(files) if name == definition]
     functions = {(each.path, each.line): each for each in found}.values()
     return [each for each in functions if each.node.name == definition] or list(functions)
 
 
-def _splice(files: dict[str, str], function: Function, splices: list[Splice]) -> None:
+def _splice(files: dict[str, str], function: SourceFunction, splices: list[Splice]) -> None:
     rows = list(Program(files).rows(function.path))
     pairs = zip(function.text.split("\n"), spliced(function.text, splices).split("\n"), strict=True)
     for index, (old, new) in enumerate(pairs, function.line - 1):
@@ -118,7 +118,7 @@ def _splice(files: dict[str, str], function: Function, splices: list[Splice]) ->
     files[function.path] = "\n".join(rows)
 
 
-def _tokens(node: ast.expr, function: Function) -> Iterator[str]:
+def _tokens(node: ast.expr, function: SourceFunction) -> Iterator[str]:
     """Another operator, a lost operand, another number, or the variable next in order."""
     text, variables = function.source, [name for name in function.variables if name != "self"]
     match node:

@@ -26,7 +26,7 @@ import numpy as np
 from .. import intake
 from ..course import Course
 from ..diagnosis.diagnoser import Diagnoser, Inquiry
-from ..diagnosis.finding import Step
+from ..diagnosis.finding import TracedStep
 from ..judge import default_key
 from ..judge.backends import InProcess
 from ..kit.check import Check
@@ -212,7 +212,7 @@ def _go_through(case: Case, course: Course, submission: Submission) -> None:
 
 def _faulty_step(
     failed: CheckResult, check: Check, case: Case, course: Course, submission: Submission
-) -> Step | None:
+) -> TracedStep | None:
     """The first wrong value that the check's own line makes in a case, with the right one."""
     where = failed.where
     paths = [
@@ -242,7 +242,7 @@ def _faulty_step(
     return next((s for s in own if s.yours is not None and s.expected is not None), None)
 
 
-def _at_the_fault(failed: CheckResult, step: Step | None) -> str:
+def _at_the_fault(failed: CheckResult, step: TracedStep | None) -> str:
     """The check's own line or lines, and then the values there if they are known."""
     loss = Loss([failed])
     code = [line for each in loss.suspects for line, faulty in text.excerpt(each) if faulty]
