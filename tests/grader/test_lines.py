@@ -132,7 +132,7 @@ def test_the_finding_is_in_the_students_own_names(grade):
 @pytest.mark.parametrize("name", ["batch_var", "var_x"])
 def test_a_variance_with_eps_in_it_is_not_called_right(grade, name):
     steps = f"{name} = var + eps\n    std = np.sqrt({name})"
-    files = edited("std = np.sqrt(var + eps)", steps, "z = centred / std", "z = centred * std")
+    files = edited("std = np.sqrt(var + eps)", steps, "centred / std", "centred / (std + eps)")
     sentence = finding(grade(files, "batchnorm_forward"))
     assert "`std` are right" in sentence and name not in sentence
 
