@@ -73,6 +73,8 @@ class CheckResult:
     @property
     def message(self) -> str:
         """All that there is to say of a failure, as one text."""
+        if not (self.inputs or self.printed or self.hints):
+            return self.evidence
         lines = [self.evidence, *(f"Tried: {call}" for call in self.inputs)]
         if self.printed:
             lines += ["Your code printed:", self.printed]
@@ -88,18 +90,27 @@ class CheckResult:
         return next(iter(self.mistakes), None)
 
     def to_json(self) -> dict[str, Any]:
-        places = {name: vars(getattr(self, name)) for name in PLACES if getattr(self, name)}
-        derived = {"message": self.message, "mistake": self.mistake}
-        return vars(self) | places | derived | {"suspects": list(map(asdict, self.suspects))}
+        record = vars(self) | {"message": self.message, "mistake": self.mistake}
+        for name in PLACES:
+            if record[name]:
+                record[name] = vars(record[name])
+        record["suspects"] = list(map(asdict, self.suspects))
+        return record
 
     @classmethod
     def from_json(cls, record: dict[str, Any]) -> "CheckResult":
         """An earlier release kept only the whole message, which then stands as the evidence."""
-        places = {name: Where(**record[name]) for name in PLACES if record.get(name)}
-        suspects = [Suspect(Where(**s["where"]), _excerpt(s)) for s in record.get("suspects", [])]
-        record = {"evidence": record.get("message", "")} | record | places
-        record |= {"excerpt": _excerpt(record), "suspects": suspects}
-        return cls(**_fields(cls, record))
+        check = cls(**_fields(cls, record))
+        if "evidence" not in record:
+            check.evidence = record.get("message", "")
+        for name in PLACES:
+            if record.get(name):
+                setattr(check, name, Where(**record[name]))
+        if check.excerpt:
+            check.excerpt = _excerpt(record)
+        if check.suspects:
+            check.suspects = [Suspect(Where(**s["where"]), _excerpt(s)) for s in record["suspects"]]
+        return check
 
 
 @dataclass

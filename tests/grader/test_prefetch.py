@@ -106,6 +106,11 @@ def test_a_check_is_skipped_only_for_the_very_same_numbers(checks_run, factor, r
     assert ("batchnorm_test.test_output" in ran, result.passed) == (runs, passes)
 
 
+def test_the_references_own_code_runs_only_the_checks_that_meet_an_exception(checks_run):
+    first, raising = "batchnorm_forward.output_values", "batchnorm_forward.unknown_mode"
+    assert checks_run(REFERENCE)[1] == {first, raising}  # The second builds on the first.
+
+
 def test_a_check_runs_if_the_replies_that_it_shares_with_another_differ(checks_run):
     result, ran = checks_run(with_mistakes("dgamma-wrong-input/1"))
     assert "batchnorm_backward.dgamma" in ran
