@@ -1,10 +1,10 @@
 """Classes of any size, in which no two submissions are the same."""
 
 import random
-import re
 from pathlib import Path
 
 from normlab import catalogue, kit
+from normlab.verify.line_accuracy import second_solution
 
 FILES = ("layers.py", "fc_net.py", "variants.py")
 CORE = {"batchnorm_forward", "batchnorm_backward", "batchnorm_backward_alt", "FullyConnectedNet"}
@@ -34,9 +34,9 @@ def write(folder: Path, size: int, seed: int, half_wrong: bool = True) -> list[P
 
 def write_other(folder: Path, size: int) -> None:
     """Right work that shares no code with the reference, and so rounds differently."""
-    text = (kit.builtin().solutions / "other_solution.txt").read_text(encoding="utf-8")
+    files = second_solution(kit.builtin())
     for number in range(size):
-        for name, source in re.findall(r"(?ms)^=== (\S+)\n(.*?)(?=^=== |\Z)", text):
+        for name, source in files.items():
             path = folder / f"s{number:05}" / name
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(f"{source}\nAUTHOR = {number}\n")

@@ -46,8 +46,8 @@ class PlacedMutant(NamedTuple):
 def report(course: Course, jobs: int, only: Collection[str] = (), sample: int = SAMPLE) -> None:
     """Print the figures. They say how well the engine does on a kit, and cannot fail it."""
     kit, parts = course.kit, tuple(only or course.kit.parts)
-    second = second_solution(kit)
-    plain = list(mutants(kit, second or catalogue.load(kit.root).reference, parts, sample))
+    second = list(mutants(kit, second_solution(kit), parts, sample))  # if it has these parts
+    plain = second or list(mutants(kit, catalogue.load(kit.root).reference, parts, sample))
     beside = list(mutants_of_alternatives(kit, parts))
     everything = Course(kit=kit, limits=course.limits).only(["all"])
     with Pool(partial(_examiner, everything), jobs) as pool:
