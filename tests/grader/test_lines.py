@@ -64,6 +64,32 @@ EXPLAINED = {
         "1 / (2 * std)",
         "`dz` and `dstd` are right; `dvar` is not what",
     ),
+    "no stride": (
+        "conv",
+        "top, left = i * stride, j * stride",
+        "top, left = i, j",
+        "`(top|left)` is",
+    ),
+    "window ends at its height": ("conv", "top : top + height", "top:height", "`window` has shape"),
+    "no gradient in the step": (
+        "sgd_momentum",
+        "0) - learning_rate * dw",
+        "0)",
+        "`velocity` has shape",
+    ),
+    "step not counted": ("adam", 'config.get("t", 0) + 1', "1", "`t` is 1, and should be 2"),
+    "lost factor of a mean": (
+        "rmsnorm",
+        "through_rms = z * (dz * z)",
+        "through_rms = (dz * z)",
+        "`through_rms` has shape",
+    ),
+    "another variable returned": (
+        "sgd_momentum",
+        "return w + velocity",
+        "return velocity",
+        "`velocity`",
+    ),
     "lost path": (
         "batchnorm_backward",
         "dz / std + dvar * 2 * centred / n",
@@ -208,6 +234,88 @@ def test_a_returned_value_is_compared_with_the_one_in_its_place(grade):
     files = edited("return dx, dgamma, dbeta", "return dx, dgamma * 2, dbeta.copy()")
     assert "has shape" not in finding(result := grade(files, "batchnorm_backward"))
     assert "is not what" not in finding(result)
+
+
+def test_a_later_line_that_could_make_up_for_a_fault_is_not_blamed(grade):
+    before = edited("dvar * 2 * centred / n", "dsquares * (2 * centred)")
+    before = edited("    dcentred = dz", "    dsquares = dvar / n\n    dcentred = dz", files=before)
+    files = edited("dstd / (2 * std)", "dstd / np.sqrt(std * std)", files=before)
+    assert places(grade(files, "batchnorm_backward")) == {changed_line(files, before)}
+
+
+def test_a_helper_is_not_blamed_for_what_it_is_given(grade):
+    files = edited("standardise(groups, (2,)", "standardise(x, (2,)")
+    assert places(grade(files, "groupnorm")) <= {changed_line(files, REFERENCE)}
+
+
+def test_a_wrong_variable_in_a_cache_is_blamed_where_it_is_packed(grade):
+    files = edited("beta, (z, gamma, groups.shape", "beta, (z, x, groups.shape")
+    assert places(grade(files, "groupnorm")) == {changed_line(files, REFERENCE)}
+
+
+def test_a_cache_is_not_blamed_where_it_is_unpacked_for_what_it_holds(grade):
+    forward = """
+        groups = x.reshape(len(x), G, -1)
+        eps = gn_param.get("eps", 1e-5)
+        var = groups.var(axis=2, keepdims=True) + eps
+        z = (groups - groups.mean(axis=2, keepdims=True)) / np.sqrt(var)
+        return gamma * z.reshape(x.shape) + beta, (z, var, gamma, groups.shape, eps)
+    """
+    backward = """
+        z, var, gamma, shape, eps = cache
+        dz = (dout * gamma).reshape(shape)
+        dx = (dz - dz.mean(2)[..., None] - z * (dz * z).mean(2)[..., None]) / np.sqrt(var + eps)
+        dgamma = (dout * z.reshape(dout.shape)).sum((0, 2, 3), keepdims=True)
+        return dx.reshape(dout.shape), dgamma, dout.sum((0, 2, 3), keepdims=True)
+    """
+    files = starting_with(forward, "spatial_groupnorm_forward")
+    files = starting_with(backward, "spatial_groupnorm_backward", files)
+    failed = [check for check in grade(files, "groupnorm").checks if check.status == "failed"]
+    blamed = [dict(check.excerpt)[check.where.line] for check in failed if check.where]
+    assert failed and not [line for line in blamed if "= cache" in line]
+
+
+def test_a_line_that_only_stores_a_wrong_value_is_not_blamed(grade):
+    update = "momentum * running_var + (1 - momentum) * var"
+    stored = '\n        bn_param["running_var"] = running_var'
+    before = edited(f'bn_param["running_var"] = {update}', f"running_var = {update}{stored}")
+    files = edited(update, "var", files=before)
+    assert places(grade(files, "batchnorm_running")) == {changed_line(files, before)}
+
+
+def test_a_line_that_one_check_blames_is_suspected_first_in_the_next(grade):
+    code = """
+        s, p = conv_param["stride"], conv_param["pad"]
+        f, _, hh, ww = w.shape
+        rows = 1 + (x.shape[2] + 2 * p - hh) // s
+        cols = 1 + (x.shape[3] + 2 * p - ww) // s
+        xp = np.pad(x, ((0, 0), (0, 0), (p, p), (p, p)))
+        out = np.zeros((len(x), f, rows, cols))
+        for n, k, i, j in np.ndindex(*out.shape):
+            out[n, k, i, j] = (xp[n, :, i * s : i * s + hh, j * s : j * s + ww] * w[k]).sum() + b[k]
+        return out, (xp, w, s, p)
+    """
+    before = starting_with(code, "conv_forward_naive")
+    files = edited("p - hh", "p - f", files=before)
+    assert places(grade(files, "conv")) == {changed_line(files, before)}
+
+
+def test_a_result_that_is_only_an_argument_is_shown_where_it_is_named(grade):
+    files = edited("out = x * mask", "out = x", files=OTHER)
+    first = grade(files, "dropout").checks[0]
+    assert changed_line(files) in {(s.where.file, s.where.line) for s in first.suspects}
+
+
+def test_statistics_along_too_few_axes_get_their_line(grade):
+    code = """
+        groups = x.reshape(len(x), G, -1, *x.shape[2:])
+        mean = groups.mean(axis=(3, 4), keepdims=True)
+        var = groups.var(axis=(3, 4), keepdims=True)
+        z = (groups - mean) / np.sqrt(var + gn_param.get("eps", 1e-5))
+        return gamma * z.reshape(x.shape) + beta, None
+    """
+    result = grade(starting_with(code, "spatial_groupnorm_forward"), "groupnorm")
+    assert "`mean` has shape (3, 2, 4, 1, 1), where (3, 2, 1, 1, 1) is needed" in finding(result)
 
 
 def test_a_starred_argument_does_not_end_the_search(grade):

@@ -21,7 +21,9 @@ from .trace import Value
 
 # These exceptions say what is wrong with the very statement that raises them.
 SELF_EVIDENT = ("NameError", "ImportError", "SyntaxError", "MemoryError")
-MISUSE = re.compile(r"^(?!.*NoneType).*(has no attribute|argument|not callable)")
+MISUSE = re.compile("has no attribute|argument|not callable")
+# These are about a value of the wrong type, which an earlier statement may have made.
+WRONG_TYPE = re.compile("NoneType|'(float|int)' object|must be")
 
 
 class Contender(NamedTuple):
@@ -49,22 +51,36 @@ def earliest(evidence: Evidence, true_values: Iterable[TrueValue]) -> list[TrueV
     found: list[TrueValue] = []
     last: list[TrueValue] = []
     for each in true_values:
+        value, name = each.assignment.value, each.assignment.site.text
         if found and found[-1].assignment.statement is each.assignment.statement:
             continue
-        value = each.assignment.value
-        if value is None or not evidence.is_sound(value):
+        if value is None:
             return [*found, each]
-        name, is_in_loop = each.assignment.site.text, each.assignment.statement.is_in_loop
-        is_misplaced = has_same_values(each.summary, value.summary)
-        if name == evidence.known.get(value) and not (is_misplaced or is_in_loop):
-            continue  # The reference has this very value under this name.
+        original = [other for other in last if other.assignment.value is value]
+        if each.assignment.only_returns:
+            if original:
+                continue
+        elif _is_as_in_reference(evidence, each, value):
+            continue
+        if not evidence.is_sound(value):
+            return [*found, each]
         if any(sign(evidence, each, value) for sign in SIGNS):
-            return [*found, each]
+            return [*found, each] if each.is_as_named else [*found, *original, each]
         if each.is_result:
             last = [each]  # With every value true, a step is missing after the last.
         elif not evidence.keeps_its_word(value, name):
             found.append(each)
     return [*found, *last]
+
+
+def _is_as_in_reference(evidence: Evidence, true_value: TrueValue, value: Value) -> bool:
+    """Whether the reference has this very value under this name, and it is not needed again.
+
+    In a loop, a name has a value for each turn.
+    """
+    is_named = true_value.assignment.site.text.removeprefix("self.") == evidence.known.get(value)
+    is_misplaced = has_same_values(true_value.summary, value.summary)
+    return is_named and not (is_misplaced or true_value.is_as_named)
 
 
 def named_for_another(evidence: Evidence, true_value: TrueValue, value: Value) -> bool:
@@ -106,9 +122,10 @@ def uncleared(evidence: Evidence, swapped: Sequence[TrueValue]) -> list[Contende
         statement, value = site.statement, value.sources[0]
     at = {each.assignment.statement: each for each in earlier}
     # A layer is right for what it is given, unless that was already the value that is needed.
+    # Where a cache is unpacked, it may as well have been packed wrongly.
     sources = value.sources if value else ()
     is_needless = any(has_same_values(last.summary, each.summary) for each in sources)
-    if is_needless or not evidence.calls_a_layer(last.assignment):
+    if not statement.unpacks and (is_needless or not evidence.calls_a_layer(last.assignment)):
         at[statement] = last
     unclear = dict.fromkeys([*_feeding(evidence, statement, value), *at])
     return [Contender(each, None, at.get(each)) for each in unclear]
@@ -139,8 +156,7 @@ def _feeding(evidence: Evidence, statement: Statement, value: Value | None) -> l
     traced = evidence.traced
     own = [each for each in traced.assignments if each.statement.function is statement.function]
     if value is None:
-        latest = {each.site.text: each.value for each in own if each.site.text in statement.reads}
-        values = list(filter(None, latest.values()))
+        values = traced.read_by([statement])
     elif value.site and value.site.statement is statement or evidence.is_handed_up(value):
         values = value.sources
     else:
@@ -160,7 +176,7 @@ def _feeding(evidence: Evidence, statement: Statement, value: Value | None) -> l
 def given_before(tie: Tie, left: list[Contender]) -> list[Contender]:
     """One fault gets one line, in all the checks that it fails."""
     confirmed = (each for each in left if each.is_confirmed)
-    return [c for c in confirmed if (c.statement.function.path, c.statement.lines[0]) in tie.blamed]
+    return [c for c in confirmed if c.statement.place in tie.blamed]
 
 
 def best_edit(tie: Tie, left: list[Contender]) -> list[Contender]:
@@ -181,13 +197,9 @@ def ends_the_draw(tie: Tie, left: list[Contender]) -> list[Contender]:
 
 
 def never_used(tie: Tie, left: list[Contender]) -> list[Contender]:
-    """A result that goes to a name which nothing reads was meant for another name."""
-
-    def is_unused(statement: Statement) -> bool:
-        read = {name for each in statement.function.statements for name in each.reads}
-        return bool(statement.writes - read - {"_"})
-
-    return [each for each in left if each.edit and is_unused(each.statement)]
+    """A result that one branch gives to a name which nothing reads was meant for another name."""
+    unused = (each for each in left if each.edit and each.statement.is_unused)
+    return [each for each in unused if each.statement.is_in_branch]
 
 
 def calls_the_helper(tie: Tie, left: list[Contender]) -> list[Contender]:
@@ -239,7 +251,8 @@ def seen_directly(evidence: Evidence) -> Statement | None:
 
 
 def is_self_evident(error: Error) -> bool:
-    is_misuse = error.kinds[0] in ("AttributeError", "TypeError") and MISUSE.match(error.text)
+    if error.kinds[0] in ("AttributeError", "TypeError"):
+        return bool(MISUSE.search(error.text)) and not WRONG_TYPE.search(error.text)
     if "UnboundLocalError" in error.kinds:  # the branch that assigns it did not run
         return False
-    return bool(is_misuse) or any(kind in error.kinds for kind in SELF_EVIDENT)
+    return any(kind in error.kinds for kind in SELF_EVIDENT)

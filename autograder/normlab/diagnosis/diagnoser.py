@@ -12,9 +12,9 @@ from ..kit.code import Code
 from ..kit.key import Key
 from ..kit.transcript import Backend
 from ..kit.verdicts import Failed, Stopped
-from ..source.functions import Program
+from ..source.functions import Program, Statement
 from ..submission import Submission
-from ..worker.protocol import Error, Method, Patch, Replay, Request, Row
+from ..worker.protocol import Error, Patch, Replay, Request, Row
 from ..worker.summary import leaves
 from . import choice
 from .calls import PublicRun, public_run
@@ -24,7 +24,7 @@ from .finding import Comparison, Finding, Place
 from .goal import Goal, goal_of, goal_of_call
 from .search import Found, candidates, search
 from .suspects import suspects
-from .swaps import TrueValue, first_step, true_values
+from .swaps import first_step, true_values
 from .trace import ENTRIES_TO_A_STATEMENT, Traced, trace
 from .truth import truths
 
@@ -115,7 +115,10 @@ class Diagnoser:
         swapped = choice.earliest(evidence, true_values(self.ask, program, evidence))
         unclear = choice.uncleared(evidence, swapped)
         is_near = choice.is_decided(unclear) and swapped[-1].assignment.is_computed
-        found = self._search(program, evidence, swapped, MAX_NEARBY if is_near else MAX_CANDIDATES)
+        last = swapped[-1].assignment if swapped else None
+        blamed = [each for each in evidence.traced.ran if each.place in inquiry.blamed]
+        places = suspects(evidence, last, [*(each.statement for each in unclear), *blamed])
+        found = self._search(program, evidence, places, MAX_NEARBY if is_near else MAX_CANDIDATES)
         tie = choice.Tie(evidence, inquiry.blamed, self._merit)
         left = choice.narrowed(tie, choice.contenders(unclear, found))
         repair = self._repair(left[0].edit, found.passes) if left and left[0].edit else ()
@@ -127,8 +130,8 @@ class Diagnoser:
         evidence = self.examine()
         return Comparison(evidence, (), None).finding() if evidence else None
 
-    def examine(self, everything: bool = False) -> Evidence | None:
-        return self._examine(self.program, self._run_check(self.program), everything)
+    def examine(self) -> Evidence | None:
+        return self._examine(self.program, self._run_check(self.program))
 
     def at(self, error: Error | None) -> Finding:
         """Where nothing could be traced, an exception may still speak for itself."""
@@ -160,42 +163,33 @@ class Diagnoser:
             return evidence if evidence.traced.has_graph else None
         return evidence
 
-    def _examine(
-        self, program: Program, run: PublicRun, everything: bool = False
-    ) -> Evidence | None:
+    def _examine(self, program: Program, run: PublicRun) -> Evidence | None:
         goal = goal_of(run, truths(self.key, self.id, self.check))
-        return self._evidence(program, goal, everything) if goal else None
+        return self._evidence(program, goal) if goal else None
 
-    def _evidence(self, program: Program, goal: Goal, everything: bool = False) -> Evidence:
-        trusted, slopes = self._trusted(goal, everything), not goal.error
+    def _evidence(self, program: Program, goal: Goal) -> Evidence:
+        trusted, slopes = self.trusted, not goal.error
         traced = trace(self.ask, program, goal.chain, trusted, slopes=slopes, largest=LARGEST_SHOWN)
-        if not traced.ran and "__init__" in trusted and not everything:
-            # Only a constructor runs. It may draw its values and order them as it likes.
-            built = self._evidence(program, replace(goal, truth=None, wanted=[]), everything=True)
-            if built.traced.has_tensors:
-                return built
+        if traced.only_constructs and traced.has_tensors:
+            # A module may draw its parameters and order them as it likes.
+            goal = replace(goal, truth=None, wanted=[])
         # A result that is right when its call runs alone was spoilt by an earlier call.
         wanted = [leaf for leaf in goal.wanted if not _is_right_now(goal, traced, leaf)]
         return Evidence(traced, replace(goal, wanted=traced.upstream(wanted)))
-
-    def _trusted(self, goal: Goal, everything: bool = False) -> set[str]:
-        """A model is given its parameters, so its constructor matters little."""
-        is_method = isinstance(goal.chain[-1], Method) and not everything
-        return {*self.trusted, "__init__"} if is_method else set(self.trusted)
 
     def _search(
         self,
         program: Program,
         evidence: Evidence,
-        swapped: Sequence[TrueValue] = (),
+        places: Mapping[Statement, int],
         most: int = MAX_CANDIDATES,
     ) -> Found:
         inquiry, work = self.inquiry, evidence.traced.work
-        places = suspects(evidence, [each.assignment for each in swapped])
 
         def queue() -> Iterator[Candidate]:
             affordable = max(inquiry.budget, 0) // 2 // work
-            limit = min(most if evidence.goal.wanted else MAX_GUESSES, affordable)
+            is_blind = not (evidence.goal.wanted or evidence.goal.error)
+            limit = min(MAX_GUESSES if is_blind else most, affordable)
             for candidate in islice(candidates(program, evidence, places), limit):
                 inquiry.budget -= work
                 yield candidate
@@ -227,7 +221,7 @@ class Diagnoser:
             program = program.patched(contender.edit.patches())
         elif not swaps:
             return None
-        trusted = self._trusted(goal)
+        trusted = self.trusted
         traced = trace(self.ask, program, goal.chain, trusted, swaps=swaps, largest=LARGEST_SHOWN)
         return Evidence(traced, Goal(goal.chain, goal.truth, [], {}))
 
@@ -237,7 +231,7 @@ class Diagnoser:
         for _ in range(MAX_EDITS - 1):
             if passes or not (evidence := self._examine_failure(program)):
                 break
-            edits, passes = self._search(program, evidence)
+            edits, passes = self._search(program, evidence, suspects(evidence))
             if not edits:
                 break
             program = program.patched(edits[0].patches())

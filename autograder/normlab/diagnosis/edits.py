@@ -122,6 +122,8 @@ class Editor:
                 yield self._edit(node, rank, text, _label(self._source(node), text))
             if isinstance(node, ast.Call):
                 yield from self._other_calls(node)
+            if not _is_target(node):
+                yield from self._windows(node, parent)
         if not isinstance(node, ast.JoinedStr):
             for child in children(node):
                 yield from self._inside(child, node)
@@ -163,8 +165,21 @@ class Editor:
                 text = f"{self._text(node)} + {name}"
                 yield self._edit(node, self._rank(name, POSSIBLE), text, f"plus {name}")
 
+    def _windows(self, node: ast.expr, parent: ast.AST) -> Iterator[SpanEdit]:
+        """A window that ends at its own length, or that moves by one and not by the stride."""
+        text, statement = self._text(node), self._statement
+        if isinstance(parent, ast.Slice) and parent.lower and node is parent.upper:
+            yield self._edit(node, POSSIBLE, f"{self._text(parent.lower)} + {text}", "from start")
+        counters = {name for each in statement.headers for name in each.writes}
+        if variable(node) not in counters or isinstance(getattr(parent, "op", None), ast.Mult):
+            return
+        indices = (each.slice for each in statement.nodes if isinstance(each, ast.Subscript))
+        if not any(each is node or each is parent and type(each) is ast.Tuple for each in indices):
+            for name in (each for each in self._of_kind("int", "") if each not in counters):
+                yield self._edit(node, LIKELY, f"{text} * {name}", f"times {name}")
+
     def _factors(self, node: ast.expr) -> Iterator[Replacement]:
-        """All that is assigned or returned, with a factor that may have been lost."""
+        """All that is assigned or returned, with a factor or a term that may have been lost."""
         if not isinstance(node, ast.BinOp | ast.Call | ast.Compare | ast.UnaryOp | ast.Name):
             return
         text, values = self._text(node), self._evidence.traced.values
@@ -173,13 +188,15 @@ class Editor:
         for name in self._of_kind("float", "int") if is_mask else self._of_kind(*NUMBERS):
             yield self._rank(name, LAST_RESORT), f"{text} * {name}"
             yield LAST_RESORT, f"{text} / {name}"
+        for name in sorted(self._unread.intersection(self._of_kind("array", ""))):
+            yield from ((POSSIBLE, f"{text} {sign} {name}") for sign in "+-")
 
     def _changes(self, node: ast.expr, parent: ast.AST) -> Iterator[Replacement]:
         text = self._text(node)
         if isinstance(node, ast.Tuple | ast.List):
             # Of a result that is unpacked in the wrong order, a later use is the likelier fault.
             yield from self._swaps(node, node.elts, isinstance(node.ctx, ast.Load))
-        if isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
+        if _is_target(node):
             if isinstance(node, ast.Name) and node.id in self._unread:
                 yield from ((LIKELY, other) for other in self._of_kind("array"))
             return
@@ -309,7 +326,9 @@ class Editor:
         keeps = any(each.arg in KEEP for each in node.keywords)
         divisor = [self._source(each) for each in node.keywords if each.arg in DIVISOR]
         axes = dict.fromkeys([old, "0", "1", "-1", "None"])
-        for axis, keep in itertools.product(axes, (keeps, not keeps)):
+        count = 0 if old.isidentifier() and given else self._evidence.axes_before(node)
+        groups = [(str(each), keeps) for each in _groups(count)]  # A variable is wrong elsewhere.
+        for axis, keep in [*itertools.product(axes, (keeps, not keeps)), *groups]:
             if (axis, keep) != (old, keeps):
                 along = f"{AXIS[self._has_tensors]}={axis}, {KEEP[self._has_tensors]}={keep}"
                 text = f"{callee}({', '.join([*operands, along, *divisor])})"
@@ -349,6 +368,18 @@ def _label(old: str, new: str) -> str:
     if new.endswith(" or None"):
         return "or None"
     return "/ to //" if new.count("//") > old.count("//") else f"{old} to {new}"
+
+
+def _groups(count: int) -> Iterator[tuple[int, ...]]:
+    """Several of an array's axes: all from one onwards, all before one, and all but one."""
+    axes = tuple(range(count))
+    for n in axes:
+        yield from (g for g in (axes[n:], axes[:n], axes[:n] + axes[n + 1 :]) if 1 < len(g) < count)
+
+
+def _is_target(node: ast.expr) -> bool:
+    """Whether it is assigned to or deleted, so that no formula can take its place."""
+    return isinstance(getattr(node, "ctx", None), ast.Store | ast.Del)
 
 
 def _reduces(node: ast.AST) -> bool:

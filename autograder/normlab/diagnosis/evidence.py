@@ -93,6 +93,11 @@ class Evidence:
         is_idle = isinstance(node, ast.BinOp) and not self.moved.isdisjoint(values)
         return bool(values) and all(map(self.is_settled, values)) and not is_idle
 
+    def axes_before(self, node: ast.AST) -> int:
+        """How many axes the array has that an expression such as a sum works on."""
+        values = self._by_node.get(node, ())
+        return max((len(source.shape) for each in values for source in each.sources), default=0)
+
     def slice(self) -> list[Value]:
         """The wrong results and all that went into them since the last settled values.
 
@@ -130,7 +135,7 @@ class Evidence:
                 matches &= np.array(truth.names) == (value.name or "?")  # Any two zeros are alike.
             if matches.any():
                 names = [truth.names[index] for index in np.flatnonzero(matches).tolist()]
-                self.known[value] = value.name if value.name in names else max(names, key=bool)
+                self.known[value] = max(names, key=lambda n: (says(value.name, n), bool(n)))
             if any(_is_slope(value.summary, slope) for *_, slope in self.traced.slopes):
                 placed, self.known[value] = True, self.known.get(value, "")
             if placed:
@@ -182,8 +187,9 @@ class Evidence:
 
 def says(name: str, meaning: str) -> bool:
     """Whether a student's name is the reference's, or ends in it, as `batch_var` does in `var`."""
+    name = name.removeprefix("self.")
     is_alike = name.startswith("d") == meaning.startswith("d")  # both gradients, or neither
-    return bool(meaning) and is_alike and meaning.lower() == name.lower().rpartition("_")[2]
+    return bool(meaning) and is_alike and f"_{name}".lower().endswith(f"_{meaning}".lower())
 
 
 def has_same_values(one: Summary, other: Summary) -> bool:

@@ -76,6 +76,12 @@ class Finding:
     repair: tuple[Row, ...] = ()
 
     @property
+    def is_one_edit(self) -> bool:
+        """Whether it has a repair, and that changes nothing but its one statement."""
+        changed = {row[:2] for row in self.repair}
+        return len(self.places) == 1 and changed == {self.places[0][:2]}
+
+    @property
     def sentence(self) -> str:
         """A variable can be right in this call, and yet come from a line that fails another."""
         if not self.right or not self.basis.isdisjoint(self.blamed):

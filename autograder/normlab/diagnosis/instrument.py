@@ -131,7 +131,7 @@ def _results(node: ast.stmt) -> list[tuple[ast.expr, ast.expr]]:
             return [] if isinstance(target, ast.Tuple | ast.List) else [(target, value)]
         case ast.Return(ast.expr() as value):
             items = value.elts if isinstance(value, ast.Tuple) else [value]
-            return [(item, item) for item in items if not isinstance(item, ast.Name | ast.Starred)]
+            return [(item, item) for item in items if not isinstance(item, ast.Starred)]
     return []
 
 

@@ -14,28 +14,34 @@ MAX_DISTANCE = 2
 MISNAMED = -LAST_RESORT - 1  # the distance at which all edits come before any of another statement
 
 
-def suspects(evidence: Evidence, swapped: Sequence[Assignment] = ()) -> dict[Statement, int]:
+def suspects(
+    evidence: Evidence, swapped: Assignment | None = None, unclear: Sequence[Statement] = ()
+) -> dict[Statement, int]:
     """The distance is 0 for a statement that crashed or made a wrong value, and one more for each
     step back to those that steer it or supply its other variables.
 
     Args:
-        swapped: the assignments at which a true value works. What follows the last is right.
+        swapped: an assignment at which a true value works, so that what follows it is right.
+        unclear: the statements that true values or other checks have left under suspicion.
     """
     traced, crashed = evidence.traced, evidence.crashed
-    last = [each.value for each in swapped[-1:] if each.value and not each.value.random]
-    later = traced.descendants(last)
-    made = [v.site.statement for v in evidence.slice() if v.site and v not in later]
-    nearest = [*(each.statement for each in swapped), *crashed, *_without_a_value(evidence)]
-    nearest += [h for each in swapped for h in each.statement.headers if type(h.node) is ast.For]
+    nearest = [*unclear, *crashed, *_without_a_value(evidence)]
+    after: set[Statement] = set()
+    if swapped:
+        statement, value = swapped.statement, swapped.value
+        nearest += [statement, *(each for each in statement.headers if type(each.node) is ast.For)]
+        if value and not value.random:
+            after = {each.site.statement for each in traced.descendants([value]) if each.site}
+            after.intersection_update(traced.ran[traced.ran.index(statement) :])
+    made = [v.site.statement for v in evidence.slice() if v.site and v.site.statement not in after]
     distances = dict.fromkeys(made, 1 if crashed else 0) | dict.fromkeys(nearest, 0)
-    cleared = {a.statement for a in traced.assignments if a.value in later or a.value in last}
-    cleared.difference_update(distances)
+    helpers = {statement.function.node.name for statement in distances}
+    cleared = {each for each in after if each not in distances and not each.reads & helpers}
 
     distances = distances or dict.fromkeys(traced.ran, 1)
-    helpers = {statement.function.node.name for statement in made}
     for statement in traced.ran:
         if statement.reads & helpers:
-            distances.setdefault(statement, 0 if evidence.goal.is_model else 1)
+            distances.setdefault(statement, 0)
         elif isinstance(statement.node, ast.Return):  # Results and caches are packed there.
             is_models_own = evidence.goal.is_model and statement.function is traced.entry
             if not (is_models_own and evidence.doubtful()):
@@ -46,6 +52,9 @@ def suspects(evidence: Evidence, swapped: Sequence[Assignment] = ()) -> dict[Sta
                 distances.setdefault(other, distance + 1)
     if traced.has_tensors:
         distances |= {s: 0 for s in distances if any(map(tensors.is_unbiased, s.nodes))}
+    if not (traced.only_constructs or crashed):  # The check replaces a constructor's arrays.
+        for each in (s for s in distances if s.function.is_constructor and s not in unclear):
+            distances[each] += 1
     # A `dvar` that is not the gradient of `var` is edited before a later line can make up for it.
     misnamed = {value.named_in for value in evidence.misnamed}
     distances |= {each: MISNAMED for each in distances if each in misnamed}
@@ -57,7 +66,7 @@ def suspects(evidence: Evidence, swapped: Sequence[Assignment] = ()) -> dict[Sta
 
 
 def _without_a_value(evidence: Evidence) -> Iterator[Statement]:
-    """Suspects for a wanted result that is missing or thrown away, or an overwritten argument."""
+    """For a result that is missing, thrown away or just an argument, or an argument overwritten."""
     goal, traced = evidence.goal, evidence.traced
     if traced.has_graph and (goal.error or traced.results.keys().isdisjoint(goal.wanted)):
         # Autograd made the result or crashed, and no traced statement did.
@@ -66,8 +75,12 @@ def _without_a_value(evidence: Evidence) -> Iterator[Statement]:
         if "NoneType" in goal.error.text:  # a helper may have lost its `return`
             yield from (each for each in traced.ran if each.is_ending)
         return
+    given = [v for leaf in goal.wanted if (v := traced.results.get(leaf)) and not v.site]
+    yield from (a.statement for a in traced.assignments if a.value in given and not a.only_returns)
     for statement in traced.ran:  # a call whose result is thrown away
         match statement.node:
+            case ast.Assign(_, ast.Call(ast.Name() | ast.Subscript())) if statement.is_unused:
+                yield statement
             case ast.Expr(ast.Call(ast.Name(name))) if name != "print":
                 yield statement
     if CHANGED in goal.wanted:
@@ -111,7 +124,7 @@ def _suppliers(traced: Traced, statement: Statement) -> list[Statement]:
 def passes_on(statement: Statement) -> bool:
     """Whether a statement gives a variable a second name."""
     match statement.node:
-        case ast.Assign([ast.Name()], ast.Name()):
+        case ast.Assign([ast.Name() | ast.Attribute()], ast.Name()):
             return True
         case ast.Assign([ast.Tuple()], ast.Tuple(items)):
             return any(isinstance(item, ast.Name) for item in items)

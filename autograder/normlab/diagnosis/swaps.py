@@ -18,10 +18,10 @@ from ..worker.summary import Summary, summarise
 from ..worker.tracer import MAX_TURNS
 from .evidence import Evidence, has_same_values, is_same, says
 from .suspects import passes_on
-from .trace import Ask, Assignment, ancestors
+from .trace import Ask, Assignment, Value, ancestors
 from .truth import Truth
 
-MAX_KNOWN = 6  # of the known values that lead to a wrong result, the last that are tried
+MAX_KNOWN = 12  # of the known values that lead to a wrong result, the last that are tried
 MAX_DOUBTFUL = 12
 MAX_FIRST_STEPS = 8
 MAX_SIZES = 10
@@ -93,27 +93,13 @@ def first_step(evidence: Evidence) -> list[TrueValue]:
 def _assignments(evidence: Evidence) -> list[Assignment]:
     """Those that lead to the wrong result or the crash."""
     traced, crashed = evidence.traced, evidence.crashed
-    own = [each for each in traced.assignments if each.value and not each.is_size]
-    if crashed:
-        read = {(each.function, name) for each in crashed for name in each.reads}
-        ends = {a.site.text: a.value for a in own if (a.statement.function, a.site.text) in read}
-    else:
-        ends = {"": traced.results.get(evidence.goal.target)}
-    leading = set(ancestors(filter(None, ends.values())))
-    agreeing = {s for s in traced.ran if s.unpacks and not traced.agreed_tuples.isdisjoint(s.nodes)}
-    # An earlier call's values have passed its own checks, unless they only went into a cache.
-    found = [
-        each
-        for each in own
-        if each.value and each.value in leading
-        if each.statement.function is traced.entry
-        or passes_on(each.statement)
-        or not (evidence.is_settled(each.value) or evidence.is_handed_up(each.value))
-        if not (each.value.setting and each.value in evidence.known)
-        or evidence.is_odd_mask(each.value)
-        if each.statement not in agreeing
-        if not (evidence.calls_a_layer(each) and evidence.is_sound(each.value))
-    ]
+    own = traced.assignments
+    ends = traced.read_by(crashed) if crashed else [traced.results.get(evidence.goal.target)]
+    leading = set(ancestors(filter(None, ends)))
+    # A whole number cannot be followed as an array is, so it goes by name.
+    read = traced.read_by(value.site.statement for value in leading if value.site)
+    leading.update(value for value in read if isinstance(value.entries, int))
+    found = [a for a in own if a.value in leading and a.value and _is_tried(evidence, a, a.value)]
     # Of a long loop, only the end is tried: what its turns have added up to.
     looping = {each.site for each in own if each.turn >= MAX_TURNS}
     last = {each.site: each for each in found}
@@ -127,6 +113,27 @@ def _assignments(evidence: Evidence) -> list[Assignment]:
     return found
 
 
+def _is_tried(evidence: Evidence, assignment: Assignment, value: Value) -> bool:
+    """Whether a true value for an assignment could show a fault in its own statement."""
+    traced, statement = evidence.traced, assignment.statement
+    if statement.unpacks and not traced.agreed_tuples.isdisjoint(statement.nodes):
+        return False
+    if assignment.only_returns:
+        return statement.function is traced.entry and not evidence.goal.is_model
+    if evidence.calls_a_layer(assignment) and evidence.is_sound(value):
+        return False
+    if value.setting:  # It counts if it is worked out, and not if it is only looked up.
+        is_constant = not statement.reads and value.summary.rms > 0  # A zero only begins a sum.
+        is_made = assignment.is_computed or passes_on(statement) or is_constant
+        if assignment.is_size:
+            return is_made and not statement.is_in_loop
+        return is_made or value not in evidence.known or evidence.is_odd_mask(value)
+    if statement in traced.last_call or passes_on(statement):
+        return True
+    # An earlier call's values have passed its own checks, unless they only went into a cache.
+    return not (evidence.is_settled(value) or evidence.is_handed_up(value))
+
+
 def _options(assignment: Assignment, evidence: Evidence, truth: Truth) -> list[TrueValue]:
     """The likeliest first: by its name, the result, and then those of the student's size."""
     value, goal, own_name = assignment.value, evidence.goal, assignment.site.text
@@ -137,11 +144,11 @@ def _options(assignment: Assignment, evidence: Evidence, truth: Truth) -> list[T
     result = truth.result(goal.target)
     for summary, name, entries in truth.values():
         fits = value is not None and summary.size == value.summary.size
-        if entries is None or isinstance(entries, int):
-            continue
-        if not (fits or goal.is_misshapen or (name and not is_sound)):
+        if entries is None or (isinstance(entries, int) and not says(own_name, name)):
             continue
         is_result = has_same_values(summary, result)
+        if not (fits or goal.is_misshapen or name or is_result):
+            continue
         if is_sound and not (name or is_result):
             continue  # That would be no sign of a fault.
         rank = not says(own_name, name), not is_result, not fits, not name

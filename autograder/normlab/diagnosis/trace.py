@@ -9,7 +9,7 @@ from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
-from itertools import permutations
+from itertools import dropwhile, permutations
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -90,6 +90,11 @@ class Assignment(NamedTuple):
         return any(isinstance(node, ast.BinOp | ast.AugAssign) for node in self.statement.nodes)
 
     @property
+    def only_returns(self) -> bool:
+        """Whether it returns a variable as it is."""
+        return isinstance(self.statement.node, ast.Return) and bool(variable(self.site.node))
+
+    @property
     def key(self) -> tuple[str, int, str, int]:
         """The same in a trace of the code with a small edit. What is returned goes by position."""
         statement, name = self.statement, self.site.text
@@ -111,6 +116,7 @@ class Traced:
         kinds: of each variable of each function, as the Tracer names them.
         kind_of: the same, for each expression.
         slopes: for a backward pass, each array of the forward pass, its form, and its slope.
+        only_constructs: whether the last request that runs any code is for a constructor.
         has_tensors, has_graph: whether any value was a tensor, and one that autograd follows.
     """
 
@@ -118,6 +124,7 @@ class Traced:
         self.code, self.functions, self.steps = code, code.functions, max(int(record["steps"]), 1)
         self.ran = list(dict.fromkeys(code.statements[i] for i in record["ran"][:MAX_RECORDS]))
         self.entry = code.statements[record["entry"]].function if self.ran else None
+        self.only_constructs = bool(self.entry and self.entry.is_constructor)
         self.has_tensors, self.has_graph = bool(record["has_tensors"]), bool(record["has_graph"])
         self.kind_of: dict[ast.AST, str] = {}
         self.kinds: dict[SourceFunction, dict[str, str]] = {
@@ -150,6 +157,11 @@ class Traced:
         return OVERHEAD + int(self.steps + entries / ENTRIES_TO_A_STATEMENT)
 
     @cached_property
+    def last_call(self) -> set[Statement]:
+        """The statements from the entry's first onwards."""
+        return set(dropwhile(lambda each: each.function is not self.entry, self.ran))
+
+    @cached_property
     def agreed_tuples(self) -> set[ast.AST]:
         """Those that one function packs and another unpacks, with the same names in order."""
         tuples = [
@@ -173,6 +185,12 @@ class Traced:
         counts = Counter(site for site, _ in seen)
         return [each for each in sizes if each.turn == 0 and counts[each.site] == 1]
 
+    def read_by(self, statements: Iterable[Statement]) -> list[Value]:
+        """The last value of each variable that some statements read."""
+        read = {_scoped(each, name) for each in statements for name in each.reads}
+        latest = {_scoped(each.statement, each.site.text): each.value for each in self.assignments}
+        return [value for variable, value in latest.items() if value and variable in read]
+
     def descendants(self, values: Iterable[Value | None]) -> set[Value]:
         """All that was computed from some values."""
         origins = set(values)
@@ -193,6 +211,9 @@ class Traced:
         for summary, site, numbers, sides, entries in zip(summaries, *columns, strict=False):
             sources = [self.values[number] for number in numbers[:MAX_SOURCES]]
             made_at, shape = None if site == GIVEN else sites[site], tuple(map(int, sides[:8]))
+            is_parameter = shape and made_at and made_at.statement.function.is_constructor
+            if is_parameter and not self.only_constructs:  # A check puts its own numbers there.
+                made_at, sources = None, []
             if not isinstance(entries, np.ndarray | int | float):
                 entries = entries.item() if isinstance(entries, np.number) else None
             self.values.append(Value(made_at, sources, Summary(*summary), shape, entries))
@@ -238,6 +259,11 @@ def ancestors(
             found[value] = None
             waiting += value.sources
     return list(found)
+
+
+def _scoped(statement: Statement, name: str) -> tuple[SourceFunction | None, str]:
+    """All the methods of a class share an attribute such as self.eps."""
+    return None if name.startswith("self.") else statement.function, name
 
 
 _instrumented = lru_cache(maxsize=64)(Instrumented)

@@ -136,7 +136,8 @@ def _truth(reference: Reference, chain: list[Request]) -> Truth:
     traced = trace(ask, Program(reference.submission.sources), chain, largest=MAX_ENTRIES)
     with fixed_draws():
         results = leaves(reference("", "", chain)[-1])
-    values = {(v.summary, v.name): v.entries for v in traced.values if v.name.isidentifier()}
+    values = {(v.summary, v.name.removeprefix("self.")): v.entries for v in traced.values}
+    values = {key: entries for key, entries in values.items() if key[1].isidentifier()}
     for (_, name), entries in list(values.items()):
         # Where the reference divides by a statistic, other code multiplies by its inverse.
         if isinstance(entries, np.ndarray) and entries.size and entries.min() > 0:

@@ -59,6 +59,15 @@ class Investigator:
         # A model's statements only pass values from layer to layer: see wiring.py.
         self.has_true_values = not (isinstance(group.subject, Model) and group.subject.uses)
 
+    def findings(self, ids: Collection[str]) -> dict[str, Finding]:
+        """One fault gets one line: that of the repair which mends the most checks."""
+        found = {id: self.diagnose(id) for id in ids}
+        repaired = [each for each in found.values() if each.is_one_edit]
+        for best in sorted(repaired, key=lambda each: self._passing(each.repair)):
+            mended = (id for id in ids if not self._outcome(id, Version(rows=best.repair)).verdict)
+            found |= dict.fromkeys(mended, best)
+        return found
+
     def diagnose(self, id: str) -> Finding:
         """Where a failed check goes wrong. Checks that fail by one fault share what is found."""
         outcome = self._outcome(id)
@@ -136,7 +145,7 @@ class Investigator:
             yield [Version(rows=repair)]
         if not (thorough or id in self._group.essential):
             return
-        if not (evidence := diagnoser.examine(everything=True)):
+        if not (evidence := diagnoser.examine()):
             return
         yield _promising(diagnoser, evidence, lost_returns(evidence.traced))
         if self.has_true_values and self._runner.key.reference():

@@ -72,9 +72,9 @@ class FollowThrough:
         # A layer's line is found before a stand-in runs, after which its worker has to be replaced.
         for group in (group for part in parts for group in groups_of(part)):
             outcomes |= {id: self._final_outcome(group, id) for id in group.checks}
-            for id in group.checks:
-                if self._is_locating and outcomes[id].status == "failed":
-                    findings[id] = self._investigator(group).diagnose(id)
+            failed = [id for id in group.checks if outcomes[id].status == "failed"]
+            if failed and self._is_locating:
+                findings |= self._investigator(group).findings(failed)
         return outcomes, findings
 
     def describe(self, part: Part) -> Finding:

@@ -51,6 +51,15 @@ class Statement:
         return any(isinstance(each.node, ast.For | ast.While) for each in self.headers)
 
     @property
+    def place(self) -> tuple[str, int]:
+        """Its file and its first line."""
+        return self.function.path, self.lines[0]
+
+    @property
+    def is_in_branch(self) -> bool:
+        return self.parent is not None and isinstance(self.parent.node, ast.If)
+
+    @property
     def is_ending(self) -> bool:
         """Whether this is the place where a function without a `return` runs out."""
         return self is self.function.statements[-1] and isinstance(self.node, ast.Pass)
@@ -59,9 +68,15 @@ class Statement:
     def unpacks(self) -> bool:
         """Whether it takes a tuple such as a cache apart."""
         match self.node:
-            case ast.Assign([ast.Tuple()], ast.Name()):
+            case ast.Assign([ast.Tuple()], ast.Name() | ast.Attribute(ast.Name(), "saved_tensors")):
                 return True
         return False
+
+    @property
+    def is_unused(self) -> bool:
+        """Whether it assigns to a local variable that nothing reads."""
+        read = {name for each in self.function.statements for name in each.reads}
+        return any("." not in name for name in self.writes - read - {"_"})
 
     @property
     def stands_alone(self) -> bool:
@@ -137,6 +152,10 @@ class SourceFunction:
             self.text += f"\n{indent}pass"
             self._index()
         self.statements = list(self._statements(self.node.body, None))
+
+    @property
+    def is_constructor(self) -> bool:
+        return self.node.name == "__init__"
 
     @cached_property
     def parameters(self) -> list[str]:

@@ -82,7 +82,6 @@ class Replayer:
         *before, last = request.requests
         self._run(before, tracer)
         in_forward = [site for site, count in tracer.arrays.items() if count == 1]
-        first, tracer.entry = tracer.entry, None
         results = leaves(self._run([last], tracer, reseed=False))
         tracer.finish()
         slopes = []
@@ -93,7 +92,7 @@ class Replayer:
         return {
             "steps": tracer.steps,
             "ran": list(tracer.ran),
-            "entry": (first or 0) if tracer.entry is None else tracer.entry,
+            "entry": tracer.entry,
             "kinds": list(tracer.kinds.items()),
             "has_tensors": tracer.has_tensors,
             "has_graph": tracer.has_graph,
@@ -139,6 +138,7 @@ class Replayer:
         reply = None
         try:
             for request in requests:
+                hook.is_starting = True
                 reply = self._perform(request)
         except (Exception, OutOfSteps, SystemExit) as error:
             self._raised = type(error).__name__

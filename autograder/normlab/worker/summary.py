@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -55,10 +56,12 @@ def summarise(value: Number) -> Summary:
     for side in array.shape:
         if side > 1:
             form = (form * 131 + side) % 1_000_003
-    magnitudes = np.abs(flat)
     rms = math.sqrt(flat.dot(flat) / size)
-    if not math.isfinite(rms):  # as in masked scores, where the other moments would only warn
+    if rms == math.inf and 0 < np.isneginf(flat).sum() < size:
+        return summarise(np.where(np.isneginf(array), -1.0, array))  # as in masked scores
+    if not math.isfinite(rms):  # The other moments would only warn.
         return Summary(size, form, rms, rms, math.nan, math.nan)
+    magnitudes = np.abs(flat)
     skew = float(flat.dot(magnitudes)) / size / rms if rms else 0.0
     order = float(flat.dot(direction(size)))
     return Summary(size, form, float(magnitudes.sum()) / size, rms, skew, order)
@@ -72,7 +75,7 @@ def direction(size: int) -> np.ndarray:
 
 def leaves(reply: object) -> dict[str, Number]:
     """The numbers in a reply, each under the way to it, such as "/value/1/W2"."""
-    return dict(pair for pair, _ in zip(_leaves(reply, ""), range(MAX_LEAVES), strict=False))
+    return dict(islice(_leaves(reply, "" if isinstance(reply, dict) else "/value"), MAX_LEAVES))
 
 
 def _leaves(value: object, path: str) -> Iterator[tuple[str, Number]]:

@@ -37,11 +37,12 @@ class Hook:
     Attributes:
         candidate: which of the edits that were compiled together is in force.
         edge: that of the code which is running.
+        is_starting: whether the present request has yet to run a statement.
     """
 
     def __init__(self, max_steps: int, candidate: int = -1, swaps: Sequence[Swap] = ()) -> None:
         self.steps, self._max_steps, self.candidate = 0, max_steps, candidate
-        self.edge = Edge()
+        self.edge, self.is_starting = Edge(), True
         self._swaps = {swap.site: swap for swap in swaps}
         self._turns: Counter[int] = Counter()
 
@@ -96,6 +97,7 @@ class Tracer(Hook):
         assignments: the turn in which each site of an assignment last got each value.
         kinds: "array", "float", "int" or the name of another type, for each site.
         ran: the statements that ran, in the order of their first run.
+        entry: the first statement of the last request that ran any.
         arrays: how often each site has given an array of floats.
         has_tensors, has_graph: whether any value was a tensor, and one that autograd follows.
     """
@@ -111,7 +113,7 @@ class Tracer(Hook):
         self.ran: dict[int, int] = {}
         self.arrays: Counter[int] = Counter()
         self.has_tensors = self.has_graph = False
-        self.entry: int | None = None  # the first statement since this was last cleared
+        self.entry = 0
         self._operands: list[object] = []
         self._numbers: dict[int, int] = {}
         self._made_at: dict[int, list[int]] = {}
@@ -142,8 +144,8 @@ class Tracer(Hook):
     def at(self, statement: int) -> None:
         super().at(statement)
         self.ran[statement] = len(self._operands)
-        if self.entry is None:
-            self.entry = statement
+        if self.is_starting:
+            self.entry, self.is_starting = statement, False
 
     def mark(self) -> int:
         return len(self._operands)
