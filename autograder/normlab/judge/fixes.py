@@ -62,10 +62,10 @@ class Investigator:
     def findings(self, ids: Collection[str]) -> dict[str, Finding]:
         """One fault gets one line: that of the repair which mends the most checks."""
         found = {id: self.diagnose(id) for id in ids}
-        repaired = [each for each in found.values() if each.is_one_edit]
-        for best in sorted(repaired, key=lambda each: self._passing(each.repair)):
-            mended = (id for id in ids if not self._outcome(id, Version(rows=best.repair)).verdict)
-            found |= dict.fromkeys(mended, best)
+        repaired = {each.repair: each for each in found.values() if each.is_one_edit}
+        for rows in sorted(repaired, key=self._passing) if len(repaired) > 1 else repaired:
+            mended = (id for id in ids if not self._outcome(id, Version(rows=rows)).verdict)
+            found |= dict.fromkeys(mended, repaired[rows])
         return found
 
     def diagnose(self, id: str) -> Finding:
