@@ -241,6 +241,8 @@ def _inherits_penalty_fault(t: Trial, model: Net) -> bool:
         return False  # Code that has crashed, or is not written, shows nothing.
     if "grads" not in yours.by_quantity and t.readings(training(model)).interruption:
         return False  # Neither does a network with no backward pass.
+    if (_zero_terms(t, model) & wrong) - _zero_terms(t, PLAIN):
+        return False  # The plain network adds something there, and this one skips it.
     shared = _wrong_terms(t, PLAIN)
     if "b" in map(kind, shared):  # A penalty that reaches past the weights reaches gamma and beta.
         wrong = {term for term in wrong if kind(term) in ("penalty", *AFFINE_KINDS)}
@@ -255,3 +257,9 @@ def _wrong_terms(t: Trial, model: Net) -> set[str]:
         for term, (right, *_) in t.key.expected(penalty(model), t.seed).items()
         if term != "grads" and not (term in yours and close(yours[term][0], right))
     }
+
+
+def _zero_terms(t: Trial, model: Net) -> set[str]:
+    """The terms to which reg adds nothing."""
+    yours = t.readings(penalty(model)).arrays()
+    return {term for term, (added, *_) in yours.items() if not np.any(added)}

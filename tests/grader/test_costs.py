@@ -22,6 +22,7 @@ GAMMA, CAST = "np.ones(dims[i])", "value.astype(dtype) for"
 DECAY = "grads[name] += self.reg * params[name]"
 PENALTY = "loss += 0.5 * self.reg * float((params[name] ** 2).sum())"
 PENALISED = '[f"W{i}" for i in range(1, last + 1)]'
+PLAIN_ONLY = "if self.reg:", "if not self.normalization:"
 
 
 def verdicts(files, *ids):
@@ -93,7 +94,14 @@ def test_an_option_does_not_pay_for_a_slip_of_the_plain_network(old, new):
     "check, own, shared",
     [
         ("regularisation", (PENALISED, '[k for k in params if k[0] in "Wg"]'), (PENALTY, "pass")),
-        ("regularisation", ("if self.reg:", "if not self.normalization:"), (PENALTY, "pass")),
+        ("regularisation", PLAIN_ONLY, (PENALTY, "pass")),
+        ("regularisation", PLAIN_ONLY, (PENALISED, '["W1"] * last')),
+        ("regularisation", PLAIN_ONLY, (PENALISED, f"2 * {PENALISED}")),
+        (
+            "regularisation",
+            (PENALTY, f"{PENALTY} * (not self.normalization)"),
+            ("0.5 * self", "self"),
+        ),
         ("initialisation", (GAMMA, "np.zeros(dims[i])"), (B, B.replace("zeros", "ones"))),
         ("initialisation", (GAMMA, "np.ones(1)"), (B, B.replace("dims[i]", "dims[i - 1]"))),
     ],
