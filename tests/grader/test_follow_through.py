@@ -21,6 +21,11 @@ SLIPS = {
     "misspelt name": ("batchnorm_forward", "xhat = (x - mu)", "xhat = (x - mean)"),
     "axis": ("batchnorm_forward", "(x, axis=0)", "(x, axis=1)", "** 2, axis=0", "** 2, axis=1"),
     "no return": ("batchnorm_forward", RETURN, "\ndef batchnorm_backward("),
+    "misspelt target": ("batchnorm_forward", "N, D = x.shape", "n, D = x.shape"),
+    "misspelt dict": ("fc_net", "        G = {}", "        g = {}"),
+    "misspelt attribute": ("fc_net", "self.params = {}", "self.param = {}"),
+    "no output": ("batchnorm_forward", RETURN, RETURN.replace("out, ", "")),
+    "no grads": ("fc_net", "return loss, {k: G[k] for k in P}", "return loss"),
     "bracket": ("batchnorm_forward", "(s2 + eps) ** -0.5", "(s2 + eps) ** (-0.5"),
     "name in the cache": (  # as a wrong value there would
         "batchnorm_backward",

@@ -89,8 +89,7 @@ class Editor:
         self._evidence, self._statement, self._is_open = evidence, statement, is_open
         self._source, self._has_tensors = statement.function.source, evidence.traced.has_tensors
         self._crashes = statement in evidence.crashed
-        missing = MISSING.search(evidence.goal.error.text) if evidence.goal.error else None
-        self._missing = missing[1] if missing else ""  # the name that was not defined
+        self._missing = missing_name(evidence)
         self._known = _words(tuple(program.sources.values()), self._missing)
 
         function = statement.function
@@ -352,6 +351,12 @@ class Editor:
                 swap = [(*span(one), self._source(other)), (*span(other), self._source(one))]
                 rank = LIKELY if is_likely and (j == i + 1 or len(items) <= 4) else POSSIBLE
                 yield rank, spliced(self._source(node), swap, span(node)[0])
+
+
+def missing_name(evidence: Evidence) -> str:
+    """The variable or attribute that was not defined, if that is why the code crashed."""
+    found = MISSING.search(evidence.goal.error.text) if evidence.goal.error else None
+    return found[1] if found else ""
 
 
 @lru_cache(maxsize=4)

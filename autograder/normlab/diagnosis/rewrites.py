@@ -1,17 +1,17 @@
-"""Changes to whole statements: their order, their presence, and the keys that they spell."""
+"""Changes to whole statements: their order, their presence, and the keys and names they spell."""
 
 import ast
 import itertools
 import re
-from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 
-from ..source.functions import Program, SourceFunction, Statement
+from ..source.functions import Program, SourceFunction, Statement, variable
 from ..worker.protocol import Call
 from . import tensors
-from .edits import LIKELY, POSSIBLE, SYMBOLS, SpanEdit
+from .edits import LIKELY, POSSIBLE, SYMBOLS, SpanEdit, missing_name
 from .evidence import Evidence
 
 QUOTED = r"""(?<=['"]){}(?=[\d{{%'"])"""  # a key, or the start of a numbered one
@@ -50,6 +50,24 @@ def respellings(program: Program, evidence: Evidence) -> Iterator[SpanEdit]:
                 yield _edit(LIKELY, {each: quoted.sub(new, each.text) for each in group})
 
 
+def renamings(evidence: Evidence) -> Iterator[SpanEdit]:
+    """Give the name that is not defined to a variable that nothing reads."""
+    if not (missing := missing_name(evidence)) or not evidence.crashed:
+        return
+    statements: Sequence[Statement] = evidence.crashed[-1].function.statements
+    if is_attribute := f"self.{missing}" in evidence.crashed[-1].reads:
+        missing = f"self.{missing}"
+        statements = [each for f in evidence.traced.functions for each in f.statements]
+    reads = Counter(name for each in statements for name in each.reads)
+    # A name that is read only once is as likely to be misspelt there, where it crashes.
+    rank = LIKELY if reads[missing] > 1 else POSSIBLE
+    for statement in (each for each in statements if isinstance(each.node, ast.Assign)):
+        for node in statement.nodes:
+            name = variable(node)
+            if name in statement.writes and not reads[name] and ("." in name) == is_attribute:
+                yield SpanEdit(rank, [(statement, (*statement.function.span(node), missing))])
+
+
 def _edit(rank: int, texts: dict[Statement, str]) -> SpanEdit:
     return SpanEdit(rank, [(each, (*each.span, text)) for each, text in texts.items()])
 
@@ -79,8 +97,10 @@ def _changes(statement: Statement, suspects: Iterable[Statement]) -> Iterator[tu
     match statement.node:
         case ast.Pass():
             yield from ((LIKELY, f"return {names}") for names in _results(function))
-        case ast.Return(ast.expr()):
-            yield from ((LIKELY, f"{text}, {name}") for name in _unread(function))
+        case ast.Return(ast.expr() as value):
+            results = [source(each) for each in getattr(value, "elts", [value])]
+            for name, n in itertools.product(_unread(function), range(len(results), -1, -1)):
+                yield LIKELY, "return " + ", ".join([*results[:n], name, *results[n:]])
         case ast.Expr(ast.Tuple() | ast.Name() | ast.BinOp()):
             yield LIKELY, f"return {text}"
         case ast.Expr(ast.Call(_, [ast.Name(name), *_])):
@@ -153,7 +173,8 @@ def _as_elifs(stray: dict[Statement, Statement]) -> dict[Statement, str]:
 
 
 def _unread(function: SourceFunction) -> list[str]:
-    read = {name for statement in function.statements for name in statement.reads}
+    """The last few variables that are only assigned, updated or filled in."""
+    read = {name for each in function.statements for name in each.reads - each.writes}
     return [name for name in function.variables if name not in (*read, *function.parameters)][-4:]
 
 

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from ..source.functions import Program, Splice, Statement, spliced
 from .candidate import Candidate, together
-from .edits import LAST_RESORT, LIKELY, Editor, SpanEdit
+from .edits import LAST_RESORT, Editor, SpanEdit
 from .evidence import Evidence
-from .rewrites import REORDERED, respellings, rewrites
+from .rewrites import REORDERED, renamings, respellings, rewrites
 from .suspects import suspects
 from .trace import Ask
 
@@ -101,7 +101,9 @@ def _ranked(
 ) -> Iterator[SpanEdit]:
     """Rank by rank: single edits, and then the same edit wherever it fits."""
     editable = [s for s in places if s.stands_alone and not PLACEHOLDER.fullmatch(s.text)]
-    due: dict[int, list[SpanEdit]] = defaultdict(list, {LIKELY: [*respellings(program, evidence)]})
+    due: dict[int, list[SpanEdit]] = defaultdict(list)
+    for edit in [*renamings(evidence), *respellings(program, evidence)]:
+        due[edit.rank].append(edit)
     alike: dict[str, list[SpanEdit]] = defaultdict(list)
     for rank in range(min([0, *places.values()]) + REORDERED, MAX_RANK + 1):
         for statement in editable:
