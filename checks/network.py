@@ -115,7 +115,9 @@ def initialisation(t: Trial, model: Net) -> None:
     if faults and model is not PLAIN:
         with contextlib.suppress(Crashed, Unwritten):
             for topic in network_init.faults(t.code, PLAIN):
-                faults.pop(topic, None)
+                # Names follow one habit, however many statements spell them.
+                if faults.pop(topic, None) and topic != "names":
+                    t.pass_over()
     fail_on(sorted(faults.values(), key=lambda fault: not isinstance(fault, Unusable)))
 
 
@@ -143,6 +145,7 @@ def grads(t: Trial, model: Net) -> None:
 def regularisation(t: Trial, model: Net) -> None:
     """reg adds the L2 penalty to the loss, and its gradient to grads"""
     if model is not PLAIN and _inherits_penalty_fault(t, model):
+        t.pass_over()
         return
     faults = [t.fault(penalty(model), quantity) for quantity in ("penalty", "grads")]
     found = list(filter(None, faults))

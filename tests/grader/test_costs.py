@@ -113,6 +113,27 @@ def test_an_option_pays_for_its_own_fault_beside_a_shared_one(check, own, shared
 
 
 @pytest.mark.parametrize(
+    "own, shared",
+    [
+        ((GAMMA, "np.ones(dims[i - 1])"), (B, B.replace("dims[i]", "dims[i - 1]"))),
+        (
+            (DECAY, f"{DECAY}\n                loss += self.reg * bool(self.normalization)"),
+            (PENALISED, PENALISED.replace("last + 1", "last")),
+        ),
+    ],
+    ids=["initialisation", "regularisation"],
+)
+def test_a_fault_that_looks_like_the_plain_networks_is_seen_behind_it(
+    grade, self_check, own, shared
+):
+    for run in grade, self_check:
+        alone = [run(edited(*each), *NETS[:2]) for each in (own, shared)]
+        both = run(edited(*own, *shared), *NETS[:2])
+        assert [lost(each) for each in alone] == [{"fc_net_batchnorm"}, {"fc_net"}]
+        assert unpassed(both) == unpassed(alone[0]) | unpassed(alone[1])
+
+
+@pytest.mark.parametrize(
     "files, parts",
     [
         (FROM_ZERO, NETS[:1]),

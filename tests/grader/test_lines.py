@@ -20,6 +20,7 @@ DX = "dx = dxhat / np.sqrt(s2 + eps) + ds2 * 2 * (x - mu) / N + dmu / N"
 SLIPS = {
     "sign": ("batchnorm_backward", "dmu = -np.sum(dxhat, 0)", "dmu = np.sum(dxhat, 0)"),
     "factor": ("batchnorm_backward", "* -0.5 * (s2", "* -1 * (s2"),
+    "misspelt target": ("batchnorm_backward", "dxhat = gamma * dout", "dx_hat = gamma * dout"),
     "lost gamma": ("batchnorm_backward", "dxhat = gamma * dout", "dxhat = dout"),
     "no small repair": ("batchnorm_backward", DX, "dx = np.tanh(dxhat) / np.sqrt(s2 + eps)"),
     "cache order": (
@@ -144,6 +145,11 @@ def test_one_fault_gets_one_line_and_a_true_sentence(grade, self_check, name):
         result = run(files, *parts.split())
         assert places(result) == {changed_line(files, REFERENCE)}
         assert re.search(sentence, finding(result))
+
+
+def test_a_statement_with_no_call_is_not_said_to_be_one(grade):
+    result = grade(edited("            return scores", "            return h"), "fc_net")
+    assert finding(result).lower().endswith("the results go wrong here.")
 
 
 def test_a_handouts_key_is_small(key_file):

@@ -4,6 +4,7 @@ The line, the sentence and the marked steps all come from one comparison: the ca
 written, and the same call with the fault put right.
 """
 
+import ast
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -22,6 +23,7 @@ MAX_PLACES = 3
 MAX_NAMES = 3
 MAX_NAME = 40
 OVERWRITES = "this writes into something that belongs to the caller"
+HERE = "the results go wrong here"
 CALL = "the results go wrong at this call: look at what it is given, and at the steps around it"
 TIE = "these {} statements fit the evidence equally, so look at each"
 DIVISION = ". In Python, `/` always gives a float, and `//` rounds down to a whole number"
@@ -226,11 +228,12 @@ class Comparison:
             expected, name = self._expected[each], each.site.text
             if each.value and expected and len(name) <= MAX_NAME and "`" not in name:
                 if each.value.site and each.value.site.calls_own_code and not crashed:
-                    return CALL
+                    is_call = isinstance(getattr(statement.node, "value", None), ast.Call)
+                    return CALL if is_call else HERE
                 is_result = self._mended and expected in self._mended.traced.results.values()
                 fault = f"`{name}` {_difference(each.value, expected, statement, bool(is_result))}"
                 return fault + (f". That causes the {self._crash()}" if crashed else "")
-        return f"the {self._crash()} starts here" if crashed else "the results go wrong here"
+        return f"the {self._crash()} starts here" if crashed else HERE
 
     def _crash(self) -> str:
         statement = self._evidence.crashed[-1]

@@ -62,7 +62,7 @@ def renamings(evidence: Evidence) -> Iterator[SpanEdit]:
     # A name that is read only once is as likely to be misspelt there, where it crashes.
     rank = LIKELY if reads[missing] > 1 else POSSIBLE
     for statement in (each for each in statements if isinstance(each.node, ast.Assign)):
-        for node in statement.nodes:
+        for node in (each for each in statement.nodes if isinstance(each, ast.expr)):
             name = variable(node)
             if name in statement.writes and not reads[name] and ("." in name) == is_attribute:
                 yield SpanEdit(rank, [(statement, (*statement.function.span(node), missing))])

@@ -15,6 +15,7 @@ from dataclasses import replace
 from itertools import tee
 
 from ..diagnosis.finding import Finding
+from ..kit.check import Check
 from ..kit.function import Function
 from ..kit.parts import Part
 from ..kit.subject import Subject
@@ -115,6 +116,8 @@ class FollowThrough:
             self._versions[group] = HANDED_IN  # in case the search leads back to this group
             if self._runner.remote.stopped or not self._passes(group):
                 self._versions[group] = self._find_version(group)
+            if self._is_locating:
+                self._versions[group] = self._with_extended_right(group, self._versions[group])
         return self._versions[group]
 
     def _find_version(self, group: Group) -> Version:
@@ -162,6 +165,27 @@ class FollowThrough:
             if new > merit and (new[0] > merit[0] or not is_a_guess):
                 best, merit = fixed, new
         return best
+
+    def _with_extended_right(self, group: Group, version: Version) -> Version:
+        """Repair what fails the checks that this group's extend, to see what lies behind that."""
+        for id, check in group.checks.items():
+            outcome = self._outcome(group, id, version)
+            if check.extends and (outcome.passed_over or outcome.status == "failed"):
+                fixed = version + self._repair_of(check.extends, group, version)
+                if self._failing(group, fixed) <= {id, *self._failing(group, version)}:
+                    version = fixed
+        return version
+
+    def _repair_of(self, check: Check, group: Group, version: Version) -> Version:
+        """The edit that was found for an earlier part's check, if that check still fails."""
+        for owner in self._owners.earlier(group):
+            id = owner.part.check_id(check)
+            if owner.checks.get(id) is not check:
+                continue
+            still_fails = self._outcome(owner, id, self._version(owner) + version).shows_fault
+            if still_fails and (rows := self._investigator(owner).diagnose(id).repair):
+                return Version(rows=rows) + _charged_to(owner)
+        return HANDED_IN
 
     def _defer_crashes(self, group: Group, version: Version) -> Version:
         """Put off each crash whose statement this group does not need, and another pays for."""
@@ -284,12 +308,13 @@ class FollowThrough:
         return [name for name in dict.fromkeys(names) if name in called]
 
     def _outcome(self, group: Group, id: str, version: Version = HANDED_IN) -> Outcome:
-        """A check that passes as handed in is not run again, and neither is one that hung."""
+        """A check that finds no fault as handed in is not run again, and nor is one that hung."""
         check = group.checks[id]
         # Once a function has hung, it is not called again where a stand-in can be.
         if not (version.stand_ins and self._runner.remote.stopped):
             own = self._runner.outcome(id, check)
-            if not own.verdict or (isinstance(own.verdict, Stopped) and not version.stand_ins):
+            is_clear = not (own.verdict or (own.passed_over and version.rows))
+            if is_clear or (isinstance(own.verdict, Stopped) and not version.stand_ins):
                 return own
         return self._runner.outcome(id, check, version)
 
@@ -303,6 +328,9 @@ class FollowThrough:
     def _merit(self, group: Group, version: Version) -> float:
         outcomes = zip(group.checks.values(), self._outcomes(group, version), strict=True)
         return sum(check.weight for check, outcome in outcomes if not outcome.verdict)
+
+    def _failing(self, group: Group, version: Version) -> set[str]:
+        return {id for id in group.checks if self._outcome(group, id, version).verdict}
 
     def _passes(self, group: Group, version: Version = HANDED_IN) -> bool:
         return not any(self._outcome(group, id, version).verdict for id in group.checks)

@@ -139,7 +139,7 @@ class CheckRunner:
         notes = trial.code.notes
         for path, line in self.remote.outdated[:1]:
             notes.append(OUTDATED.format(self.submission.own_name(path), line))
-        return Outcome(verdict, notes, self.remote.printed.strip())
+        return Outcome(verdict, notes, self.remote.printed.strip(), trial.passed_over)
 
     def _trial(self, version: Version) -> Trial:
         if version not in self._trials:

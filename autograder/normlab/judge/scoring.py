@@ -24,6 +24,7 @@ class Outcome:
     verdict: Verdict | None = None
     notes: Sequence[str] = field(default_factory=list)
     printed: str = ""
+    passed_over: bool = False  # a fault that seems to be another part's
 
     @property
     def status(self) -> Status:

@@ -25,6 +25,7 @@ class Trial:
         start: the position of that check's first request in the transcript.
         compared: each probe and quantity that this check has compared, and whether it differed.
         inexact: the subjects whose numbers were right, but not to the last digits of float64.
+        passed_over: whether this check has let a fault go, as another part's.
         remarks: for the instructor.
     """
 
@@ -40,6 +41,7 @@ class Trial:
         self.draw, self.start = Draw(seed, ""), 0
         self.compared: dict[tuple[Probe, str], bool] = {}
         self.inexact: set[Subject] = set()
+        self.passed_over = False
         self.remarks: list[str] = []
         self._right: dict[Probe, set[str]] = {}  # the quantities that equalled the key's
         self._known: dict[Hashable, Any] = {}
@@ -47,6 +49,7 @@ class Trial:
     def begin(self, check_id: str, subject: Subject) -> None:
         """Get ready for a check."""
         self.draw, self.compared = Draw(self.seed, check_id), {}
+        self.passed_over = False
         self.code.forget()
         self.once(("adapt", subject.partner), lambda: subject.partner.adapt(self))
         self.start = len(self.code.transcript.requests)
@@ -54,6 +57,13 @@ class Trial:
     def note(self, text: str) -> None:
         """Tell the student something that costs nothing."""
         self.code.notes.append(text)
+
+    def pass_over(self) -> None:
+        """Say that a fault seems to be that of the check which this one extends.
+
+        It may hide a fault of this part's own, so this check runs again once that one is put right.
+        """
+        self.passed_over = True
 
     def once(self, question: Hashable, find_out: Callable[[], T]) -> T:
         """Find something out about this submission, unless an earlier check already has."""
