@@ -123,6 +123,16 @@ def test_days_that_were_counted_from_another_due_time_are_held(is_read_first):
     assert upload(100, bo=42)[0] == {"bo": 100}
 
 
+def test_a_penalty_whose_days_are_held_is_not_announced_as_none():
+    set_policy()
+    grade(canvas("first", ("bo_LATE_42", 7010, work())))
+    type_in("bo_42", late_days="3")
+    grade("first")
+    course = Path("course.toml")
+    course.write_text(course.read_text().replace("03-06", "03-08"))
+    assert "bo_42: late penalty 30 -> held" in grade("first")
+
+
 def test_no_days_are_needed_where_the_course_system_deducts():
     set_policy("deduct = false")
     grade(canvas("first", ("bo_LATE_42", 7010, work())))

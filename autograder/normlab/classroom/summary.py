@@ -124,7 +124,7 @@ def announce(record: Record, grades: Mapping[str, FinalGrade], tally: Tally) -> 
         elif old.score != new.score:
             hidden.append(f"{_score_change(record, id, old, new)}. The override is {override}")
         if old.penalty != new.penalty:
-            penalty = "held" if grades[id].needs_late_days else new.penalty
+            penalty = "held" if totals.is_penalty_held(grades[id]) else new.penalty
             changes.append(f"{id}: late penalty {old.penalty} -> {penalty}{advice}")
     decisions = [f"{id}: {reason}" for id, grade in grades.items() for reason in grade.decisions]
     held = any(grade.held for grade in grades.values())

@@ -75,6 +75,11 @@ def untimed(record: Record) -> list[str]:
     ]
 
 
+def is_penalty_held(grade: FinalGrade) -> bool:
+    """Whether the late penalty waits for `late_days` to be given or confirmed."""
+    return bool(grade.needs_late_days) or LATE_DAYS in dict(grade.held)
+
+
 def awaits_time(student: RecordedStudent) -> bool:
     """Whether only an export can say when the work came, and none has."""
     return system_of(student.identity).needs_export and hand_ins.is_untimed(student.identity)

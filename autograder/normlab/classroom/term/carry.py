@@ -165,7 +165,7 @@ def _changes(ids: Iterable[str], before: Grades, after: Grades) -> dict[str, str
 
 
 def _standing(grade: FinalGrade) -> str:
-    if grade.needs_late_days:
+    if totals.is_penalty_held(grade):
         return "held"
     late = f"{counted(grade.late.slip_days, 'slip day')}, penalty {grade.late.penalty}"
     return late if grade.total is None else f"total {grade.total} ({late})"
