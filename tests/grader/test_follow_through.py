@@ -22,6 +22,7 @@ SLIPS = {
     "axis": ("batchnorm_forward", "(x, axis=0)", "(x, axis=1)", "** 2, axis=0", "** 2, axis=1"),
     "no return": ("batchnorm_forward", RETURN, "\ndef batchnorm_backward("),
     "misspelt target": ("batchnorm_forward", "N, D = x.shape", "n, D = x.shape"),
+    "misspelt number": ("fc_net", "loss, da = softmax", "loss = 0.0\n        los, da = softmax"),
     "misspelt dict": ("fc_net", "        G = {}", "        g = {}"),
     "misspelt attribute": ("fc_net", "self.params = {}", "self.param = {}"),
     "no output": ("batchnorm_forward", RETURN, RETURN.replace("out, ", "")),

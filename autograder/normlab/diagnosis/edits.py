@@ -197,7 +197,7 @@ class Editor:
             yield from self._swaps(node, node.elts, isinstance(node.ctx, ast.Load))
         if _is_target(node):
             if isinstance(node, ast.Name) and node.id in self._unread:
-                yield from ((LIKELY, other) for other in self._of_kind("array"))
+                yield from ((LIKELY, other) for other in self._of_kind("array", "float"))
             return
         if name := variable(node):
             yield from self._variables(name, parent)

@@ -20,6 +20,7 @@ from ..kit.verdicts import Borrowed, Stopped, Unusable, Verdict
 from ..source.syntax import mendings
 from ..worker.protocol import Row
 from .owners import Group
+from .python_slips import python_slips
 from .runner import CheckRunner
 from .scoring import Outcome
 from .true_values import true_values
@@ -148,6 +149,7 @@ class Investigator:
         if not (evidence := diagnoser.examine()):
             return
         yield _promising(diagnoser, evidence, lost_returns(evidence.traced))
+        yield _promising(diagnoser, evidence, python_slips(evidence))
         if self.has_true_values and self._runner.key.reference():
             yield true_values(self._runner, diagnoser, evidence, version)
         if thorough and not self.has_true_values:
