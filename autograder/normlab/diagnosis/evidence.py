@@ -78,8 +78,8 @@ class Evidence:
     def calls_a_layer(self, assignment: Assignment) -> bool:
         """Whether a model's statement only takes what a layer returns."""
         site = assignment.value and assignment.value.site
-        is_called = isinstance(getattr(assignment.statement.node, "value", None), ast.Call)
-        return bool(self.goal.is_model and site and site.calls_own_code and is_called)
+        is_call = assignment.statement.is_call
+        return bool(self.goal.is_model and site and site.calls_own_code and is_call)
 
     def keeps_its_word(self, value: Value, name: str) -> bool:
         """Whether a value is what a name says: the reference's of that name, or that gradient."""

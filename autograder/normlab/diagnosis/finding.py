@@ -4,7 +4,6 @@ The line, the sentence and the marked steps all come from one comparison: the ca
 written, and the same call with the fault put right.
 """
 
-import ast
 import math
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
@@ -228,8 +227,7 @@ class Comparison:
             expected, name = self._expected[each], each.site.text
             if each.value and expected and len(name) <= MAX_NAME and "`" not in name:
                 if each.value.site and each.value.site.calls_own_code and not crashed:
-                    is_call = isinstance(getattr(statement.node, "value", None), ast.Call)
-                    return CALL if is_call else HERE
+                    return CALL if statement.is_call else HERE
                 is_result = self._mended and expected in self._mended.traced.results.values()
                 fault = f"`{name}` {_difference(each.value, expected, statement, bool(is_result))}"
                 return fault + (f". That causes the {self._crash()}" if crashed else "")

@@ -17,8 +17,7 @@ def mended(statement: Statement) -> Iterator[str]:
     source = statement.function.source
     for node in statement.nodes:
         if isinstance(node, ast.expr) and (text := _undone(statement, node)):
-            splice = *statement.function.span(node), text
-            yield spliced(statement.text, [splice], statement.span[0])
+            yield statement.replaced(node, text)
     match statement.node:
         case ast.Assign([ast.Attribute(ast.Name("self"), name)], value):
             if statement.function.node.name == "__init__":

@@ -64,6 +64,7 @@ class Investigator:
         """One fault gets one line: that of the repair which mends the most checks."""
         found = {id: self.diagnose(id) for id in ids}
         repaired = {each.repair: each for each in found.values() if each.is_one_edit}
+        # Ranking a repair runs every check with it, so a lone one is not ranked.
         for rows in sorted(repaired, key=self._passing) if len(repaired) > 1 else repaired:
             mended = (id for id in ids if not self._outcome(id, Version(rows=rows)).verdict)
             found |= dict.fromkeys(mended, repaired[rows])

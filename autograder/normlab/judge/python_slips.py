@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from ..diagnosis.candidate import Candidate
 from ..diagnosis.edits import missing_name
 from ..diagnosis.evidence import Evidence
-from ..source.functions import Statement, spliced
+from ..source.functions import Statement
 
 KEYWORDS = ("axis", "dim", "dtype", "keepdim", "keepdims", "loc", "scale", "shape", "size")
 
@@ -20,9 +20,8 @@ def python_slips(evidence: Evidence) -> Iterator[Candidate]:
         texts = [*_assignments(statement, evidence)]
         if evidence.goal.error and statement in evidence.crashed:
             for node in (each for each in statement.nodes if isinstance(each, ast.expr)):
-                start, end = statement.function.span(node)
                 for text in _expressions(statement, node, evidence.goal.error.text):
-                    texts.append(spliced(statement.text, [(start, end, text)], statement.span[0]))
+                    texts.append(statement.replaced(node, text))
         if statement.stands_alone:
             yield from (Candidate(0, {statement: text}) for text in texts if _parses(text))
 

@@ -13,7 +13,7 @@ from itertools import permutations, product
 from ..diagnosis.candidate import Candidate
 from ..diagnosis.trace import Traced
 from ..source.calls import PROSE, CallGraph
-from ..source.functions import Program, SourceFunction, Statement, parse, spliced
+from ..source.functions import Program, SourceFunction, Statement, parse
 
 # The text before and after the number, in "W%d" % i, f"W{i}", "W{}".format(i) or "W" + str(i).
 KEY = re.compile(r"""['"](\w+)(?:%[dis]|\{[^}]*\}|(?=['"] *\+))(\w*)['"]""")
@@ -96,8 +96,7 @@ class Wiring:
                 yield from self._replacing(node.slice, keys)
 
     def _replacing(self, node: ast.expr, texts: Iterable[str]) -> Iterator[str]:
-        statement, span = self.statement, self.statement.function.span(node)
-        return (spliced(statement.text, [(*span, f"({t})")], statement.span[0]) for t in texts)
+        return (self.statement.replaced(node, f"({text})") for text in texts)
 
     def _of_kind(self, *kinds: str) -> list[str]:
         return [name for name, kind in self._kinds.items() if kind in kinds]

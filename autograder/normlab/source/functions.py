@@ -73,6 +73,11 @@ class Statement:
         return False
 
     @property
+    def is_call(self) -> bool:
+        """Whether it only makes a call, and perhaps assigns or returns the result."""
+        return isinstance(getattr(self.node, "value", None), ast.Call)
+
+    @property
     def is_unused(self) -> bool:
         """Whether it assigns to a local variable that nothing reads."""
         read = {name for each in self.function.statements for name in each.reads}
@@ -126,6 +131,10 @@ class Statement:
             case ast.Expr(ast.Call(ast.Attribute(owner))):  # such as caches.append(cache)
                 names.add(variable(changed_in_place(self.node) or owner))
         return names - {""}
+
+    def replaced(self, node: ast.expr, new: str) -> str:
+        """Its text, with new text for one of its expressions."""
+        return spliced(self.text, [(*self.function.span(node), new)], self.span[0])
 
 
 class SourceFunction:

@@ -62,8 +62,7 @@ def slips(statement: Statement) -> Iterator[Slip]:
         return
 
     def slip(kind: str, old: ast.expr, new: str) -> Slip:
-        text = spliced(statement.text, [(*function.span(old), new)], statement.span[0])
-        return Slip(kind, statement, text)
+        return Slip(kind, statement, statement.replaced(old, new))
 
     in_text = {n for j in statement.nodes if isinstance(j, ast.JoinedStr) for n in ast.walk(j)}
     for each in statement.nodes:
